@@ -1,0 +1,39 @@
+export const problems = {
+  invalid_request: { status: 400, title: "The request is not valid" },
+  idempotency_key_required: { status: 400, title: "An Idempotency-Key header is required" },
+  invalid_signature: { status: 400, title: "The webhook's signature is not valid" },
+  unauthorized: { status: 401, title: "The API key is missing or not valid" },
+  payment_declined: { status: 402, title: "The payment was declined" },
+  not_found: { status: 404, title: "Not found" },
+  request_in_progress: { status: 409, title: "A request with this key is still running" },
+  order_already_has_payment: { status: 409, title: "The order already has a payment" },
+  refund_exceeds_remaining: { status: 409, title: "The refund is more than what is left" },
+  payment_not_refundable: { status: 409, title: "The payment cannot be refunded" },
+  merchant_already_exists: { status: 409, title: "The merchant already exists" },
+  request_too_large: { status: 413, title: "The request is too large" },
+  idempotency_key_reused: { status: 422, title: "The key was used for another request" },
+  internal_error: { status: 500, title: "Something went wrong on our side" },
+  psp_unavailable: { status: 503, title: "The payment provider cannot be reached" },
+  database_unavailable: { status: 503, title: "The database cannot be reached" },
+} as const;
+
+export type ProblemCode = keyof typeof problems;
+
+/** A refusal that becomes an RFC 9457 problem document. */
+export class Problem extends Error {
+  constructor(
+    readonly code: ProblemCode,
+    detail: string,
+    readonly members: Record<string, unknown> = {},
+  ) {
+    super(detail);
+  }
+}
+
+export function invalidField(field: string, reason: string): Problem {
+  return new Problem("invalid_request", `${field} ${reason}`, { field });
+}
+
+export function notFound(what: string): Problem {
+  return new Problem("not_found", `There is no such ${what}.`);
+}

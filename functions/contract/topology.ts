@@ -1,0 +1,65 @@
+export type FunctionName =
+  "api" | "webhooks" | "operator" | "relay" | "refund-worker" | "recovery" | "ingest" | "reconcile" | "migrate";
+
+/** What a function may use, besides the database. Each one is a setting and the grant that goes with it. */
+export type Access =
+  | "PSP_SECRET"
+  | "EVENT_BUS"
+  | "REFUND_QUEUE_URL"
+  | "SETTLEMENT_BUCKET"
+  | "DATABASE_OWNER_SECRET"
+  | "OPERATOR_KEY_SECRET";
+
+export interface FunctionSpec {
+  timeoutSeconds: number;
+  memoryMb: number;
+  uses: Access[];
+}
+
+export const functions: Record<FunctionName, FunctionSpec> = {
+  api: { timeoutSeconds: 15, memoryMb: 512, uses: ["PSP_SECRET"] },
+  webhooks: { timeoutSeconds: 10, memoryMb: 512, uses: ["PSP_SECRET"] },
+  operator: { timeoutSeconds: 25, memoryMb: 512, uses: ["SETTLEMENT_BUCKET"] },
+  // Two starts of a one-minute schedule can lie almost two minutes apart, and a relay must outlast that gap.
+  relay: { timeoutSeconds: 140, memoryMb: 512, uses: ["EVENT_BUS", "REFUND_QUEUE_URL"] },
+  "refund-worker": { timeoutSeconds: 25, memoryMb: 512, uses: ["PSP_SECRET"] },
+  recovery: { timeoutSeconds: 60, memoryMb: 512, uses: ["PSP_SECRET"] },
+  ingest: { timeoutSeconds: 900, memoryMb: 1769, uses: ["SETTLEMENT_BUCKET"] },
+  reconcile: { timeoutSeconds: 900, memoryMb: 256, uses: [] },
+  migrate: { timeoutSeconds: 600, memoryMb: 256, uses: ["DATABASE_OWNER_SECRET", "OPERATOR_KEY_SECRET"] },
+};
+
+export type QueueName = "refunds" | "settlement-files";
+
+export interface QueueSpec {
+  consumer: FunctionName;
+  fifo: boolean;
+  maxConcurrency: number;
+}
+
+/** Each consumer gets one message per invocation, so a failure never spends another message's deliveries. */
+export const queues: Record<QueueName, QueueSpec> = {
+  refunds: { consumer: "refund-worker", fifo: true, maxConcurrency: 10 },
+  "settlement-files": { consumer: "ingest", fifo: false, maxConcurrency: 2 },
+};
+
+export const DELIVERIES_BEFORE_DEAD_LETTER = 5;
+
+/** Six times the consumer's timeout, as AWS advises. */
+export function visibilitySeconds(queue: QueueName): number {
+  return 6 * functions[queues[queue].consumer].timeoutSeconds;
+}
+
+export interface Schedule {
+  target: FunctionName;
+  /** Without it, the schedule fires every minute. */
+  dailyAtUtcHour?: number;
+  input?: Record<string, unknown>;
+}
+
+export const schedules: Record<string, Schedule> = {
+  relay: { target: "relay" },
+  recovery: { target: "recovery" },
+  reconcile: { target: "reconcile" },
+  "daily-reconciliation": { target: "reconcile", dailyAtUtcHour: 6, input: { daily: true } },
+};

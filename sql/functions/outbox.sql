@@ -1,0 +1,59 @@
+-- The caller has just raised last_sequence, and so holds the payment's row: outbox ids follow the sequence.
+CREATE OR REPLACE FUNCTION announce(p_type text, p payments, p_refund refunds DEFAULT NULL)
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO outbox (stream_id, sequence, merchant_id, destination, type, body)
+  SELECT p.id, p.last_sequence, p.merchant_id, 'events', p_type,
+         CASE WHEN p_refund.id IS NULL THEN to_json(event)
+              ELSE (SELECT to_json(extended) FROM (SELECT event.*, refund_json(p_refund) AS refund) extended) END
+    FROM (
+      SELECT gen_random_uuid() AS "eventId", p_type AS type, 1 AS version, p.last_sequence AS sequence,
+             iso_time(now()) AS "occurredAt", p.merchant_id AS "merchantId", payment_json(p) AS payment
+    ) event;
+END $$;
+
+CREATE OR REPLACE FUNCTION queue_refund(r refunds) RETURNS void LANGUAGE sql AS $$
+  INSERT INTO outbox (stream_id, destination, type, body)
+  VALUES (r.payment_id, 'refunds', 'SendRefund', json_build_object('refundId', r.id))
+$$;
+
+-- Takes or renews the lease. Only its holder gets rows, and of each stream only the oldest unsent one.
+CREATE OR REPLACE FUNCTION take_unsent_if_leased(p_holder uuid, p_lease_ms int, p_limit int)
+RETURNS SETOF outbox LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE relay_lease SET holder = p_holder, expires_at = now() + p_lease_ms * interval '1 ms'
+   WHERE holder = p_holder OR expires_at <= now();
+  IF NOT FOUND THEN
+    RETURN;
+  END IF;
+
+  RETURN QUERY
+  SELECT * FROM outbox candidate
+   WHERE feed_position IS NULL AND (retry_at IS NULL OR retry_at <= now())
+     AND id = (SELECT id FROM outbox
+                WHERE stream_id = candidate.stream_id AND destination = candidate.destination AND feed_position IS NULL
+                ORDER BY id LIMIT 1)
+   ORDER BY id LIMIT p_limit;
+END $$;
+
+-- Positions are handed out under the lease's row lock, so they commit in order and a reader of the feed skips none.
+CREATE OR REPLACE FUNCTION mark_sent_if_leased(p_holder uuid, p_sent bigint[], p_refused bigint[])
+RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  last_taken bigint;
+BEGIN
+  UPDATE relay_lease SET last_feed_position = last_feed_position + cardinality(p_sent)
+   WHERE holder = p_holder
+  RETURNING last_feed_position - cardinality(p_sent) INTO last_taken;
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+
+  UPDATE outbox SET feed_position = last_taken + sent.place
+    FROM unnest(p_sent) WITH ORDINALITY AS sent (id, place)
+   WHERE outbox.id = sent.id AND feed_position IS NULL;
+
+  UPDATE outbox SET retry_at = now() + least((now() - created_at) / 10, interval '30 seconds')
+   WHERE id = ANY (p_refused);
+  RETURN true;
+END $$;

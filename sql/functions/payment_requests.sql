@@ -1,0 +1,107 @@
+-- POST /v1/payments in two calls: claim_payment before the PSP, finish_payment_request after it.
+
+CREATE OR REPLACE FUNCTION key_retention() RETURNS interval LANGUAGE sql IMMUTABLE AS $$
+  SELECT interval '72 hours'
+$$;
+
+-- The payment's present state. Once that is final it is stored, and the first stored answer wins.
+CREATE OR REPLACE FUNCTION answer_payment_key(p_payment_id uuid, p_key text, OUT outcome text, OUT body text)
+LANGUAGE plpgsql AS $$
+DECLARE
+  payment payments;
+BEGIN
+  SELECT * INTO STRICT payment FROM payments WHERE id = p_payment_id;
+  body := payment_json(payment);
+  outcome := CASE payment.status
+    WHEN 'CAPTURED' THEN 'captured' WHEN 'FAILED' THEN 'declined' WHEN 'CREATED' THEN 'not_received'
+    ELSE 'undecided' END;
+
+  IF outcome IN ('captured', 'declined') THEN
+    UPDATE idempotency_keys k SET outcome = answer_payment_key.outcome, body = answer_payment_key.body
+     WHERE k.merchant_id = payment.merchant_id AND k.key = p_key AND k.payment_id = p_payment_id AND k.body IS NULL;
+    IF NOT FOUND THEN
+      SELECT coalesce(min(k.body), answer_payment_key.body) INTO body FROM idempotency_keys k
+       WHERE k.merchant_id = payment.merchant_id AND k.key = p_key AND k.payment_id = p_payment_id;
+    END IF;
+  END IF;
+END $$;
+
+-- A retry only reads, unless the PSP provably never received the payment.
+CREATE OR REPLACE FUNCTION retry_payment_key(
+  p_merchant_id text, p_key text, p_request_hash bytea, p_lease_end timestamptz,
+  OUT outcome text, OUT payment_id uuid, OUT body text
+) LANGUAGE plpgsql AS $$
+DECLARE
+  used    idempotency_keys;
+  payment payments;
+BEGIN
+  SELECT * INTO used FROM idempotency_keys k WHERE k.merchant_id = p_merchant_id AND k.key = p_key;
+  payment_id := used.payment_id;
+
+  IF NOT FOUND THEN  -- Purged an instant ago; the next try starts afresh.
+    outcome := 'in_progress';
+  ELSIF used.request_hash <> p_request_hash THEN
+    outcome := 'key_reused';
+  ELSIF used.body IS NOT NULL THEN
+    outcome := used.outcome;
+    body := used.body;
+  ELSE
+    SELECT * INTO STRICT payment FROM payments WHERE id = used.payment_id FOR NO KEY UPDATE;
+    IF payment.status = 'CREATED' THEN
+      UPDATE payments SET status = 'PROCESSING', first_attempt_at = now(), due_at = p_lease_end WHERE id = payment.id;
+      outcome := 'claimed';
+    ELSIF is_on_only_attempt(payment) AND payment.due_at > now() THEN
+      outcome := 'in_progress';
+    ELSE
+      SELECT * INTO outcome, body FROM answer_payment_key(payment.id, p_key);
+    END IF;
+  END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION claim_payment(
+  p_id uuid, p_merchant_id text, p_psp_account text, p_key text, p_request_hash bytea, p_lease_ms int,
+  p_order_id text, p_part text, p_amount bigint, p_currency text, p_source text, p_metadata json,
+  OUT outcome text, OUT payment_id uuid, OUT body text
+) LANGUAGE plpgsql AS $$
+DECLARE
+  lease_end timestamptz := now() + p_lease_ms * interval '1 ms';
+  rival     payments;
+BEGIN
+  INSERT INTO idempotency_keys (merchant_id, key, request_hash, payment_id)
+  VALUES (p_merchant_id, p_key, p_request_hash, p_id) ON CONFLICT DO NOTHING;
+  IF NOT FOUND THEN
+    SELECT * INTO outcome, payment_id, body FROM retry_payment_key(p_merchant_id, p_key, p_request_hash, lease_end);
+    RETURN;
+  END IF;
+
+  FOR try IN 1..3 LOOP
+    INSERT INTO payments (id, merchant_id, psp_account, order_id, part, amount, currency, source, metadata, status, due_at)
+    VALUES (p_id, p_merchant_id, p_psp_account, p_order_id, p_part, p_amount, p_currency, p_source, p_metadata,
+            'PROCESSING', lease_end)
+    ON CONFLICT DO NOTHING;
+    IF FOUND THEN
+      outcome := 'claimed';
+      payment_id := p_id;
+      RETURN;
+    END IF;
+
+    SELECT * INTO rival FROM payments
+     WHERE merchant_id = p_merchant_id AND order_id = p_order_id AND part = p_part
+       AND status NOT IN ('FAILED', 'CANCELLED')
+       FOR NO KEY UPDATE;
+    EXIT WHEN rival.status <> 'CREATED';
+    PERFORM fail_payment(rival.id, 'superseded', NULL, NULL);
+  END LOOP;
+
+  -- A refused request does not use up its key.
+  DELETE FROM idempotency_keys k WHERE k.merchant_id = p_merchant_id AND k.key = p_key;
+  outcome := CASE WHEN rival.status <> 'CREATED' THEN 'order_taken' ELSE 'in_progress' END;
+  payment_id := rival.id;
+END $$;
+
+CREATE OR REPLACE FUNCTION finish_payment_request(p_id uuid, p_key text, p_outcome jsonb, OUT outcome text, OUT body text)
+LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM record_charge_outcome(p_id, p_outcome);
+  SELECT * INTO outcome, body FROM answer_payment_key(p_id, p_key);
+END $$;

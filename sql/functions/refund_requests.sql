@@ -1,0 +1,55 @@
+-- p_amount is null for all that is left. A refusal writes nothing, and returns the payment that explains it.
+CREATE OR REPLACE FUNCTION request_refund(
+  p_id uuid, p_merchant_id text, p_payment_id uuid, p_key text, p_request_hash bytea, p_amount bigint, p_reason text,
+  OUT outcome text, OUT body text
+) LANGUAGE plpgsql AS $$
+DECLARE
+  payment  payments;
+  reserved payments;
+  refund   refunds;
+  used     idempotency_keys;
+  wanted   bigint;
+BEGIN
+  SELECT * INTO STRICT payment FROM payments WHERE id = p_payment_id AND merchant_id = p_merchant_id FOR NO KEY UPDATE;
+
+  INSERT INTO idempotency_keys (merchant_id, key, request_hash, payment_id)
+  VALUES (p_merchant_id, p_key, p_request_hash, p_payment_id) ON CONFLICT DO NOTHING;
+  IF NOT FOUND THEN
+    SELECT * INTO used FROM idempotency_keys k WHERE k.merchant_id = p_merchant_id AND k.key = p_key;
+    outcome := CASE WHEN NOT FOUND THEN 'in_progress'
+                    WHEN used.request_hash = p_request_hash THEN 'replayed' ELSE 'key_reused' END;
+    body := used.body;
+    RETURN;
+  END IF;
+
+  SELECT * INTO refund FROM refunds WHERE merchant_id = p_merchant_id AND idempotency_key = p_key;
+  IF FOUND THEN  -- Its stored answer was purged.
+    outcome := CASE WHEN refund.request_hash = p_request_hash THEN 'replayed' ELSE 'key_reused' END;
+    body := refund_json(refund);
+  ELSE
+    wanted := coalesce(p_amount, payment.captured_amount - payment.refunded_amount);
+    UPDATE payments SET refunded_amount = refunded_amount + wanted, last_sequence = last_sequence + 1
+     WHERE id = p_payment_id AND wanted BETWEEN 1 AND captured_amount - refunded_amount
+    RETURNING * INTO reserved;
+
+    IF FOUND THEN
+      INSERT INTO refunds (id, payment_id, merchant_id, idempotency_key, request_hash, amount, reason, status, due_at)
+      VALUES (p_id, p_payment_id, p_merchant_id, p_key, p_request_hash, wanted, p_reason, 'PENDING', next_try_at(now()))
+      RETURNING * INTO refund;
+      PERFORM announce('RefundRequested', reserved, refund);
+      PERFORM queue_refund(refund);
+      outcome := 'accepted';
+      body := refund_json(refund);
+    ELSE
+      outcome := CASE WHEN payment.captured_amount = 0 THEN 'not_refundable' ELSE 'exceeds_remaining' END;
+      body := payment_json(payment);
+    END IF;
+  END IF;
+
+  IF outcome IN ('accepted', 'replayed') THEN
+    UPDATE idempotency_keys k SET outcome = 'accepted', body = request_refund.body
+     WHERE k.merchant_id = p_merchant_id AND k.key = p_key;
+  ELSE
+    DELETE FROM idempotency_keys k WHERE k.merchant_id = p_merchant_id AND k.key = p_key;
+  END IF;
+END $$;

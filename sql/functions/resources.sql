@@ -1,0 +1,54 @@
+-- Rows as the API and the events show them; see functions/contract/resources.ts.
+
+CREATE OR REPLACE FUNCTION iso_time(p_time timestamptz) RETURNS text LANGUAGE sql STABLE AS $$
+  SELECT to_char(p_time AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')
+$$;
+
+CREATE OR REPLACE FUNCTION payment_json(p payments) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN to_json(shown) FROM (
+    SELECT p.id, p.order_id AS "orderId", nullif(p.part, '') AS part, p.amount, p.currency, p.status,
+           p.captured_amount AS "capturedAmount", p.refunded_amount AS "refundedAmount",
+           p.psp_account AS "pspAccount", p.psp_reference AS "pspReference",
+           p.decline_code AS "declineCode", p.psp_decline_code AS "pspDeclineCode", p.metadata,
+           iso_time(p.created_at) AS "createdAt", iso_time(p.captured_at) AS "capturedAt"
+  ) shown;
+END $$;
+
+CREATE OR REPLACE FUNCTION refund_json(r refunds) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN to_json(shown) FROM (
+    SELECT r.id AS "refundId", r.payment_id AS "paymentId", r.amount, p.currency, r.status, r.reason,
+           r.psp_reference AS "pspReference", r.psp_failure_code AS "pspFailureCode",
+           iso_time(r.created_at) AS "createdAt"
+      FROM payments p WHERE p.id = r.payment_id
+  ) shown;
+END $$;
+
+CREATE OR REPLACE FUNCTION break_json(b breaks) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN to_json(shown) FROM (
+    SELECT b.id, b.reason, b.status, b.kind, b.psp_account AS "pspAccount", b.payment_id AS "paymentId",
+           b.refund_id AS "refundId", b.order_id AS "orderId", b.psp_reference AS "pspReference",
+           b.refund_reference AS "refundReference", b.internal_amount AS "internalAmount",
+           b.psp_amount AS "pspAmount", b.currency, b.psp_currency AS "pspCurrency", b.detail,
+           iso_time(b.created_at) AS "createdAt", iso_time(b.resolved_at) AS "resolvedAt"
+  ) shown;
+END $$;
+
+CREATE OR REPLACE FUNCTION file_json(f settlement_files) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN to_json(shown) FROM (
+    SELECT f.id, f.psp_account AS "pspAccount", f.object_key AS key, f.object_version AS version, f.status, f.format,
+           f.row_count AS rows, f.new_row_count AS "newRows", f.rejection, iso_time(f.received_at) AS "receivedAt"
+  ) shown;
+END $$;
+
+CREATE OR REPLACE FUNCTION run_json(r reconciliation_runs) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN to_json(shown) FROM (
+    SELECT r.id, r.status, iso_time(r.as_of) AS "asOf", r.new_lines AS "newLines", r.repairs,
+           r.unresolved_breaks AS "unresolvedBreaks", iso_time(r.created_at) AS "createdAt",
+           iso_time(r.completed_at) AS "completedAt"
+  ) shown;
+END $$;

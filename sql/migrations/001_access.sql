@@ -1,0 +1,30 @@
+-- Roles belong to the cluster, where another database may have made this one, even at this moment.
+DO $$
+BEGIN
+  CREATE ROLE cuadre_app NOLOGIN;
+EXCEPTION WHEN duplicate_object OR unique_violation THEN
+  NULL;
+END $$;
+
+CREATE TABLE psp_accounts (
+  name              text PRIMARY KEY,
+  time_zone         text NOT NULL,
+  lag_business_days int  NOT NULL CONSTRAINT lag_is_not_negative CHECK (lag_business_days >= 0)
+);
+
+CREATE TABLE merchants (
+  id          text PRIMARY KEY,
+  psp_account text NOT NULL REFERENCES psp_accounts,
+  created_at  timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE api_keys (
+  key_hash    bytea PRIMARY KEY,
+  merchant_id text REFERENCES merchants,
+  operator    text UNIQUE,
+  created_at  timestamptz NOT NULL DEFAULT now(),
+  CONSTRAINT key_has_one_owner CHECK (num_nonnulls(merchant_id, operator) = 1)
+);
+
+GRANT SELECT, INSERT, UPDATE ON psp_accounts TO cuadre_app;
+GRANT SELECT, INSERT ON merchants, api_keys TO cuadre_app;

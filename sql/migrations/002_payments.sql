@@ -1,0 +1,93 @@
+-- Rows written during a payment have no foreign key to its merchant or PSP account:
+-- each insert would lock that one shared row.
+CREATE TABLE payments (
+  id               uuid PRIMARY KEY,
+  amount           bigint NOT NULL,
+  captured_amount  bigint NOT NULL DEFAULT 0,
+  refunded_amount  bigint NOT NULL DEFAULT 0,
+  created_at       timestamptz NOT NULL DEFAULT now(),
+  first_attempt_at timestamptz NOT NULL DEFAULT now(),
+  captured_at      timestamptz,
+  due_at           timestamptz,  -- The end of the lease, or when recovery looks next.
+  last_sequence    int  NOT NULL DEFAULT 0,
+  merchant_id      text NOT NULL,
+  psp_account      text NOT NULL,
+  order_id         text NOT NULL,
+  part             text NOT NULL,  -- Empty for a whole order.
+  currency         text NOT NULL,
+  status           text NOT NULL,
+  source           text,           -- The PSP's token, kept only while the charge may be sent again.
+  psp_reference    text,
+  charge_reference text,           -- A second name that some PSPs give the same money.
+  decline_code     text,
+  psp_decline_code text,
+  metadata         json NOT NULL,
+  CONSTRAINT payment_status_is_known CHECK (status IN ('CREATED', 'PROCESSING', 'UNKNOWN', 'CAPTURED', 'FAILED')),
+  CONSTRAINT payment_amount_is_positive CHECK (amount > 0),
+  CONSTRAINT captured_payment_holds_money CHECK (status <> 'CAPTURED' OR captured_amount > 0),
+  CONSTRAINT refunds_stay_within_capture CHECK (refunded_amount BETWEEN 0 AND captured_amount)
+);
+
+-- The last column is null for a dead payment, and nulls never collide. So one index both guards and finds an order.
+CREATE UNIQUE INDEX one_live_payment_per_order
+  ON payments (merchant_id, order_id, part, nullif(status IN ('FAILED', 'CANCELLED'), true));
+CREATE INDEX payments_by_merchant ON payments (merchant_id, created_at, id);
+CREATE INDEX payments_by_psp_reference ON payments (psp_reference) WHERE psp_reference IS NOT NULL;
+CREATE INDEX payments_by_charge_reference ON payments (charge_reference) WHERE charge_reference IS NOT NULL;
+CREATE INDEX payments_due ON payments (due_at) WHERE due_at IS NOT NULL;
+
+CREATE TABLE idempotency_keys (
+  created_at   timestamptz NOT NULL DEFAULT now(),
+  payment_id   uuid  NOT NULL,
+  merchant_id  text  NOT NULL,
+  key          text  NOT NULL,
+  request_hash bytea NOT NULL,
+  outcome      text,
+  body         text,  -- Not jsonb, which would respell it: a replay is byte for byte.
+  PRIMARY KEY (merchant_id, key),
+  CONSTRAINT answer_is_whole CHECK ((outcome IS NULL) = (body IS NULL))
+);
+
+CREATE INDEX idempotency_keys_by_age ON idempotency_keys (created_at);
+
+CREATE TABLE refunds (
+  id               uuid PRIMARY KEY,
+  payment_id       uuid   NOT NULL REFERENCES payments,
+  amount           bigint NOT NULL,
+  created_at       timestamptz NOT NULL DEFAULT now(),
+  first_attempt_at timestamptz,
+  succeeded_at     timestamptz,
+  due_at           timestamptz,  -- When recovery queues it again.
+  attempts         int   NOT NULL DEFAULT 0,  -- Calls that may have reached the PSP.
+  merchant_id      text  NOT NULL,
+  idempotency_key  text  NOT NULL,
+  request_hash     bytea NOT NULL,
+  status           text  NOT NULL,
+  reason           text,
+  psp_reference    text,
+  psp_failure_code text,
+  CONSTRAINT refund_status_is_known CHECK (status IN ('PENDING', 'SUCCEEDED', 'FAILED')),
+  CONSTRAINT refund_amount_is_positive CHECK (amount > 0),
+  -- Outlives the stored answer, so that a key replayed after the purge refunds nothing.
+  CONSTRAINT one_refund_per_key UNIQUE (merchant_id, idempotency_key)
+);
+
+CREATE INDEX refunds_by_payment ON refunds (payment_id);
+CREATE INDEX refunds_by_merchant ON refunds (merchant_id, created_at, id);
+CREATE INDEX refunds_by_psp_reference ON refunds (psp_reference) WHERE psp_reference IS NOT NULL;
+CREATE INDEX refunds_due ON refunds (due_at) WHERE due_at IS NOT NULL;
+
+CREATE TABLE webhook_inbox (
+  psp_account text  NOT NULL,
+  event_id    text  NOT NULL,
+  notice      jsonb NOT NULL,
+  result      text,
+  received_at timestamptz NOT NULL DEFAULT now(),
+  due_at      timestamptz,  -- Set until it is applied or given up.
+  PRIMARY KEY (psp_account, event_id)
+);
+
+CREATE INDEX webhooks_due ON webhook_inbox (due_at) WHERE due_at IS NOT NULL;
+
+GRANT SELECT, INSERT, UPDATE ON payments, refunds, webhook_inbox TO cuadre_app;
+GRANT SELECT, INSERT, UPDATE, DELETE ON idempotency_keys TO cuadre_app;

@@ -1,0 +1,41 @@
+CREATE TABLE outbox (
+  id            bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  stream_id     uuid NOT NULL,  -- The payment or break. A stream's rows reach each destination in order.
+  created_at    timestamptz NOT NULL DEFAULT now(),
+  retry_at      timestamptz,
+  feed_position bigint,         -- Given when the row is sent.
+  sequence      int,
+  merchant_id   text,           -- Set on the events that a merchant may read.
+  destination   text NOT NULL CONSTRAINT destination_is_known CHECK (destination IN ('events', 'refunds')),
+  type          text NOT NULL,
+  body          json NOT NULL
+);
+
+CREATE INDEX outbox_by_stream ON outbox (stream_id, id);
+CREATE INDEX outbox_unsent ON outbox (id) WHERE feed_position IS NULL;
+CREATE UNIQUE INDEX outbox_feed ON outbox (merchant_id, feed_position) WHERE feed_position IS NOT NULL;
+
+CREATE TABLE relay_lease (
+  is_only_row        boolean PRIMARY KEY DEFAULT true CONSTRAINT lease_is_one_row CHECK (is_only_row),
+  holder             uuid,
+  expires_at         timestamptz NOT NULL DEFAULT '-infinity',
+  last_feed_position bigint NOT NULL DEFAULT 0
+);
+
+INSERT INTO relay_lease DEFAULT VALUES;
+
+CREATE TABLE ledger_transfers (
+  posted_at      timestamptz NOT NULL DEFAULT now(),
+  amount         bigint NOT NULL,
+  payment_id     uuid,
+  cause          text NOT NULL CONSTRAINT one_transfer_per_cause PRIMARY KEY,
+  debit_account  text NOT NULL,
+  credit_account text NOT NULL,
+  currency       text NOT NULL,
+  CONSTRAINT transfer_amount_is_positive CHECK (amount > 0),
+  CONSTRAINT transfer_has_two_accounts CHECK (debit_account <> credit_account)
+);
+
+GRANT SELECT, INSERT, UPDATE (retry_at, feed_position) ON outbox TO cuadre_app;
+GRANT SELECT, UPDATE ON relay_lease TO cuadre_app;
+GRANT SELECT, INSERT ON ledger_transfers TO cuadre_app;
