@@ -1,0 +1,47 @@
+import { createHash, randomBytes } from "node:crypto";
+import { cached } from "../../platform/cache.ts";
+import type { Queryable } from "../../platform/database.ts";
+
+export interface Merchant {
+  id: string;
+  pspAccount: string;
+}
+
+export interface Operator {
+  name: string;
+}
+
+export type Authenticate<Caller> = (key: string) => Promise<Caller | undefined>;
+
+const KEY_CACHE_MS = 20_000;
+
+export function newKey(kind: "merchant" | "operator"): string {
+  return `cuadre_${kind}_${randomBytes(24).toString("hex")}`;
+}
+
+/** Keys are long and random, so a fast hash is as safe as a slow one. */
+export function hashKey(key: string): Buffer {
+  return createHash("sha256").update(key).digest();
+}
+
+export function merchantAuthenticator(db: Queryable): Authenticate<Merchant> {
+  return authenticator(
+    db,
+    `SELECT m.id, m.psp_account AS "pspAccount" FROM api_keys JOIN merchants m ON m.id = merchant_id WHERE key_hash = $1`,
+  );
+}
+
+export function operatorAuthenticator(db: Queryable): Authenticate<Operator> {
+  return authenticator(db, "SELECT operator AS name FROM api_keys WHERE key_hash = $1 AND operator IS NOT NULL");
+}
+
+function authenticator<Caller>(db: Queryable, lookup: string): Authenticate<Caller> {
+  return cached(KEY_CACHE_MS, async (key) => (key ? (await db.query<Caller>(lookup, [hashKey(key)]))[0] : undefined));
+}
+
+export async function setOperatorKey(owner: Queryable, name: string, key: string): Promise<void> {
+  await owner.query(
+    "INSERT INTO api_keys (key_hash, operator) VALUES ($1, $2) ON CONFLICT (operator) DO UPDATE SET key_hash = $1",
+    [hashKey(key), name],
+  );
+}

@@ -1,0 +1,30 @@
+import type { Break, Page } from "../../contract/resources.ts";
+import type { BreakFilter, NumberedPage } from "../../contract/schemas.ts";
+import type { Queryable } from "../../platform/database.ts";
+import { type PageRow, toPage } from "../../platform/paging.ts";
+
+export async function flagOutcomeIfUndecided(db: Queryable, paymentOrRefundId: string): Promise<void> {
+  await db.query("SELECT flag_outcome_if_undecided($1)", [paymentOrRefundId]);
+}
+
+export async function listBreaks(db: Queryable, { status, reason, cursor, limit }: BreakFilter): Promise<Page<Break>> {
+  const rows = await db.query<PageRow<Break>>(
+    `SELECT id AS cursor, break_json(b) AS item FROM breaks b
+      WHERE ($1::text IS NULL OR status = $1)
+        AND ($2::text IS NULL OR reason = $2)
+        AND ($3::uuid IS NULL OR (created_at, id) > ((SELECT created_at FROM breaks WHERE id = $3), $3))
+      ORDER BY created_at, id LIMIT $4`,
+    [status, reason, cursor, limit + 1],
+  );
+  return toPage(rows, limit);
+}
+
+export async function listAuditEntries(db: Queryable, { cursor = "0", limit }: NumberedPage): Promise<Page<object>> {
+  const rows = await db.query<PageRow<object>>(
+    `SELECT id::text AS cursor, json_build_object('occurredAt', iso_time(occurred_at), 'actor', actor, 'action', action,
+                                                  'paymentId', payment_id, 'evidence', evidence) AS item
+       FROM audit_log WHERE id > $1 ORDER BY id LIMIT $2`,
+    [cursor, limit + 1],
+  );
+  return toPage(rows, limit);
+}

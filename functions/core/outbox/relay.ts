@@ -1,0 +1,86 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Queryable, scalar } from "../../platform/database.ts";
+import { describe, type Log } from "../../platform/log.ts";
+import type { Budget } from "../../platform/time.ts";
+
+const DESTINATIONS = ["events", "refunds"] as const;
+type Destination = (typeof DESTINATIONS)[number];
+
+export interface Message {
+  id: number;
+  streamId: string;
+  destination: Destination;
+  type: string;
+  body: string;
+}
+
+/** Sends up to ten messages. For each, in order: null if it was accepted, and otherwise why not. */
+export type Publisher = (messages: Message[]) => Promise<(string | null)[]>;
+
+export interface RelayServices {
+  db: Queryable;
+  log: Log;
+  publishers: Record<Destination, Publisher>;
+}
+
+const MESSAGES_PER_CALL = 10;
+const MESSAGES_PER_PASS = 400;
+const LEASE_MS = 10_000;
+const POLL_MS = 150;
+
+/** Publishes for as long as the invocation lasts. While another relay holds the lease, this one stands by. */
+export async function relay(services: RelayServices, budget: Budget): Promise<void> {
+  const holder = randomUUID();
+  try {
+    do {
+      if ((await relayOnce(services, holder)) === 0) await sleep(POLL_MS);
+    } while (budget.getRemainingTimeInMillis() > LEASE_MS);
+  } finally {
+    await services.db.query("UPDATE relay_lease SET holder = NULL, expires_at = '-infinity' WHERE holder = $1", [
+      holder,
+    ]);
+  }
+}
+
+/** A pass holds one message of each stream at most, so all of it can be in flight at once. */
+async function relayOnce(services: RelayServices, holder: string): Promise<number> {
+  const messages = await services.db.query<Message>(
+    `SELECT id, stream_id AS "streamId", destination, type, body::text FROM take_unsent_if_leased($1, $2, $3)`,
+    [holder, LEASE_MS, MESSAGES_PER_PASS],
+  );
+  if (messages.length === 0) return 0;
+
+  const calls = DESTINATIONS.flatMap((destination) =>
+    inCalls(messages.filter((message) => message.destination === destination)).map((call) =>
+      acceptedIds(services, destination, call),
+    ),
+  );
+  const sent = new Set((await Promise.all(calls)).flat());
+  const refused = messages.map(({ id }) => id).filter((id) => !sent.has(id));
+
+  const isMarked = await scalar(services.db, "SELECT mark_sent_if_leased($1, $2, $3)", [holder, [...sent], refused]);
+  return isMarked ? sent.size : 0;
+}
+
+function inCalls(messages: Message[]): Message[][] {
+  return Array.from({ length: Math.ceil(messages.length / MESSAGES_PER_CALL) }, (_, call) =>
+    messages.slice(call * MESSAGES_PER_CALL, (call + 1) * MESSAGES_PER_CALL),
+  );
+}
+
+async function acceptedIds(
+  { log, publishers }: RelayServices,
+  destination: Destination,
+  call: Message[],
+): Promise<number[]> {
+  try {
+    const refusals = await publishers[destination](call);
+    if (refusals.some(Boolean))
+      log.warn("Some messages were refused, and will be sent again", { destination, refusals });
+    return call.filter((_, index) => refusals[index] === null).map(({ id }) => id);
+  } catch (error) {
+    log.error("Publishing failed, and will be tried again", { destination, ...describe(error) });
+    return [];
+  }
+}

@@ -1,0 +1,133 @@
+import type { Money } from "../../contract/money.ts";
+import type { Break, RecordKind } from "../../contract/resources.ts";
+import { copyInto } from "../../platform/copy.ts";
+import { column, type Database, oneRow, type Queryable, scalar } from "../../platform/database.ts";
+import type { ExportedRecord } from "../../psp/report.ts";
+import { add, type Sums } from "../settlements/totals.ts";
+import { advanceRuns, queueRun } from "./runs.ts";
+
+/** Both ends are included. */
+export interface Period {
+  from: Date | null;
+  to: Date | null;
+}
+
+export interface UnsettledRecord extends Money {
+  kind: RecordKind;
+  orderId: string | null;
+  pspReference: string | null;
+  refundReference: string | null;
+  createdAt: Date;
+}
+
+export type Difference = Omit<
+  Break,
+  "id" | "status" | "pspAccount" | "paymentId" | "refundId" | "createdAt" | "resolvedAt"
+>;
+
+export interface Comparison {
+  period: Period;
+  matched: number;
+  breaks: Difference[];
+  outsidePeriod: number;
+  outsidePeriodTotals: { charges: Sums; refunds: Sums };
+  outsidePeriodRecords: UnsettledRecord[];
+  /** Lines that have no side of ours, by kind. */
+  notCompared: Record<string, number>;
+}
+
+export function loadExport(db: Database, pspAccount: string, records: AsyncIterable<ExportedRecord>): Promise<void> {
+  return db.transaction((transaction) =>
+    copyInto(
+      transaction,
+      "exported_records",
+      {
+        psp_account: () => pspAccount,
+        kind: (record) => record.kind,
+        order_id: (record) => record.orderId,
+        psp_reference: (record) => record.pspReference,
+        refund_reference: (record) => record.refundReference,
+        amount: (record) => record.amount,
+        currency: (record) => record.currency,
+        status: (record) => record.status,
+        occurred_at: (record) => new Date(record.occurredAt),
+      },
+      records,
+    ),
+  );
+}
+
+/** An ordinary run over a loaded export and its reports. A period, not the account's lag, says what is missing. */
+export async function compareExport(db: Database, asked: Period): Promise<Comparison> {
+  await db.query("ANALYZE exported_records, settlement_lines");
+  const nothingIsOverdue = new Date(0);
+  await queueRun(db, nothingIsOverdue);
+  await advanceRuns(db, { getRemainingTimeInMillis: () => Number.POSITIVE_INFINITY });
+
+  const period = await oneRow<Period>(
+    db,
+    `SELECT coalesce($1, min(occurred_at) FILTER (WHERE kind = 'CHARGE' AND NOT is_reversal), min(occurred_at)) AS "from",
+            coalesce($2, max(occurred_at) FILTER (WHERE kind = 'CHARGE' AND NOT is_reversal), max(occurred_at)) AS "to"
+       FROM settlement_lines`,
+    [asked.from, asked.to],
+  );
+  const unsettled = await unsettledRecords(db);
+  const outside = unsettled.filter((record) => !includes(period, record));
+  const missing = unsettled.filter((record) => includes(period, record));
+
+  const outsidePeriodTotals = { charges: {}, refunds: {} };
+  for (const { kind, currency, amount } of outside) {
+    add(outsidePeriodTotals[kind === "CHARGE" ? "charges" : "refunds"], currency, amount);
+  }
+
+  return {
+    period,
+    matched: await agreeingPairs(db),
+    breaks: [...(await lineDifferences(db)), ...missing.map(asMissingAtPsp)],
+    outsidePeriod: outside.length,
+    outsidePeriodTotals,
+    outsidePeriodRecords: outside,
+    notCompared: await scalar(
+      db,
+      `SELECT coalesce(json_object_agg(kind, lines), '{}') FROM (
+         SELECT kind, count(*) AS lines FROM settlement_lines
+          WHERE kind NOT IN ('CHARGE', 'REFUND', 'UNRECOGNISED') GROUP BY kind ORDER BY kind) counts`,
+    ),
+  };
+}
+
+function includes({ from, to }: Period, { createdAt }: UnsettledRecord): boolean {
+  return (!from || createdAt >= from) && (!to || createdAt <= to);
+}
+
+function agreeingPairs(db: Queryable): Promise<number> {
+  return scalar(
+    db,
+    `SELECT count(DISTINCT subject_id) FROM line_matches
+      WHERE matched_by IS NOT NULL
+        AND NOT EXISTS (SELECT FROM breaks WHERE subject = subject_id::text AND status <> 'RESOLVED')`,
+  );
+}
+
+async function lineDifferences(db: Queryable): Promise<Difference[]> {
+  const breaks = await column<Break>(
+    db,
+    "SELECT break_json(b) FROM breaks b WHERE status <> 'RESOLVED' ORDER BY line_id",
+  );
+  return breaks.map(
+    ({ id, status, pspAccount, paymentId, refundId, createdAt, resolvedAt, ...difference }) => difference,
+  );
+}
+
+function unsettledRecords(db: Queryable): Promise<UnsettledRecord[]> {
+  return db.query(
+    `SELECT kind, order_id AS "orderId", psp_reference AS "pspReference", refund_reference AS "refundReference",
+            amount, currency, occurred_at AS "createdAt"
+       FROM unsettled_records ORDER BY occurred_at, order_id, psp_reference`,
+  );
+}
+
+function asMissingAtPsp({ amount, createdAt, ...record }: UnsettledRecord): Difference {
+  const detail = `Ours is of ${createdAt.toISOString()}.`;
+  return { reason: "MISSING_AT_PSP", ...record, internalAmount: amount, pspAmount: null, pspCurrency: null, detail };
+}

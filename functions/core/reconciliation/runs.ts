@@ -1,0 +1,31 @@
+import type { Reconciliation } from "../../contract/resources.ts";
+import { column, type Database, type Queryable, scalar } from "../../platform/database.ts";
+import type { Budget } from "../../platform/time.ts";
+
+const LINES_PER_STEP = 20_000;
+const TIME_FOR_A_STEP_MS = 120_000;
+
+export function queueRun(db: Queryable, asOf?: Date): Promise<Reconciliation> {
+  return scalar(db, "INSERT INTO reconciliation_runs AS r (as_of) VALUES (coalesce($1, now())) RETURNING run_json(r)", [
+    asOf,
+  ]);
+}
+
+/** A schedule can fire twice, and a second run would escalate the first one's breaks. */
+export async function queueDailyRun(db: Queryable): Promise<void> {
+  await db.query(
+    "INSERT INTO reconciliation_runs (as_of, daily_on) VALUES (now(), (now() AT TIME ZONE 'UTC')::date) ON CONFLICT DO NOTHING",
+  );
+}
+
+export async function findRun(db: Queryable, id: string): Promise<Reconciliation | undefined> {
+  return (await column<Reconciliation>(db, "SELECT run_json(r) FROM reconciliation_runs r WHERE id = $1", [id]))[0];
+}
+
+/** Carries the queued runs as far as time allows. The next invocation goes on from there. */
+export async function advanceRuns(db: Database, budget: Budget): Promise<void> {
+  const step = (): Promise<boolean> =>
+    db.transaction((transaction) => scalar(transaction, "SELECT advance_reconciliation($1)", [LINES_PER_STEP]));
+
+  while ((await step()) && budget.getRemainingTimeInMillis() > TIME_FOR_A_STEP_MS);
+}

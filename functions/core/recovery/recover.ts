@@ -1,0 +1,47 @@
+import { column, scalar } from "../../platform/database.ts";
+import { describe } from "../../platform/log.ts";
+import type { Budget } from "../../platform/time.ts";
+import { type PspServices, TIME_TO_RECORD_MS } from "../psp-calls.ts";
+import { retryWaitingNotices } from "../webhooks/inbox.ts";
+import { type OverdueCharge, recoverCharge } from "./recover-charge.ts";
+
+// Stripe allows 20 searches a second.
+const CHARGES_AT_ONCE = 10;
+
+/** Works through everything overdue, a batch of each kind in turn, until none is left or time is short. */
+export async function recover(services: PspServices, budget: Budget): Promise<void> {
+  const { db, pspTimeoutMs } = services;
+  const roundMs = 2 * pspTimeoutMs + TIME_TO_RECORD_MS;
+
+  // Each does one batch and tells its size.
+  const chores: (() => Promise<number>)[] = [
+    () => retryWaitingNotices(services, 100),
+    () => scalar(db, "SELECT requeue_overdue_refunds(500)"),
+    () => scalar(db, "SELECT expire_unsent_payments(500)"),
+    () => scalar(db, "SELECT purge_stored_answers(10000)"),
+    () => recoverCharges(services, roundMs, budget),
+  ];
+
+  // Side by side, so that a slow PSP holds up nothing else.
+  const results = await Promise.allSettled(
+    chores.map(async (doBatch) => {
+      while (budget.getRemainingTimeInMillis() > roundMs && (await doBatch()) > 0);
+    }),
+  );
+  const failure = results.find((result) => result.status === "rejected");
+  if (failure) throw failure.reason;
+}
+
+async function recoverCharges(services: PspServices, leaseMs: number, budget: Budget): Promise<number> {
+  const sql = "SELECT lease_overdue_payments($1, $2)";
+  const charges = await column<OverdueCharge>(services.db, sql, [CHARGES_AT_ONCE, leaseMs]);
+
+  await Promise.all(
+    charges.map((charge) =>
+      recoverCharge(services, charge, budget).catch((error) =>
+        services.log.error("A payment will be tried again", { paymentId: charge.paymentId, ...describe(error) }),
+      ),
+    ),
+  );
+  return charges.length;
+}

@@ -1,0 +1,34 @@
+import { v7 as uuid } from "uuid";
+import type { Idempotency, RefundRequest } from "../../contract/schemas.ts";
+import { oneRow } from "../../platform/database.ts";
+import type { Objection } from "../../psp/port.ts";
+import type { Merchant } from "../access/keys.ts";
+import { findPayment } from "../payments/queries.ts";
+import type { PspServices } from "../psp-calls.ts";
+
+export type RefundResult =
+  /** `body` is the refund as JSON text. */
+  | { outcome: "accepted" | "replayed"; body: string }
+  /** `body` is the payment as JSON text. */
+  | { outcome: "not_refundable" | "exceeds_remaining"; body: string }
+  | { outcome: "payment_not_found" | "in_progress" | "key_reused" }
+  | ({ outcome: "inexpressible" } & Objection);
+
+/** Reserves the amount and queues the refund. The worker sends it. */
+export async function requestRefund(
+  { db, psps }: PspServices,
+  merchant: Merchant,
+  { paymentId, amount, reason }: RefundRequest & { paymentId: string },
+  { key, requestHash }: Idempotency,
+): Promise<RefundResult> {
+  const payment = await findPayment(db, merchant.id, paymentId);
+  if (!payment) return { outcome: "payment_not_found" };
+
+  if (amount && amount <= payment.capturedAmount) {
+    const objection = (await psps(payment.pspAccount)).objectionTo({ amount, currency: payment.currency });
+    if (objection) return { outcome: "inexpressible", ...objection };
+  }
+
+  const values = [uuid(), merchant.id, paymentId, key, requestHash, amount, reason];
+  return oneRow(db, "SELECT * FROM request_refund($1, $2, $3, $4, $5, $6, $7)", values);
+}

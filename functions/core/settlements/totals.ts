@@ -1,0 +1,46 @@
+import { BadFile } from "../../platform/tabular/errors.ts";
+import type { LineKind, Report } from "../../psp/report.ts";
+
+/** Minor units by currency. */
+export type Sums = Record<string, number>;
+
+export interface Totals {
+  format: string;
+  rows: number;
+  charges: Sums;
+  refunds: Sums;
+  chargebacks: Sums;
+  fees: Sums;
+  payouts: Sums;
+  net: Sums;
+  /** Rows of types that we do not know, by the PSP's name for them. */
+  unrecognised: Record<string, number>;
+}
+
+const GROSS_TOTALS: Partial<Record<LineKind, "charges" | "refunds" | "chargebacks" | "payouts">> = {
+  CHARGE: "charges",
+  REFUND: "refunds",
+  CHARGEBACK: "chargebacks",
+  PAYOUT: "payouts",
+};
+
+export async function totalsOf({ layout, items }: Report): Promise<Totals> {
+  const sums = { charges: {}, refunds: {}, chargebacks: {}, fees: {}, payouts: {}, net: {} };
+  const totals: Totals = { format: layout.format, rows: 0, ...sums, unrecognised: Object.create(null) };
+
+  for await (const line of items) {
+    totals.rows += 1;
+    const gross = GROSS_TOTALS[line.kind];
+    if (gross && !line.isReversal) add(totals[gross], line.currency, line.amount);
+    if (line.fee) add(totals.fees, line.netCurrency, line.fee);
+    if (line.kind === "UNRECOGNISED") add(totals.unrecognised, line.pspType, 1);
+    add(totals.net, line.netCurrency, line.net);
+  }
+  return totals;
+}
+
+export function add(sums: Sums, currency: string, amount: number): void {
+  sums[currency] = (sums[currency] ?? 0) + amount;
+  if (!Number.isSafeInteger(sums[currency]))
+    throw new BadFile(`The ${currency} amounts are too large to add up exactly.`);
+}

@@ -1,0 +1,11 @@
+import { advanceRuns, queueDailyRun } from "../core/reconciliation/runs.ts";
+import { type Handler, lambda, type Runtime } from "./wiring.ts";
+
+export function create({ db }: Runtime): Handler<{ daily?: boolean }, void> {
+  return async ({ daily }, context) => {
+    if (daily) await queueDailyRun(db);
+    await advanceRuns(db, context);
+  };
+}
+
+export const handler = lambda(create);

@@ -1,0 +1,48 @@
+import { invalidField, notFound, Problem } from "../../contract/errors.ts";
+import type { Payment } from "../../contract/resources.ts";
+import type { MerchantRoutes } from "../../contract/routes.ts";
+import type { Merchant } from "../../core/access/keys.ts";
+import type { PspServices } from "../../core/psp-calls.ts";
+import { findRefund, listRefunds } from "../../core/refunds/queries.ts";
+import { type RefundResult, requestRefund } from "../../core/refunds/request-refund.ts";
+import type { RouteHandlers } from "../../platform/http/handler.ts";
+import { idempotencyOf, pathId } from "../../platform/http/requests.ts";
+import { found, type HttpResponse, json, jsonText, markIfReplayed } from "../../platform/http/responses.ts";
+import { keyProblem } from "./idempotency.ts";
+
+type Routes = RouteHandlers<MerchantRoutes, Merchant, "createRefund" | "getRefund" | "listRefunds">;
+
+export function refundRoutes(services: PspServices): Routes {
+  const { db } = services;
+  return {
+    async createRefund({ caller, input, event }) {
+      const request = { ...input, paymentId: pathId(event, "payment") };
+      return respond(await requestRefund(services, caller, request, idempotencyOf(event, request)));
+    },
+    getRefund: async ({ caller, event }) => found("refund", await findRefund(db, caller.id, pathId(event, "refund"))),
+    listRefunds: async ({ caller, input }) => json(200, await listRefunds(db, caller.id, input)),
+  };
+}
+
+function respond(result: RefundResult): HttpResponse {
+  switch (result.outcome) {
+    case "accepted":
+    case "replayed":
+      return markIfReplayed(result.outcome === "replayed", jsonText(202, result.body));
+    case "not_refundable": {
+      const { status }: Payment = JSON.parse(result.body);
+      throw new Problem("payment_not_refundable", `The payment is ${status}, with nothing captured.`);
+    }
+    case "exceeds_remaining": {
+      const { capturedAmount, refundedAmount }: Payment = JSON.parse(result.body);
+      const remainingAmount = capturedAmount - refundedAmount;
+      throw new Problem("refund_exceeds_remaining", `${remainingAmount} is left to refund.`, { remainingAmount });
+    }
+    case "payment_not_found":
+      throw notFound("payment");
+    case "inexpressible":
+      throw invalidField(result.field, result.reason);
+    default:
+      throw keyProblem(result.outcome);
+  }
+}

@@ -1,0 +1,26 @@
+import { notFound } from "../contract/errors.ts";
+import { limits } from "../contract/limits.ts";
+import { receiveNotice } from "../core/webhooks/inbox.ts";
+import { type HttpHandler, httpHandler } from "../platform/http/handler.ts";
+import { rawBody } from "../platform/http/requests.ts";
+import { json } from "../platform/http/responses.ts";
+import { NoCredentials } from "../psp/accounts.ts";
+import { lambda, type Runtime, withPsps } from "./wiring.ts";
+
+export function create(runtime: Runtime): HttpHandler {
+  const services = withPsps(runtime);
+
+  return httpHandler(runtime.log, async (event) => {
+    const account = event.pathParameters?.pspAccount ?? "";
+    const psp = await services.psps(account).catch((error) => {
+      throw error instanceof NoCredentials ? notFound("PSP account") : error;
+    });
+
+    for (const notice of psp.readWebhook(rawBody(event, limits.webhookBytes), event.headers)) {
+      await receiveNotice(services, account, notice);
+    }
+    return json(200, { received: true });
+  });
+}
+
+export const handler = lambda(create);

@@ -1,0 +1,45 @@
+import type { Context } from "aws-lambda";
+import type { PspServices } from "../core/psp-calls.ts";
+import { loginSecret, type ReadSecret, secretReader } from "../platform/aws/secrets.ts";
+import { type Config, readConfig } from "../platform/config.ts";
+import { type Database, openDatabase } from "../platform/database.ts";
+import { createLog, describe, type Log } from "../platform/log.ts";
+import { credentialsByAccount, pspAccounts } from "../psp/accounts.ts";
+
+export interface Runtime {
+  config: Config;
+  log: Log;
+  db: Database;
+  readSecret: ReadSecret;
+}
+
+export type Handler<Event, Result> = (event: Event, context: Context) => Promise<Result>;
+
+export function createRuntime(config: Config): Runtime {
+  const readSecret = secretReader(config);
+  const db = openDatabase({
+    url: config.DATABASE_URL,
+    poolSize: config.DATABASE_POOL_SIZE,
+    password: async () => (await readSecret(config.DATABASE_SECRET, loginSecret)).password,
+  });
+  return { config, db, readSecret, log: createLog(config) };
+}
+
+export function withPsps({ config, db, log, readSecret }: Runtime): PspServices {
+  const psps = pspAccounts(() => readSecret(config.granted("PSP_SECRET"), credentialsByAccount));
+  return { db, log, psps, pspTimeoutMs: config.PSP_TIMEOUT_MS };
+}
+
+/** Lambda's entry point. It wires the handler on first use, and tries again if that fails. */
+export function lambda<Event, Result>(create: (runtime: Runtime) => Handler<Event, Result>): Handler<Event, Result> {
+  let handler: Handler<Event, Result> | undefined;
+  return async (event, context) => {
+    handler ??= create(createRuntime(readConfig()));
+    try {
+      return await handler(event, context);
+    } catch (error) {
+      // Lambda logs every field of what is thrown.
+      throw new Error(describe(error).failure);
+    }
+  };
+}

@@ -1,0 +1,25 @@
+import { SendMessageBatchCommand, SQSClient } from "@aws-sdk/client-sqs";
+import type { Publisher } from "../../core/outbox/relay.ts";
+import type { Config } from "../config.ts";
+import { clientOptions, inTime } from "./client.ts";
+
+export function refundQueue(config: Config): Publisher {
+  const client = new SQSClient(clientOptions(config));
+  const QueueUrl = config.granted("REFUND_QUEUE_URL");
+
+  return async (messages) => {
+    const Entries = messages.map(({ id, streamId, body }) => ({
+      Id: String(id),
+      MessageBody: body,
+      MessageGroupId: streamId,
+      // The outbox row and not the refund, or SQS would swallow a deliberate second send.
+      MessageDeduplicationId: String(id),
+    }));
+    const answer = await client.send(new SendMessageBatchCommand({ QueueUrl, Entries }), inTime());
+    return Entries.map(({ Id }) =>
+      answer.Successful?.some((entry) => entry.Id === Id)
+        ? null
+        : (answer.Failed?.find((entry) => entry.Id === Id)?.Code ?? "NoResult"),
+    );
+  };
+}

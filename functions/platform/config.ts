@@ -1,0 +1,34 @@
+import * as z from "zod";
+import type { Access } from "../contract/topology.ts";
+
+const environment = z.object({
+  /** Without a password: that comes from DATABASE_SECRET, so that it can rotate. */
+  DATABASE_URL: z.url(),
+  DATABASE_SECRET: z.string(),
+  DATABASE_POOL_SIZE: z.coerce.number().int().positive().default(2),
+  PSP_TIMEOUT_MS: z.coerce.number().int().positive().default(8_000),
+  LOG_LEVEL: z.enum(["INFO", "WARN", "ERROR", "SILENT"]).default("INFO"),
+  AWS_REGION: z.string(),
+  AWS_ACCESS_KEY_ID: z.string(),
+  AWS_SECRET_ACCESS_KEY: z.string(),
+  AWS_SESSION_TOKEN: z.string().optional(),
+  AWS_ENDPOINT_URL: z.url().optional(),
+});
+
+export type Environment = Record<string, string | undefined>;
+
+export interface Config extends z.output<typeof environment> {
+  /** A setting that only some functions are given; see the topology. */
+  granted(name: Access): string;
+}
+
+export function readConfig(variables: Environment = process.env): Config {
+  return {
+    ...environment.parse(variables),
+    granted(name) {
+      const value = variables[name];
+      if (!value) throw new Error(`This function has no ${name} setting`);
+      return value;
+    },
+  };
+}

@@ -1,0 +1,115 @@
+import pg from "pg";
+import { parseIntoClientConfig } from "pg-connection-string";
+import { Problem } from "../contract/errors.ts";
+
+export interface Queryable {
+  query<Row>(text: string, values?: unknown[]): Promise<Row[]>;
+}
+
+export interface Transaction extends Queryable {
+  client: pg.ClientBase;
+}
+
+export interface Database extends Queryable {
+  /** For batch work only: it lifts the role's statement timeout. A request makes single calls to SQL functions. */
+  transaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result>;
+  close(): Promise<void>;
+}
+
+export interface Connection {
+  url: string;
+  user?: string;
+  password?: () => Promise<string>;
+  poolSize?: number;
+}
+
+// Lost connections, rollbacks, exhausted resources, shutdowns and timeouts, a read-only writer, a lock not granted.
+const TRANSIENT_SQL_STATE = /^(08|40|53|57|25006|55P03)/;
+
+const types = new pg.TypeOverrides();
+types.setTypeParser(pg.types.builtins.INT8, (digits: string): number => {
+  if (!Number.isSafeInteger(Number(digits))) throw new RangeError(`${digits} is too large to hold exactly`);
+  return Number(digits);
+});
+
+/** Sets no startup options and names no statements: RDS Proxy refuses the first, and may pin on the second. */
+export function openDatabase({ url, poolSize = 2, ...login }: Connection): Database {
+  const pool = new pg.Pool({
+    ...parseIntoClientConfig(url),
+    ...login,
+    types,
+    max: poolSize,
+    connectionTimeoutMillis: 5_000,
+    maxLifetimeSeconds: 3_600,
+  });
+  // A broken connection also fails its next query, which is where we deal with it.
+  pool.on("error", () => {});
+  pool.on("connect", (client) => client.on("error", () => {}));
+
+  async function withClient<Result>(work: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
+    const client = await pool.connect().catch((error) => Promise.reject(unavailable(error)));
+    try {
+      const result = await work(client);
+      client.release();
+      return result;
+    } catch (error) {
+      client.release(true);
+      throw error;
+    }
+  }
+
+  return {
+    query: (text, values) => withClient((client) => run(client, text, values)),
+    transaction: (work) =>
+      withClient(async (client) => {
+        await run(client, "BEGIN; SET LOCAL statement_timeout = '14min'");
+        const result = await work({ client, query: (text, values) => run(client, text, values) });
+        const { command } = await client.query("COMMIT");
+        if (command !== "COMMIT") throw new Error("The transaction was rolled back");
+        return result;
+      }),
+    close: () => pool.end(),
+  };
+}
+
+async function run<Row>(client: pg.ClientBase, text: string, values?: unknown[]): Promise<Row[]> {
+  try {
+    return (await client.query(text, values)).rows;
+  } catch (error) {
+    const isOurMistake = error instanceof pg.DatabaseError && !TRANSIENT_SQL_STATE.test(error.code ?? "");
+    throw isOurMistake ? error : unavailable(error);
+  }
+}
+
+function unavailable(cause: unknown): Problem {
+  const problem = new Problem("database_unavailable", "The database did not answer. Repeat the same request.");
+  problem.cause = cause;
+  return problem;
+}
+
+export async function oneRow<Row>(db: Queryable, text: string, values?: unknown[]): Promise<Row> {
+  const [row] = await db.query<Row>(text, values);
+  if (!row) throw new Error(`No row came back from: ${text}`);
+  return row;
+}
+
+/** The only column of each row. */
+export async function column<Value>(db: Queryable, text: string, values?: unknown[]): Promise<Value[]> {
+  const rows = await db.query<Record<string, Value>>(text, values);
+  return rows.flatMap((row) => Object.values(row));
+}
+
+export async function scalar<Value>(db: Queryable, text: string, values?: unknown[]): Promise<Value> {
+  return Object.values(await oneRow<Record<string, Value>>(db, text, values))[0] as Value;
+}
+
+/** JSON of a PSP's words that PostgreSQL will always take, so that no stray byte keeps a capture from committing. */
+export function storableJson(value: object): string {
+  return JSON.stringify(value, (_, member: unknown) =>
+    typeof member === "string" ? storableText(member, 255) : member,
+  );
+}
+
+export function storableText(text: string, maxLength: number): string {
+  return text.slice(0, maxLength).toWellFormed().replaceAll("\0", "\uFFFD");
+}

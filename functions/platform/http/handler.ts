@@ -1,0 +1,61 @@
+import middy from "@middy/core";
+import type { Context } from "aws-lambda";
+import type * as z from "zod";
+import { notFound, Problem, problems } from "../../contract/errors.ts";
+import { type Route, routeKey } from "../../contract/routes.ts";
+import { describe, type Log } from "../log.ts";
+import type { Budget } from "../time.ts";
+import { bearerToken, type HttpEvent, jsonBody, validate } from "./requests.ts";
+import { type HttpResponse, problemDocument } from "./responses.ts";
+
+export type HttpHandler = (event: HttpEvent, context: Context) => Promise<HttpResponse>;
+
+export interface Request<Caller, Input> {
+  caller: Caller;
+  input: Input;
+  event: HttpEvent;
+  budget: Budget;
+}
+
+export type RouteHandlers<Table extends Record<string, Route>, Caller, Names extends keyof Table = keyof Table> = {
+  [Name in Names]: (request: Request<Caller, z.output<Table[Name]["input"]>>) => Promise<HttpResponse>;
+};
+
+/** Whatever `serve` throws leaves as a problem document. */
+export function httpHandler(log: Log, serve: HttpHandler): HttpHandler {
+  return middy<HttpEvent, HttpResponse>()
+    .onError((request) => {
+      const { error, event } = request;
+      const problem =
+        error instanceof Problem ? error : new Problem("internal_error", "Repeat the same request, with the same key.");
+      if (problems[problem.code].status >= 500) {
+        log.error("Request failed", {
+          route: event.routeKey,
+          requestId: event.requestContext.requestId,
+          ...describe(error),
+        });
+      }
+      request.response = problemDocument(problem);
+    })
+    .handler(serve);
+}
+
+/** Finds the route, then the caller, then validates the input. A route's handler sees only what passed all three. */
+export function router<Table extends Record<string, Route>, Caller>(
+  table: Table,
+  authenticate: (token: string) => Promise<Caller | undefined>,
+  handlers: RouteHandlers<Table, Caller>,
+): HttpHandler {
+  const routes = new Map(Object.entries(table).map(([name, route]) => [routeKey(route), { name, ...route }]));
+
+  return async (event, budget) => {
+    const route = routes.get(event.routeKey);
+    if (!route) throw notFound("route");
+
+    const caller = await authenticate(bearerToken(event));
+    if (!caller) throw new Problem("unauthorized", "Send a valid key as `Authorization: Bearer <key>`.");
+
+    const input = validate(route.input, route.method === "GET" ? (event.queryStringParameters ?? {}) : jsonBody(event));
+    return handlers[route.name as keyof Table]({ caller, input: input as never, event, budget });
+  };
+}

@@ -1,0 +1,46 @@
+import { BadValue } from "./errors.ts";
+
+export type DecimalMark = "." | ",";
+
+const MAX_DIGITS = 15;
+const PLAIN_NUMBER = /^(-?)(\d+)(?:\.(\d{1,2}))?$/;
+const SIGNED = /^(?:\((?<bracketed>.+)\)|(?<trailing>.+)-|[-−](?<leading>.+)|\+?(?<positive>.+))$/;
+const COULD_BE_THOUSANDS = /^[1-9]\d{0,2}[.,]\d{3}$/;
+// In threes, or in the Indian way: 12,34,567.
+const GROUPED = /^[1-9]\d{0,2}([.,'’\s])(?:(?:\d{3}\1)*|(?:\d{2}\1)+)\d{3}$/;
+
+/** The mark that this text proves its file to use, if it proves any. */
+export function decimalMarkShownBy(text: string): DecimalMark | undefined {
+  const digits = text.replace(/^[-−+(]|[-)]$/g, "");
+  if (COULD_BE_THOUSANDS.test(digits) || GROUPED.test(digits)) return undefined;
+  return /([.,])\d+$/.exec(digits)?.[1] as DecimalMark | undefined;
+}
+
+/** Decimal text to minor units, with no float and no rounding. `fileMark` settles a text such as 1.250. */
+export function parseAmount(text: string, exponent: number, fileMark?: DecimalMark): number {
+  const plain = PLAIN_NUMBER.exec(text);
+  if (plain) return toMinorUnits(plain[1] === "-", plain[2] ?? "", plain[3] ?? "", exponent);
+
+  const { bracketed, trailing, leading, positive } = SIGNED.exec(text)?.groups ?? {};
+  const digits = bracketed ?? trailing ?? leading ?? positive ?? "";
+
+  let mark = decimalMarkShownBy(digits);
+  if (COULD_BE_THOUSANDS.test(digits)) {
+    if (!fileMark) throw new BadValue("could have three decimals or a thousands separator; save it without separators");
+    mark = fileMark;
+  }
+  const [whole = "", fraction = "", ...rest] = mark ? digits.split(mark) : [digits];
+  if (rest.length || !/\d/.test(digits) || !/^\d*$/.test(fraction) || !(/^\d*$/.test(whole) || GROUPED.test(whole))) {
+    throw new BadValue("is not an amount");
+  }
+  return toMinorUnits(positive === undefined, whole.replace(/\D/g, ""), fraction, exponent);
+}
+
+function toMinorUnits(isNegative: boolean, whole: string, fraction: string, exponent: number): number {
+  if (fraction.length > exponent && /[1-9]/.test(fraction.slice(exponent))) {
+    throw new BadValue(`has more than the ${exponent} decimals that it may have`);
+  }
+  const units = Number(whole + fraction.slice(0, exponent).padEnd(exponent, "0"));
+  if (units >= 10 ** MAX_DIGITS) throw new BadValue(`has more than ${MAX_DIGITS} digits`);
+  return isNegative && units ? -units : units;
+}

@@ -1,0 +1,5 @@
+/** The file itself is at fault, so reading it again will not help. */
+export class BadFile extends Error {}
+
+/** A cell's text is at fault. The row adds where it stands. */
+export class BadValue extends Error {}

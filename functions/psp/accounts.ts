@@ -1,0 +1,22 @@
+import * as z from "zod";
+import { Problem } from "../contract/errors.ts";
+import { cached } from "../platform/cache.ts";
+import type { PspAccounts } from "./port.ts";
+import { connectStripe, stripeCredentials } from "./stripe/adapter.ts";
+
+export const credentialsByAccount = z.record(z.string(), z.unknown());
+
+export class NoCredentials extends Problem {
+  constructor() {
+    super("psp_unavailable", "The PSP account has no credentials.");
+  }
+}
+
+/** Each account's entry is checked on its own, so that a slip in one does not stop the others. */
+export function pspAccounts(readCredentials: () => Promise<Record<string, unknown>>): PspAccounts {
+  return cached(30_000, async (name) => {
+    const credentials = await readCredentials();
+    if (!Object.hasOwn(credentials, name)) throw new NoCredentials();
+    return connectStripe(stripeCredentials.parse(credentials[name]));
+  });
+}

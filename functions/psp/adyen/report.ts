@@ -1,0 +1,95 @@
+import type { Row } from "../../platform/tabular/row.ts";
+import { parseZone } from "../../platform/tabular/times.ts";
+import { lineTypes } from "../line-types.ts";
+import { type LineType, movesPrincipal, ourIdIn, type ReportLayout, type SettlementLine } from "../report.ts";
+
+const GROSS = { debit: "Gross Debit (GC)", credit: "Gross Credit (GC)" };
+const NET = { debit: "Net Debit (NC)", credit: "Net Credit (NC)" };
+const FEE_PARTS = ["Markup (NC)", "Scheme Fees (NC)", "Interchange (NC)"];
+const AMOUNT_COLUMNS = [GROSS.debit, GROSS.credit, NET.debit, NET.credit];
+
+const typeOf = lineTypes(
+  {
+    CHARGE: ["Settled"],
+    REFUND: ["Refunded"],
+    CHARGEBACK: ["Chargeback", "SecondChargeback"],
+    FEE: ["Fee", "InvoiceDeduction", "MiscCosts", "PaymentCost"],
+    PAYOUT: ["MerchantPayout"],
+    ADJUSTMENT: [
+      "Balancetransfer",
+      "DepositCorrection",
+      "ManualCorrected",
+      "MerchantPayin",
+      "MerchantPayinReversed",
+      "ReserveAdjustment",
+    ],
+  },
+  {
+    CHARGE: ["SettledReversed", "CaptureFailed"],
+    REFUND: ["RefundedReversed", "RefundFailed", "RefundNotCleared"],
+    CHARGEBACK: ["ChargebackReversed"],
+  },
+);
+
+export const adyenReport: ReportLayout = {
+  format: "adyen",
+  title: "Adyen's settlement details report",
+  requires: ["Type", "Creation Date", "Gross Currency", "Net Currency", ...AMOUNT_COLUMNS],
+  matchColumns: ["Psp Reference"],
+  amountColumns: AMOUNT_COLUMNS,
+  timeColumns: ["Creation Date"],
+  lookalikes: [{ title: "Adyen's payment accounting report", requires: ["Record Type", "Main Amount"] }],
+
+  read(row): SettlementLine {
+    const pspType = row.required("Type");
+    const type = typeOf(pspType);
+    const isRefund = type.kind === "REFUND";
+    const zone = row.text("TimeZone") ? row.parse("TimeZone", parseZone) : undefined;
+
+    return {
+      ...type,
+      ...moneyOf(row, type),
+      row: row.number,
+      key: null,
+      pspType,
+      ourId: ourIdIn(row, isRefund ? "Modification Merchant Reference" : "Merchant Reference"),
+      pspReference: row.reference("Psp Reference"),
+      chargeReference: null,
+      refundReference: isRefund ? row.reference("Modification Reference") : null,
+      batch: row.text("Batch Number"),
+      occurredAt: row.time("Creation Date", zone),
+    };
+  },
+};
+
+type LineMoney = Pick<SettlementLine, "amount" | "currency" | "fee" | "net" | "netCurrency">;
+
+function moneyOf(row: Row, { kind, isReversal }: LineType): LineMoney {
+  const netCurrency = row.currency("Net Currency");
+  const net = creditLessDebit(row, NET, netCurrency);
+  if (!movesPrincipal(kind)) {
+    return { amount: Math.abs(net), currency: netCurrency, fee: kind === "FEE" ? -net : 0, net, netCurrency };
+  }
+
+  // Files disagree on which gross column a charge goes in, so the direction comes from the type.
+  const currency = row.currency("Gross Currency");
+  const amount = Math.abs(creditLessDebit(row, GROSS, currency));
+  const gross = (kind === "CHARGE") === isReversal ? -amount : amount;
+  return {
+    amount,
+    currency,
+    fee: currency === netCurrency ? gross - net : statedFee(row, netCurrency),
+    net,
+    netCurrency,
+  };
+}
+
+function creditLessDebit(row: Row, { debit, credit }: typeof NET, currency: string): number {
+  if (!row.text(debit) && !row.text(credit)) row.refuse(credit, `is empty, and so is ${debit}`);
+  return row.amountOrZero(credit, currency) - row.amountOrZero(debit, currency);
+}
+
+function statedFee(row: Row, currency: string): number {
+  const commission = row.amountOrZero("Commission (NC)", currency);
+  return commission || FEE_PARTS.reduce((sum, column) => sum + row.amountOrZero(column, currency), 0);
+}

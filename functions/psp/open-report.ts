@@ -1,0 +1,10 @@
+import type { Readable } from "node:stream";
+import { openTable } from "../platform/tabular/table.ts";
+import { adyenReport } from "./adyen/report.ts";
+import { plainReport } from "./plain/report.ts";
+import type { Report } from "./report.ts";
+import { stripeReport } from "./stripe/report.ts";
+
+export function openReport(source: Readable, timeZone: string): Promise<Report> {
+  return openTable(source, [adyenReport, stripeReport, plainReport], timeZone);
+}

@@ -1,0 +1,39 @@
+import { lineTypes } from "../line-types.ts";
+import { ourIdIn, type ReportLayout, type SettlementLine } from "../report.ts";
+import { plainMoney } from "./money.ts";
+
+const typeOf = lineTypes({ CHARGE: ["charge"], REFUND: ["refund"], CHARGEBACK: ["chargeback"], FEE: ["fee"] });
+
+export const plainReport: ReportLayout = {
+  format: "plain",
+  title: "the plain layout",
+  requires: ["psp_reference", "type", "amount or amount_minor", "currency", "created_at"],
+  matchColumns: ["psp_reference"],
+  amountColumns: ["amount"],
+  timeColumns: ["created_at"],
+
+  read(row): SettlementLine {
+    const pspType = row.required("type");
+    const type = typeOf(pspType);
+    const { amount: signed, currency } = plainMoney(row, type.kind === "CHARGE");
+    const amount = Math.abs(signed);
+
+    return {
+      ...type,
+      row: row.number,
+      key: null,
+      pspType,
+      ourId: ourIdIn(row, "merchant_reference"),
+      pspReference: row.reference("psp_reference"),
+      chargeReference: null,
+      refundReference: type.kind === "REFUND" ? row.reference("refund_reference") : null,
+      amount,
+      currency,
+      fee: type.kind === "FEE" ? amount : 0,
+      net: type.kind === "CHARGE" || type.kind === "UNRECOGNISED" ? signed : -amount,
+      netCurrency: currency,
+      batch: null,
+      occurredAt: row.time("created_at"),
+    };
+  },
+};

@@ -1,0 +1,62 @@
+import type { Money } from "../contract/money.ts";
+import type { RecordKind } from "../contract/resources.ts";
+import type { Layout } from "../platform/tabular/layout.ts";
+import type { Row } from "../platform/tabular/row.ts";
+import type { Table } from "../platform/tabular/table.ts";
+
+export type LineKind = "CHARGE" | "REFUND" | "CHARGEBACK" | "FEE" | "PAYOUT" | "ADJUSTMENT" | "UNRECOGNISED";
+
+export interface LineType {
+  kind: LineKind;
+  /** It undoes an earlier line of the same kind. */
+  isReversal: boolean;
+}
+
+/** `amount` and `currency` are the gross that the customer saw, without a sign. */
+export interface SettlementLine extends LineType, Money {
+  row: number;
+  /** The PSP's own id for the line, where it gives one. */
+  key: string | null;
+  pspType: string;
+  /** The id of our payment or refund, where the report echoes it. */
+  ourId: string | null;
+  /** The payment's, on a refund's line too. */
+  pspReference: string | null;
+  chargeReference: string | null;
+  refundReference: string | null;
+  /** Like `net`, in `netCurrency`. */
+  fee: number;
+  net: number;
+  netCurrency: string;
+  batch: string | null;
+  occurredAt: number;
+}
+
+/** A charge or refund as a user's own system has it. */
+export interface ExportedRecord extends Money {
+  kind: RecordKind;
+  orderId: string | null;
+  pspReference: string | null;
+  refundReference: string | null;
+  status: string;
+  occurredAt: number;
+}
+
+export interface ReportLayout extends Layout<SettlementLine> {
+  format: string;
+  /** Without one of these, the report can be totalled but not matched. */
+  matchColumns: string[];
+}
+
+export type Report = Table<SettlementLine, ReportLayout>;
+
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+
+export function ourIdIn(row: Row, column: string): string | null {
+  const text = row.text(column);
+  return text && UUID.test(text) ? text : null;
+}
+
+export function movesPrincipal(kind: LineKind): boolean {
+  return kind === "CHARGE" || kind === "REFUND" || kind === "CHARGEBACK";
+}

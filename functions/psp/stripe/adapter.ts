@@ -1,0 +1,135 @@
+import Stripe from "stripe";
+import * as z from "zod";
+import type { ChargeOrder, ChargeOutcome, Psp, RefundOrder, RefundOutcome, Unknown } from "../port.ts";
+import { toStripeAmount, whyStripeCannotExpress } from "./amounts.ts";
+import { type Answer, call } from "./calls.ts";
+import * as objects from "./objects.ts";
+import { readStripeWebhook } from "./webhooks.ts";
+
+export const stripeCredentials = z.object({
+  provider: z.literal("stripe"),
+  apiKey: z.string().min(1),
+  webhookSecrets: z.array(z.string().min(1)).min(1),
+  apiUrl: z.url().default("https://api.stripe.com"),
+});
+
+const NOT_FOUND: Unknown = { kind: "unknown", cause: "not found" };
+
+export function connectStripe({ apiKey, webhookSecrets, apiUrl }: z.output<typeof stripeCredentials>): Psp {
+  const { hostname, port, protocol } = new URL(apiUrl);
+  const stripe = new Stripe(apiKey, {
+    apiVersion: "2026-12-16.endive",
+    host: hostname,
+    port: port || undefined,
+    protocol: protocol === "http:" ? "http" : "https",
+    maxNetworkRetries: 0,
+    telemetry: false,
+  });
+
+  return {
+    keyLifetimeMs: 24 * 3_600_000,
+
+    objectionTo({ source, ...money }) {
+      if (source !== undefined && !/^(pm|tok)_\w+$/.test(source)) {
+        return { field: "source", reason: "must be a Stripe payment method (pm_…) or token (tok_…)" };
+      }
+      const reason = whyStripeCannotExpress(money);
+      return reason ? { field: "amount", reason } : undefined;
+    },
+
+    async charge(order, deadline): Promise<ChargeOutcome> {
+      const answer = await call(apiKey, deadline, async (options) => {
+        const intent = await stripe.paymentIntents.create(intentFor(order), {
+          ...options,
+          idempotencyKey: order.paymentId,
+        });
+        return objects.chargeOutcomeOf(objects.paymentIntent.parse(intent));
+      });
+
+      switch (answer.kind) {
+        case "answered":
+          return answer.value;
+        case "verdict": {
+          const { pspCode, intentId: pspReference } = answer;
+          return {
+            kind: "declined",
+            pspCode,
+            pspReference,
+            declineCode: objects.declineCodeOf(pspCode, "card_declined"),
+          };
+        }
+        case "rejected":
+          return { ...answer, declineCode: objects.declineCodeOf(answer.pspCode, "rejected_by_psp") };
+        default:
+          return answer;
+      }
+    },
+
+    async findCharge(paymentId, pspReference, deadline): Promise<ChargeOutcome> {
+      const answer = await call(apiKey, deadline, async (options) => {
+        const query = `metadata['${objects.PAYMENT_ID_KEY}']:'${paymentId}'`;
+        const intents = pspReference
+          ? [await stripe.paymentIntents.retrieve(pspReference, {}, options)]
+          : (await stripe.paymentIntents.search({ query }, options)).data;
+        const outcomes = intents.map((intent) => objects.chargeOutcomeOf(objects.paymentIntent.parse(intent)));
+        return outcomes.find(({ kind }) => kind === "succeeded") ?? outcomes[0] ?? NOT_FOUND;
+      });
+      return foundIn(answer);
+    },
+
+    async refund(order, deadline): Promise<RefundOutcome> {
+      const answer = await call(apiKey, deadline, async (options) => {
+        const metadata = { [objects.REFUND_ID_KEY]: order.refundId };
+        const refund = await stripe.refunds.create(
+          { ...paymentOf(order), amount: toStripeAmount(order), metadata },
+          { ...options, idempotencyKey: order.refundId },
+        );
+        return objects.refundOutcomeOf(objects.refund.parse(refund));
+      });
+
+      if (answer.kind === "answered") return answer.value;
+      return answer.kind === "verdict" ? { kind: "failed", pspCode: answer.pspCode, pspReference: null } : answer;
+    },
+
+    async findRefund(order, deadline): Promise<RefundOutcome> {
+      const answer = await call(apiKey, deadline, async (options) => {
+        for await (const refund of stripe.refunds.list({ ...paymentOf(order), limit: 100 }, options)) {
+          if (refund.metadata?.[objects.REFUND_ID_KEY] === order.refundId) {
+            return objects.refundOutcomeOf(objects.refund.parse(refund));
+          }
+        }
+        return NOT_FOUND;
+      });
+      return foundIn(answer);
+    },
+
+    readWebhook: (body, headers) => readStripeWebhook(body, headers["stripe-signature"] ?? "", webhookSecrets),
+  };
+}
+
+function intentFor(order: ChargeOrder): Stripe.PaymentIntentCreateParams {
+  // Stripe still takes a legacy card token in this form, but its SDK has no type for it.
+  const cardToken = {
+    type: "card",
+    card: { token: order.source },
+  } as Stripe.PaymentIntentCreateParams.PaymentMethodData;
+  return {
+    amount: toStripeAmount(order),
+    currency: order.currency.toLowerCase(),
+    confirm: true,
+    error_on_requires_action: true,
+    allowed_payment_method_types: ["card"],
+    metadata: { [objects.PAYMENT_ID_KEY]: order.paymentId, order_id: order.orderId },
+    ...(order.source.startsWith("tok_") ? { payment_method_data: cardToken } : { payment_method: order.source }),
+  };
+}
+
+/** A payment repaired from a report without intent ids is known by its charge. */
+function paymentOf({ paymentReference }: RefundOrder): { payment_intent: string } | { charge: string } {
+  return paymentReference.startsWith("pi_") ? { payment_intent: paymentReference } : { charge: paymentReference };
+}
+
+/** However a lookup fails, it proves nothing. */
+function foundIn<Outcome>(answer: Answer<Outcome>): Outcome | Unknown {
+  return answer.kind === "answered" ? answer.value : { kind: "unknown", cause: `the lookup failed: ${answer.kind}` };
+}

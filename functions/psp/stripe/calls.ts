@@ -1,0 +1,58 @@
+import Stripe from "stripe";
+import { beforeDeadline } from "../../platform/time.ts";
+
+export type Failure =
+  /** What Stripe decided for this key, now or on an earlier call. */
+  | { kind: "verdict"; pspCode: string | null; intentId: string | null }
+  | { kind: "rejected"; pspCode: string | null }
+  | { kind: "not_received" | "unknown"; cause: string };
+
+export type Answer<Value> = { kind: "answered"; value: Value } | Failure;
+
+const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN"]);
+const TURNED_AWAY = new Set([401, 403, 429]);
+
+/** Runs one SDK call, and sorts whatever goes wrong by what it proves. */
+export async function call<Value>(
+  apiKey: string,
+  deadline: number,
+  send: (options: Stripe.RequestOptions) => Promise<Value>,
+): Promise<Answer<Value>> {
+  let attempts = 0;
+
+  // The SDK repeats a request whose connection was reset, whatever its settings. It authenticates each one anew.
+  const authenticator: Stripe.RequestOptions["authenticator"] = async (request) => {
+    if (Date.now() >= deadline) throw new Error("The deadline has passed");
+    attempts += 1;
+    request.headers.Authorization = `Bearer ${apiKey}`;
+  };
+
+  try {
+    const timeout = Math.max(1, Math.ceil(deadline - Date.now()));
+    return { kind: "answered", value: await beforeDeadline(deadline, send({ authenticator, timeout })) };
+  } catch (error) {
+    return sortFailure(error, attempts);
+  }
+}
+
+// Stripe's messages can quote the payment token, so only codes are passed on.
+function sortFailure(error: unknown, attempts: number): Failure {
+  if (attempts === 0) return { kind: "not_received", cause: "no time was left to send it" };
+  if (!(error instanceof Stripe.errors.StripeError)) return { kind: "unknown", cause: "no readable answer in time" };
+
+  const { statusCode = 0, rawType, code } = error;
+  const networkCode = (error.detail as NodeJS.ErrnoException | undefined)?.code ?? "";
+  const cause = [statusCode, error.type, code, networkCode].filter(Boolean).join(" ");
+  const pspCode = error.decline_code || code || null;
+  const isInvalid =
+    (statusCode === 400 || statusCode === 404) && rawType === "invalid_request_error" && code !== "rate_limit";
+  const isReplay = error.headers?.["idempotent-replayed"] === "true";
+
+  if (statusCode === 402 || (isInvalid && isReplay)) {
+    return { kind: "verdict", pspCode, intentId: error.payment_intent?.id ?? null };
+  }
+  if (attempts > 1) return { kind: "unknown", cause };
+  if (isInvalid) return { kind: "rejected", pspCode };
+  const wasUnread = TURNED_AWAY.has(statusCode) || code === "rate_limit" || NEVER_CONNECTED.has(networkCode);
+  return { kind: wasUnread ? "not_received" : "unknown", cause };
+}

@@ -1,0 +1,74 @@
+import * as z from "zod";
+import type { DeclineCode } from "../../contract/resources.ts";
+import type { ChargeOutcome, RefundOutcome } from "../port.ts";
+import { fromStripeAmount } from "./amounts.ts";
+
+export const PAYMENT_ID_KEY = "cuadre_payment_id";
+export const REFUND_ID_KEY = "cuadre_refund_id";
+
+const metadata = z.record(z.string(), z.string()).nullish();
+const reference = z.string().min(1);
+
+export const paymentIntent = z.object({
+  id: reference,
+  status: z.string(),
+  amount_received: z.int(),
+  currency: z.string(),
+  latest_charge: reference.nullish(),
+  last_payment_error: z.object({ code: z.string().nullish(), decline_code: z.string().nullish() }).nullish(),
+  metadata,
+});
+
+export const refund = z.object({
+  id: reference,
+  status: z.string().nullable(),
+  amount: z.int().positive(),
+  currency: z.string(),
+  payment_intent: reference.nullish(),
+  failure_reason: z.string().nullish(),
+  metadata,
+});
+
+const DECLINE_CODES = new Map<string | null, DeclineCode>([
+  ["insufficient_funds", "insufficient_funds"],
+  ["expired_card", "expired_card"],
+  ["incorrect_cvc", "incorrect_card_details"],
+  ["incorrect_number", "incorrect_card_details"],
+  ["incorrect_zip", "incorrect_card_details"],
+  ["invalid_cvc", "incorrect_card_details"],
+  ["authentication_required", "authentication_required"],
+  ["processing_error", "processing_error"],
+  ["resource_missing", "invalid_source"],
+  ["token_already_used", "invalid_source"],
+  ["amount_too_small", "amount_not_accepted"],
+  ["amount_too_large", "amount_not_accepted"],
+]);
+
+export function declineCodeOf(pspCode: string | null, otherwise: DeclineCode): DeclineCode {
+  return DECLINE_CODES.get(pspCode) ?? otherwise;
+}
+
+export function chargeOutcomeOf(intent: z.output<typeof paymentIntent>): ChargeOutcome {
+  const { id: pspReference, status, last_payment_error: error } = intent;
+
+  if (status === "succeeded") {
+    const money = fromStripeAmount(z.int().positive().parse(intent.amount_received), intent.currency);
+    return { kind: "succeeded", pspReference, chargeReference: intent.latest_charge ?? null, ...money };
+  }
+  if (status === "canceled" || (status === "requires_payment_method" && error)) {
+    const pspCode = error?.decline_code ?? error?.code ?? status;
+    return { kind: "declined", pspReference, pspCode, declineCode: declineCodeOf(pspCode, "card_declined") };
+  }
+  return { kind: "pending", pspReference };
+}
+
+export function refundOutcomeOf(found: z.output<typeof refund>): RefundOutcome {
+  const { id: pspReference, status } = found;
+
+  if (status === "succeeded")
+    return { kind: "succeeded", pspReference, ...fromStripeAmount(found.amount, found.currency) };
+  if (status === "failed" || status === "canceled") {
+    return { kind: "failed", pspReference, pspCode: found.failure_reason ?? status };
+  }
+  return { kind: "pending", pspReference };
+}
