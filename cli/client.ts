@@ -1,0 +1,73 @@
+import { once } from "node:events";
+import * as http from "node:http";
+import * as https from "node:https";
+import type { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Page, SettlementFile } from "../functions/contract/resources.ts";
+import { type LocalSettings, readSettings } from "../infra/local/home.ts";
+import { BadInput } from "./output.ts";
+
+export function runningSystem(home: string): LocalSettings {
+  const settings = readSettings(home);
+  if (!settings)
+    throw new BadInput(`No system is running in ${home}. Start one with \`cuadre up\`, or pass its --home.`);
+  return settings;
+}
+
+export async function callOperatorApi<Answer>(
+  { apiUrl, operatorKey }: LocalSettings,
+  path: string,
+  body?: object,
+): Promise<Answer> {
+  const response = await fetch(`${apiUrl}/v1/ops${path}`, {
+    method: body ? "POST" : "GET",
+    headers: { authorization: `Bearer ${operatorKey}`, "content-type": "application/json" },
+    body: body && JSON.stringify(body),
+  }).catch(({ cause }) => {
+    throw new Error(`The system at ${apiUrl} does not answer. Is \`cuadre up\` still running?`, { cause });
+  });
+  const answer = (await response.json()) as Answer & { detail?: string };
+  if (!response.ok) throw new (response.status < 500 ? BadInput : Error)(answer.detail);
+  return answer;
+}
+
+export async function pollUntil<Value>(read: () => Promise<Value | undefined>, timeoutMs: number): Promise<Value> {
+  for (const giveUpAt = Date.now() + timeoutMs; Date.now() < giveUpAt; await sleep(200)) {
+    const value = await read();
+    if (value) return value;
+  }
+  throw new Error(`Still not finished after ${timeoutMs / 1000} seconds. The system's log may say why.`);
+}
+
+export interface Upload {
+  pspAccount: string;
+  fileName: string;
+  bytes: Readable;
+  size: number;
+  onProgress?(rowsRead: number): void;
+}
+
+/** Returns once the file is loaded or rejected. */
+export async function uploadFile(system: LocalSettings, upload: Upload): Promise<SettlementFile> {
+  const { pspAccount, fileName, bytes, size, onProgress } = upload;
+  const { uploadUrl } = await callOperatorApi<{ uploadUrl: string }>(system, "/uploads", { pspAccount, fileName });
+
+  // Not fetch, which holds on to the whole body in case of a redirect.
+  const put = (uploadUrl.startsWith("https:") ? https : http).request(uploadUrl, {
+    method: "PUT",
+    headers: { "content-length": size },
+  });
+  const [[response]] = (await Promise.all([once(put, "response"), pipeline(bytes, put)])) as [
+    [http.IncomingMessage],
+    unknown,
+  ];
+  if (response.resume().statusCode !== 200) throw new Error(`The bucket answered ${response.statusCode}.`);
+
+  const query = new URLSearchParams({ version: String(response.headers["x-amz-version-id"]) });
+  return pollUntil(async () => {
+    const [file] = (await callOperatorApi<Page<SettlementFile>>(system, `/settlement-files?${query}`)).data;
+    if (file?.status !== "LOADING") return file;
+    onProgress?.(file.rows);
+  }, 20 * 60_000);
+}

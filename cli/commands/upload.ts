@@ -1,0 +1,26 @@
+import { basename } from "node:path";
+import { limits } from "../../functions/contract/limits.ts";
+import { runningSystem, uploadFile } from "../client.ts";
+import { withFile } from "../files.ts";
+import { BadInput, count, print, printJson, progress } from "../output.ts";
+
+export async function upload(path: string, options: { account: string; home: string; json?: boolean }): Promise<void> {
+  const system = runningSystem(options.home);
+
+  const file = await withFile(path, (bytes, size) => {
+    if (size > limits.fileBytes) throw new BadInput(`${path}: The file is larger than ${limits.fileBytes} bytes.`);
+    progress(`Uploading ${count(size, "byte")}…`);
+
+    let shown = 0;
+    const onProgress = (rows: number): void => {
+      if (rows > shown) progress(`Loading: ${count(rows, "row")} read…`);
+      shown = rows;
+    };
+    return uploadFile(system, { pspAccount: options.account, fileName: basename(path), bytes, size, onProgress });
+  }).finally(() => progress(""));
+
+  if (options.json) printJson(file);
+  if (file.rejection) throw new BadInput(`${path} was rejected, and none of it was loaded. ${file.rejection}`);
+  if (!options.json)
+    print(`Loaded ${file.key}: ${count(file.rows, "row")}, ${file.newRows?.toLocaleString("en")} of them new.`);
+}

@@ -1,0 +1,12 @@
+#!/usr/bin/env node
+import "./install.js";
+
+// `npm run` moves to the checkout, but the user's paths are relative to where they typed them.
+if (process.env.npm_lifecycle_event === "cuadre" && process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);
+
+// The SDK's versions are pinned to those that support Node 20.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
+const { register } = await import("tsx/esm/api");
+register({ tsconfig: false });
+await import("./main.ts");

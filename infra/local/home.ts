@@ -1,0 +1,66 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { newKey } from "../../functions/core/access/keys.ts";
+
+export const PSP_ACCOUNT = "stripe";
+
+export interface LocalMerchant {
+  id: string;
+  apiKey: string;
+  pspAccount: string;
+}
+
+/** `<home>/local.json`, which is there while the system runs. */
+export interface LocalSettings {
+  apiUrl: string;
+  pspUrl: string;
+  databaseUrl: string;
+  operatorKey: string;
+  merchants: LocalMerchant[];
+}
+
+export interface LocalSecrets {
+  operatorKey: string;
+  merchants: LocalMerchant[];
+  databasePassword: string;
+  stripe: { apiKey: string; webhookSecret: string };
+}
+
+/** Made up on the first start, and the same after that. */
+export function localSecrets(home: string): LocalSecrets {
+  const file = join(home, "secrets.json");
+  if (!existsSync(file)) {
+    const random = (): string => randomBytes(24).toString("hex");
+    writePrivately(file, {
+      operatorKey: newKey("operator"),
+      merchants: ["shop-1", "shop-2"].map((id) => ({ id, apiKey: newKey("merchant"), pspAccount: PSP_ACCOUNT })),
+      databasePassword: random(),
+      stripe: { apiKey: `sk_test_${random()}`, webhookSecret: `whsec_${random()}` },
+    } satisfies LocalSecrets);
+  }
+  return JSON.parse(readFileSync(file, "utf8"));
+}
+
+export function createHome(home: string): void {
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+}
+
+export function writeSettings(home: string, settings: LocalSettings): void {
+  writePrivately(join(home, "local.json"), settings);
+}
+
+export function readSettings(home: string): LocalSettings | undefined {
+  const file = join(home, "local.json");
+  return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
+}
+
+export function removeSettings(home: string): void {
+  rmSync(join(home, "local.json"), { force: true });
+}
+
+/** By renaming, so that a reader never sees half a file. */
+function writePrivately(file: string, value: object): void {
+  writeFileSync(`${file}.new`, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600 });
+  renameSync(`${file}.new`, file);
+}

@@ -1,0 +1,119 @@
+import { join } from "node:path";
+import type { Access } from "../../functions/contract/topology.ts";
+import { addMerchant, listPspAccounts, savePspAccount } from "../../functions/core/access/accounts.ts";
+import type { Environment } from "../../functions/platform/config.ts";
+import { oneRow, openDatabase, type Queryable } from "../../functions/platform/database.ts";
+import { BUCKET } from "./aws/bucket.ts";
+import { type LocalAws, startAws } from "./aws/endpoint.ts";
+import type { Cleanup } from "./cleanup.ts";
+import { startGateway } from "./gateway.ts";
+import { type LocalSecrets, type LocalSettings, localSecrets, PSP_ACCOUNT } from "./home.ts";
+import { type Lambdas, startLambdas } from "./lambdas.ts";
+import { startSimulator } from "./psp/simulator.ts";
+import { appLoginFor } from "./scratch.ts";
+
+export interface SystemOptions {
+  home: string;
+  /** With a role that may create tables and roles. */
+  databaseUrl: string;
+  /** The API's. The simulator takes the next one, and 0 picks free ports. */
+  port: number;
+  /** Settings to change, such as PSP_TIMEOUT_MS. */
+  environment?: Environment;
+  /** Puts something on the way between Cuadre and the PSP: given the address, each returns the one to use. */
+  detours?: Record<"toPsp" | "fromPsp", (url: string) => Promise<string>>;
+}
+
+export interface System {
+  settings: LocalSettings;
+  aws: LocalAws;
+  lambdas: Lambdas;
+  /** Every setting that any function is given. */
+  environment: Environment;
+}
+
+// The second has no credentials. It takes settlement files only.
+const PSP_ACCOUNTS = [PSP_ACCOUNT, "adyen"];
+
+/** The whole topology on loopback, but for its schedules and pollers; see `startTriggers`. */
+export async function startSystem(cleanup: Cleanup, options: SystemOptions): Promise<System> {
+  const { home, databaseUrl, port, detours } = options;
+  const secrets = localSecrets(home);
+
+  const aws = await startAws(cleanup, join(home, "bucket"));
+  const journalFile = join(home, "psp-books.jsonl");
+  const psp = await startSimulator({ port: port && port + 1, journalFile, account: PSP_ACCOUNT, ...secrets.stripe });
+  cleanup.add(psp.close);
+
+  const { url, owner, app } = await databaseLogins(databaseUrl, secrets.databasePassword);
+  const { apiKey, webhookSecret } = secrets.stripe;
+  const stripe = {
+    provider: "stripe",
+    apiKey,
+    webhookSecrets: [webhookSecret],
+    apiUrl: (await detours?.toPsp(psp.url)) ?? psp.url,
+  };
+  aws.secrets
+    .set("psp", { [PSP_ACCOUNT]: stripe })
+    .set("database-owner", owner)
+    .set("database-app", app)
+    .set("operator", { name: "admin", key: secrets.operatorKey });
+
+  const common: Environment = {
+    DATABASE_URL: url,
+    DATABASE_SECRET: "database-app",
+    DATABASE_POOL_SIZE: "20",
+    PSP_TIMEOUT_MS: "4000",
+    LOG_LEVEL: "WARN",
+    AWS_REGION: aws.options.region,
+    AWS_ENDPOINT_URL: aws.options.endpoint,
+    AWS_ACCESS_KEY_ID: aws.options.credentials.accessKeyId,
+    AWS_SECRET_ACCESS_KEY: aws.options.credentials.secretAccessKey,
+    ...options.environment,
+  };
+  const grants: Record<Access, string> = {
+    PSP_SECRET: "psp",
+    DATABASE_OWNER_SECRET: "database-owner",
+    OPERATOR_KEY_SECRET: "operator",
+    EVENT_BUS: aws.bus.name,
+    REFUND_QUEUE_URL: aws.queues.urls.refunds,
+    SETTLEMENT_BUCKET: BUCKET,
+  };
+  const lambdas = startLambdas(common, grants);
+  cleanup.add(lambdas.stop);
+
+  await lambdas.invoke("migrate", {});
+  await seed(lambdas.runtime.db, secrets);
+
+  const gateway = await startGateway(port, lambdas.invoke);
+  cleanup.add(gateway.close);
+  psp.sendWebhooksTo(`${(await detours?.fromPsp(gateway.url)) ?? gateway.url}/v1/webhooks/${PSP_ACCOUNT}`);
+
+  const { operatorKey, merchants } = secrets;
+  const settings = { apiUrl: gateway.url, pspUrl: psp.url, databaseUrl, operatorKey, merchants };
+  return { settings, aws, lambdas, environment: { ...common, ...grants } };
+}
+
+/** As on AWS: the owner migrates, and the functions get a login of their own. */
+async function databaseLogins(
+  databaseUrl: string,
+  appPassword: string,
+): Promise<{ url: string; owner: object; app: object }> {
+  const db = openDatabase({ url: databaseUrl });
+  const { name, username } = await oneRow<{ name: string; username: string }>(
+    db,
+    "SELECT current_database() AS name, current_user AS username",
+  ).finally(db.close);
+
+  const url = new URL(databaseUrl);
+  const owner = { username, password: decodeURIComponent(url.password) };
+  const app = { username: appLoginFor(name), password: appPassword };
+  return { url: Object.assign(url, { username: app.username, password: "", pathname: name }).href, owner, app };
+}
+
+async function seed(db: Queryable, { merchants }: LocalSecrets): Promise<void> {
+  if ((await listPspAccounts(db)).length < PSP_ACCOUNTS.length) {
+    for (const name of PSP_ACCOUNTS) await savePspAccount(db, { name, timeZone: "UTC", lagBusinessDays: 2 });
+  }
+  for (const merchant of merchants) await addMerchant(db, merchant, merchant.apiKey);
+}

@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type QueueName, queues, type Schedule, schedules } from "../../functions/contract/topology.ts";
+import { describe } from "../../functions/platform/log.ts";
+import type { Queues } from "./aws/queues.ts";
+import type { Lambdas } from "./lambdas.ts";
+
+const LOCAL_MINUTE_MS = 500;
+const DAY_MS = 86_400_000;
+
+/** Hands one message to the queue's consumer, as Lambda's poller does. False if none came. */
+export function deliverNext(lambdas: Lambdas, sqs: Queues, name: QueueName, waitSeconds = 0): Promise<boolean> {
+  return sqs.consume(name, waitSeconds, (event) => lambdas.invoke(queues[name].consumer, event));
+}
+
+/** Fires the topology's schedules and polls its queues, until the returned function is called. */
+export function startTriggers(lambdas: Lambdas, sqs: Queues): () => void {
+  const stopped = new AbortController();
+
+  async function repeat(name: string, pauseMs: () => number, work: () => Promise<unknown>): Promise<void> {
+    while (!stopped.signal.aborted) {
+      await sleep(pauseMs(), undefined, { ref: false });
+      if (stopped.signal.aborted) return;
+      await work().catch(async (error) => {
+        if (!stopped.signal.aborted) lambdas.runtime.log.error(`${name} failed`, describe(error));
+        await sleep(LOCAL_MINUTE_MS);
+      });
+    }
+  }
+
+  for (const [name, schedule] of Object.entries(schedules)) {
+    void repeat(
+      name,
+      () => msUntilNext(schedule),
+      () => lambdas.invoke(schedule.target, schedule.input ?? {}),
+    );
+  }
+  for (const name of Object.keys(queues) as QueueName[]) {
+    for (let poller = 0; poller < queues[name].maxConcurrency; poller++) {
+      void repeat(
+        name,
+        () => 0,
+        () => deliverNext(lambdas, sqs, name, 1),
+      );
+    }
+  }
+  return () => stopped.abort();
+}
+
+function msUntilNext({ dailyAtUtcHour }: Schedule): number {
+  if (dailyAtUtcHour === undefined) return LOCAL_MINUTE_MS;
+  return DAY_MS - ((Date.now() - dailyAtUtcHour * 3_600_000) % DAY_MS);
+}
