@@ -1,0 +1,41 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { AssetHashType, DockerImage } from "aws-cdk-lib";
+import { Code } from "aws-cdk-lib/aws-lambda";
+import { buildSync } from "esbuild";
+import type { FunctionName } from "../../functions/contract/topology.ts";
+
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+
+/** A bundle lies as deep as its source, so that the migrator finds `../../sql` in both. */
+export function handlerOf(name: FunctionName): string {
+  return `functions/handlers/${name}.handler`;
+}
+
+export function codeOf(name: FunctionName): Code {
+  function tryBundle(directory: string): boolean {
+    buildSync({
+      absWorkingDir: ROOT,
+      entryPoints: [`functions/handlers/${name}.ts`],
+      outfile: join(directory, `functions/handlers/${name}.mjs`),
+      bundle: true,
+      minify: true,
+      keepNames: true,
+      platform: "node",
+      format: "esm",
+      target: "node20",
+      mainFields: ["module", "main"],
+      external: ["pg-native"],
+      banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
+    });
+    if (name === "migrate") cpSync(join(ROOT, "sql"), join(directory, "sql"), { recursive: true });
+    return true;
+  }
+
+  return Code.fromAsset(join(ROOT, "functions"), {
+    assetHashType: AssetHashType.OUTPUT,
+    // CDK insists on an image that it never runs, and tells one bundle from another by these options.
+    bundling: { image: DockerImage.fromRegistry("unused"), command: [name], local: { tryBundle } },
+  });
+}
