@@ -32,7 +32,9 @@ BEGIN
   RETURN true;
 END $$;
 
-CREATE OR REPLACE FUNCTION examine_lines(p_run_id uuid, p_line_ids bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+-- These tables grow by millions between two looks of the planner's statistics, so it is held to their indexes.
+CREATE OR REPLACE FUNCTION examine_lines(p_run_id uuid, p_line_ids bigint[]) RETURNS void LANGUAGE plpgsql
+SET enable_seqscan = off SET plan_cache_mode = force_custom_plan SET jit = off SET work_mem = '64MB' AS $$
 DECLARE
   subject_ids uuid[];
   findings    finding[];

@@ -5,7 +5,7 @@ import { type PspServices, TIME_TO_RECORD_MS } from "../psp-calls.ts";
 import { retryWaitingNotices } from "../webhooks/inbox.ts";
 import { type OverdueCharge, recoverCharge } from "./recover-charge.ts";
 
-// Stripe allows 20 searches a second.
+// Few, because PSPs ration lookups more tightly than charges.
 const CHARGES_AT_ONCE = 10;
 
 /** Works through everything overdue, a batch of each kind in turn, until none is left or time is short. */

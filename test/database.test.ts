@@ -1,0 +1,63 @@
+import { expect } from "vitest";
+import { checkInvariants } from "../functions/core/ledger/invariants.ts";
+import { migrate } from "../functions/platform/migrations.ts";
+import { test } from "./support/cuadre.ts";
+
+test("the functions' login cannot rewrite the ledger, the events or the audit trail", async ({ cuadre }) => {
+  const statements = [
+    "UPDATE ledger_transfers SET amount = 1",
+    "DELETE FROM ledger_transfers",
+    "TRUNCATE ledger_transfers",
+    "UPDATE outbox SET body = '{}'",
+    "DELETE FROM audit_log",
+    "DELETE FROM payments",
+  ];
+  for (const statement of statements)
+    await expect(cuadre.lambdas.runtime.db.query(statement)).rejects.toThrow("permission denied");
+});
+
+test("the database itself refuses a refunded amount above the capture", async ({ cuadre }) => {
+  await cuadre.captured();
+
+  await expect(cuadre.sql("UPDATE payments SET refunded_amount = 100001")).rejects.toThrow(
+    "refunds_stay_within_capture",
+  );
+});
+
+test("migrating twice at once keeps the data, and an edited migration is refused", async ({ cuadre, shop }) => {
+  const payment = await cuadre.captured();
+  await Promise.all([migrate(cuadre.owner), migrate(cuadre.owner)]);
+  expect(await shop.payment(payment)).toEqual(payment);
+
+  await cuadre.sql("UPDATE schema_migrations SET checksum = 'other' WHERE name = '002_payments.sql'");
+  await expect(migrate(cuadre.owner)).rejects.toThrow("002_payments.sql has changed");
+});
+
+test("each invariant notices its own violation", async ({ cuadre, shop }) => {
+  await shop.refund(await cuadre.captured());
+  await cuadre.sendRefunds();
+  await cuadre.unknown();
+  cuadre.isCorruptedOnPurpose = true;
+
+  const corruptions = {
+    "at most one live payment": "DROP INDEX one_live_payment_per_order; UPDATE payments SET order_id = 'same'",
+    "sum of the live refunds": "UPDATE payments SET refunded_amount = 0",
+    "each capture": "DELETE FROM ledger_transfers WHERE cause LIKE 'charge:%'",
+    "each refund": "DELETE FROM ledger_transfers",
+    "no gap": "DELETE FROM outbox WHERE sequence = 2",
+    "each outcome has its event": "DELETE FROM outbox",
+    forgotten: "UPDATE payments SET due_at = NULL",
+    token: "UPDATE payments SET source = 'tok_visa'",
+  };
+  const broken = async () =>
+    (await checkInvariants(cuadre.owner))
+      .filter(({ violations }) => violations.length)
+      .map(({ invariant }) => invariant);
+
+  for (const [index, [name, corruption]] of Object.entries(corruptions).entries()) {
+    expect(await broken()).toHaveLength(index);
+    await cuadre.sql(corruption);
+    expect(await broken()).toContainEqual(expect.stringContaining(name));
+  }
+  expect(await checkInvariants(cuadre.owner)).toHaveLength(Object.keys(corruptions).length);
+});

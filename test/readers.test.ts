@@ -1,0 +1,173 @@
+import { createReadStream, readFileSync } from "node:fs";
+import { Readable } from "node:stream";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { exponentOf, toDecimal } from "../functions/contract/money.ts";
+import { totalsOf } from "../functions/core/settlements/totals.ts";
+import { parseAmount } from "../functions/platform/tabular/amounts.ts";
+import { openReport } from "../functions/psp/open-report.ts";
+import { samples } from "./support/cli.ts";
+import { ADYEN_HEADER, csv, STRIPE_HEADER } from "./support/files.ts";
+
+const HEADER = "psp_reference,type,amount,currency,created_at";
+const CLEAN = csv(
+  HEADER,
+  "a,CHARGE,1234.50,EUR,2026-05-04 13:05:00",
+  "b,REFUND,1.250,KWD,2026-05-14 00:05:00",
+  "c,CHARGE,250000,VND,2026-05-04 12:00:00",
+);
+
+async function linesOf(content, timeZone = "UTC") {
+  const lines = [];
+  for await (const line of (await openReport(Readable.from([Buffer.from(content)]), timeZone)).items) lines.push(line);
+  return lines;
+}
+
+const meaning = (lines) => lines.map(({ row, pspType, ...line }) => line);
+const replaceEach = (pairs, text = CLEAN) =>
+  Object.entries(pairs).reduce((result, [from, to]) => result.replaceAll(from, to), text);
+
+test("a clean file is read exactly", async () => {
+  expect(await linesOf(CLEAN)).toMatchObject([
+    {
+      row: 2,
+      kind: "CHARGE",
+      pspReference: "a",
+      amount: 123_450,
+      currency: "EUR",
+      occurredAt: Date.parse("2026-05-04T13:05Z"),
+    },
+    { row: 3, kind: "REFUND", amount: 1_250, net: -1_250, currency: "KWD" },
+    { row: 4, amount: 250_000, currency: "VND" },
+  ]);
+});
+
+test.for(
+  Object.entries({
+    "a byte-order mark and CRLF": `\ufeff${replaceEach({ "\n": "\r\n" })}`,
+    "old Mac line ends and no last one": replaceEach({ "\n": "\r" }).trimEnd(),
+    "UTF-16 with tabs": Buffer.from(`\ufeff${replaceEach({ ",": "\t" })}`, "utf16le"),
+    "semicolons and decimal commas": replaceEach({
+      ",": ";",
+      "1234.50": "1.234,50",
+      "1.250": "1,250",
+      ";250": ";250.",
+    }),
+    "thousands separators": replaceEach({ "1234.50": '"1,234.50"', 250000: '"250,000"' }),
+    "a title and empty rows": `Settlement report,May\n\n${replaceEach({ "\n": "\n,,,,\n\n" })}`,
+    "other letter case and spacing": replaceEach({ psp_reference: " PSP Reference ", CHARGE: " charge", EUR: "eur " }),
+    "a delimiter at the end of each row": replaceEach({ "\n": ",\n" }),
+    "a repeated header": replaceEach({ "b,": `${HEADER}\nb,` }),
+    "a negative refund": replaceEach({ "1.250": "(1.250)" }),
+    "day-first dates": replaceEach({ "2026-05-04": "04/05/2026", "2026-05-14": "14/05/2026" }),
+    "month-first dates with AM and PM": replaceEach({
+      "2026-05-04 13:05:00": "5/4/26 1:05 PM",
+      "2026-05-14 00:05:00": "5/14/26 12:05 AM",
+    }),
+    "named months": replaceEach({ "2026-05-04": "4 May 2026", "2026-05-14 00:05:00": '"May 14, 2026 00:05"' }),
+    offsets: replaceEach({ " 13:05:00": "T20:05:00+07:00", " 00:05:00": "T00:05:00.000Z" }),
+  }),
+)("a file saved with %s gives the clean file's lines", async ([, content]) => {
+  expect(meaning(await linesOf(content))).toEqual(meaning(await linesOf(CLEAN)));
+});
+
+test.for([
+  ["a,CHARGE,1.005,EUR,2026-05-04", 'Row 2: amount "1.005" could have three decimals or a thousands separator'],
+  ['a,CHARGE,"1,250",KWD,2026-05-04', 'Row 2: amount "1,250" could have three decimals'],
+  ["a,CHARGE,0.005,EUR,2026-05-04", 'Row 2: amount "0.005" has more than the 2 decimals'],
+  ["a,CHARGE,5.5,JPY,2026-05-04", "more than the 0 decimals"],
+  ["a,CHARGE,1e3,EUR,2026-05-04", "is not an amount"],
+  ["a,CHARGE,1.2.3,EUR,2026-05-04", "is not an amount"],
+  ["a,CHARGE,99999999999999999,EUR,2026-05-04", "more than 15 digits"],
+  ["a,CHARGE,-5,EUR,2026-05-04", "is negative on a charge"],
+  ["a,CHARGE,,EUR,2026-05-04", "Row 2: amount is empty"],
+  ["a,CHARGE,5,EURO,2026-05-04", 'Row 2: currency "EURO" is not an ISO 4217 currency'],
+  ["a,CHARGE,5,EUR,04/05/2026", "could be day-first or month-first"],
+  ["a,CHARGE,5,EUR,2026-02-30", "is not a date that exists"],
+  ["a,CHARGE,5,EUR,2026-05-04 10:00 IST", "does not name one time zone"],
+  ["1.8291E+15,CHARGE,5,EUR,2026-05-04", 'Row 2: psp_reference "1.8291E+15" was rounded by a spreadsheet'],
+  ["a\0,CHARGE,5,EUR,2026-05-04", "holds a NUL"],
+  ["a,CHARGE,19,99,EUR,2026-05-04", "Row 2: it has 6 cells where 5 are expected"],
+  ["\na,CHARGE,19", "Row 3: it has 3 cells where 5 are expected"],
+  ['a,CHARGE,5,EUR,2026-05-04\n"b,CHARGE,5,EUR,2026-05-04', "Row 3: a quote is misplaced or never closed"],
+  [`${"a".repeat(70_000)},CHARGE,5,EUR,2026-05-04`, "Row 2: it is longer than 65536 bytes"],
+])("a bad row is refused with its cause: %#", async ([row, message]) => {
+  await expect(linesOf(csv(HEADER, row))).rejects.toThrow(message);
+});
+
+test("a header that is nearly right is told what it lacks", async () => {
+  await expect(linesOf(CLEAN.replace("currency", "ccy"))).rejects.toThrow("the plain layout, but it lacks: currency");
+  await expect(linesOf(CLEAN.replace("created_at", "created_at,Amount"))).rejects.toThrow("two amount columns");
+});
+
+test("a time is read in its own zone, or else in the given one", async () => {
+  const timeOf = async (content) => new Date((await linesOf(content, "Asia/Tokyo"))[0].occurredAt).toISOString();
+  const stripe = csv(STRIPE_HEADER, "txn_1,2026-02-04 09:00:00,usd,1,0,1,charge,ch_1,pi_1");
+
+  expect(await timeOf(csv(ADYEN_HEADER, "1,,2026-02-04 09:00:00,PDT ,Settled,,USD,,1,USD,,1,,1"))).toBe(
+    "2026-02-04T16:00:00.000Z",
+  );
+  expect(await timeOf(stripe)).toBe("2026-02-04T09:00:00.000Z");
+  expect(await timeOf(stripe.replace("created_utc", "created"))).toBe("2026-02-04T00:00:00.000Z");
+});
+
+test("Adyen's direction comes from the type, whichever column holds the gross", async () => {
+  const lines = await linesOf(
+    csv(
+      ADYEN_HEADER,
+      "1,,2026-02-04,CET,settled,,KWD,7.005,,KWD,,6.905,0.100,1",
+      "2,,2026-02-04,CET,SecondChargeback,,EUR,120,,EUR,127.50,,7.50,1",
+    ),
+  );
+  expect(lines).toMatchObject([
+    { kind: "CHARGE", amount: 7_005, fee: 100, net: 6_905 },
+    { kind: "CHARGEBACK", amount: 12_000, fee: 750, net: -12_750 },
+  ]);
+});
+
+test("a file is read as it streams in", async () => {
+  let rowsWritten = 0;
+  function* endless() {
+    yield Buffer.from(`${HEADER}\n`);
+    for (; ; rowsWritten += 100) yield Buffer.from("a,CHARGE,1.00,EUR,2026-05-04\n".repeat(100));
+  }
+  for await (const { row } of (await openReport(Readable.from(endless()), "UTC")).items) if (row === 20_000) break;
+
+  expect(rowsWritten).toBeLessThan(30_000);
+});
+
+test("any amount survives being written as a decimal and read again, in either convention", () => {
+  const money = fc.record({
+    amount: fc.integer({ min: -999_999_999_999, max: 999_999_999_999 }),
+    currency: fc.constantFrom("JPY", "EUR", "KWD"),
+  });
+  fc.assert(
+    fc.property(
+      money,
+      fc.constantFrom([".", ""], [".", ","], [",", "."], [",", " "], [".", "'"]),
+      ({ amount, currency }, [mark, separator]) => {
+        const [whole, fraction] = toDecimal({ amount, currency }).split(".");
+        const text = whole.replace(/\B(?=(\d{3})+$)/g, separator) + (fraction ? mark + fraction : "");
+        expect(parseAmount(text, exponentOf(currency), mark)).toBe(amount);
+      },
+    ),
+    { seed: 380, numRuns: 2_000 },
+  );
+});
+
+describe.skipIf(!samples)("public settlement files", () => {
+  const folder = `${samples}/settlement`;
+  const expected = samples ? JSON.parse(readFileSync(`${folder}/expected.json`, "utf8")) : {};
+  const totals = async (name) => totalsOf(await openReport(createReadStream(`${folder}/${name}`), "UTC"));
+
+  test.for(Object.keys(expected).filter((name) => name.endsWith(".csv")))("%s gives its totals", async (name) => {
+    const { format, rows, charges, refunds, chargebacks, net } = await totals(name);
+    expect({ format, rows, charges, refunds, chargebacks, net }).toEqual(expected[name]);
+  });
+
+  test("another Adyen report is refused by name", async () => {
+    await expect(totals("wrong-format/adyen_payments_accounting_report_chargeback.csv")).rejects.toThrow(
+      "payment accounting report",
+    );
+  });
+});

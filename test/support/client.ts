@@ -1,0 +1,30 @@
+import { randomUUID } from "node:crypto";
+
+export function client(baseUrl, apiKey) {
+  async function request(method, path, body, headers = {}) {
+    const response = await fetch(baseUrl + path, {
+      method,
+      headers: { authorization: `Bearer ${apiKey}`, "content-type": "application/json", ...headers },
+      body: typeof body === "string" || body instanceof Buffer ? body : JSON.stringify(body),
+    });
+    const text = await response.text();
+    return { status: response.status, headers: Object.fromEntries(response.headers), text, body: JSON.parse(text) };
+  }
+
+  const get = (path) => request("GET", path);
+  const post = (path, body, key = randomUUID()) => request("POST", path, body, { "idempotency-key": key });
+  return {
+    request,
+    get,
+    post,
+    pay: (changes, key) => post("/payments", order(changes), key),
+    refund: (payment, body = {}, key = undefined) => post(`/payments/${payment.id}/refunds`, body, key),
+    payment: async ({ id }) => (await get(`/payments/${id}`)).body,
+    refundState: async ({ refundId }) => (await get(`/refunds/${refundId}`)).body,
+    eventTypes: async ({ id }) => (await get(`/payments/${id}/events`)).body.data.map(({ type }) => type),
+  };
+}
+
+export function order(changes = {}) {
+  return { orderId: "ORD-1", amount: 100_000, currency: "EUR", source: "tok_visa", ...changes };
+}

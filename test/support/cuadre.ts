@@ -1,0 +1,240 @@
+import { createHmac, randomUUID } from "node:crypto";
+import { Readable } from "node:stream";
+import pg from "pg";
+import { test as base, expect, inject, vi } from "vitest";
+import { checkInvariants } from "../../functions/core/ledger/invariants.ts";
+import { openDatabase } from "../../functions/platform/database.ts";
+import { Cleanup } from "../../infra/local/cleanup.ts";
+import { localSecrets } from "../../infra/local/home.ts";
+import { scratchDatabase, scratchDirectory } from "../../infra/local/scratch.ts";
+import { startSystem } from "../../infra/local/system.ts";
+import { deliverNext } from "../../infra/local/triggers.ts";
+import { client } from "./client.ts";
+import { fault, Wiretap } from "./wiretap.ts";
+
+export const CHARGE = "POST /v1/payment_intents";
+export const SEARCH = "GET /v1/payment_intents/search";
+export const REFUND = "POST /v1/refunds";
+export const LIST_REFUNDS = "GET /v1/refunds";
+
+/** A whole system for each test. Nothing runs unless the test says so, and the invariants must hold at its end. */
+export const test = base.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's dependencies from this pattern
+  cuadre: async ({}, use) => {
+    const cleanup = new Cleanup();
+    try {
+      const cuadre = await Cuadre.start(cleanup);
+      await use(cuadre);
+      const results = cuadre.isCorruptedOnPurpose ? [] : await checkInvariants(cuadre.owner);
+      expect(results.filter(({ violations }) => violations.length)).toEqual([]);
+    } finally {
+      await cleanup.run();
+    }
+  },
+  shop: ({ cuadre }, use) => use(cuadre.shop),
+});
+
+class Cuadre {
+  published = [];
+
+  static async start(cleanup) {
+    const home = await scratchDirectory(cleanup);
+    const databaseUrl = await scratchDatabase(cleanup, inject("serverUrl"));
+    const psp = new Wiretap(cleanup);
+    // Webhooks wait here until a test delivers them.
+    const mailbox = new Wiretap(cleanup, async () => ({ status: 200 }));
+    const system = await startSystem(cleanup, {
+      home,
+      databaseUrl,
+      port: 0,
+      environment: { PSP_TIMEOUT_MS: "3000", LOG_LEVEL: "SILENT" },
+      detours: { toPsp: psp.start, fromPsp: mailbox.start },
+    });
+    const owner = openDatabase({ url: databaseUrl });
+    cleanup.add(owner.close);
+
+    const { apiUrl, merchants, operatorKey } = system.settings;
+    const [shop, otherShop] = merchants.map(({ apiKey }) => client(`${apiUrl}/v1`, apiKey));
+    const ops = client(`${apiUrl}/v1/ops`, operatorKey);
+    const cuadre = Object.assign(new Cuadre(), system, { cleanup, home, psp, mailbox, owner, shop, otherShop, ops });
+    system.aws.bus.subscribers.push(({ Detail }) => cuadre.published.push(JSON.parse(Detail)));
+    return cuadre;
+  }
+
+  sql(text, values) {
+    return this.owner.query(text, values);
+  }
+
+  async count(table) {
+    return (await this.sql(`SELECT count(*) FROM ${table}`))[0].count;
+  }
+
+  /** The simulator's own books. */
+  async books(payment) {
+    return (await fetch(`${this.settings.pspUrl}/_sim/books?paymentId=${payment?.id ?? ""}`)).json();
+  }
+
+  async balance(account, currency = "EUR") {
+    const [{ balance }] = await this.sql(
+      `SELECT coalesce(sum(amount * ((debit_account = $1)::int - (credit_account = $1)::int)), 0)::bigint AS balance
+         FROM ledger_transfers WHERE currency = $2`,
+      [account, currency],
+    );
+    return balance;
+  }
+
+  async captured(changes) {
+    const { status, body } = await this.shop.pay({ orderId: randomUUID(), ...changes });
+    if (status !== 201) throw new Error(`The payment got ${status}`);
+    return body;
+  }
+
+  /** The PSP charges, and its answer is lost. */
+  async unknown(changes, key) {
+    this.psp.on(CHARGE, fault.after(fault.status(500)));
+    const { body } = await this.shop.pay(changes, key);
+    if (body.status !== "UNKNOWN") throw new Error(`The payment is ${body.status}`);
+    return body;
+  }
+
+  /** Moves every stored clock of the payment side back. */
+  async passTime(interval) {
+    const clocks = {
+      payments: ["created_at", "first_attempt_at", "due_at"],
+      refunds: ["created_at", "first_attempt_at", "due_at"],
+      idempotency_keys: ["created_at"],
+      webhook_inbox: ["received_at", "due_at"],
+      outbox: ["created_at", "retry_at"],
+      relay_lease: ["expires_at"],
+    };
+    for (const [table, columns] of Object.entries(clocks)) {
+      await this.sql(`UPDATE ${table} SET ${columns.map((name) => `${name} = ${name} - $1::interval`).join(", ")}`, [
+        interval,
+      ]);
+    }
+  }
+
+  async recoverAfter(interval = "1 minute") {
+    await this.passTime(interval);
+    await this.lambdas.invoke("recovery", {});
+  }
+
+  /** With no time to spare, a relay makes exactly one pass. */
+  relayOnce() {
+    return this.lambdas.invoke("relay", {}, 0);
+  }
+
+  async relayAll() {
+    for (let pass = 0; await this.count("outbox WHERE feed_position IS NULL"); pass++) {
+      if (pass === 50) throw new Error("The outbox does not drain");
+      await this.sql("UPDATE outbox SET retry_at = NULL");
+      await this.relayOnce();
+    }
+  }
+
+  async drain(queue) {
+    while (await deliverNext(this.lambdas, this.aws.queues, queue));
+  }
+
+  async sendRefunds() {
+    await this.relayAll();
+    await this.drain("refunds");
+  }
+
+  /** Waits for the simulator's webhook of this type. */
+  webhook(type) {
+    return vi.waitUntil(() => this.mailbox.calls.find(({ body }) => JSON.parse(body).type === type), {
+      timeout: 30_000,
+    });
+  }
+
+  /** An event of the test's own making, signed as Stripe would. */
+  signedWebhook(type, object, { secondsAgo = 0, secret = localSecrets(this.home).stripe.webhookSecret } = {}) {
+    const body = JSON.stringify({ id: `evt_${randomUUID()}`, type, data: { object } });
+    const time = Math.floor(Date.now() / 1000) - secondsAgo;
+    const signature = createHmac("sha256", secret).update(`${time}.${body}`).digest("hex");
+    return {
+      method: "POST",
+      url: "/v1/webhooks/stripe",
+      headers: { "stripe-signature": `t=${time},v1=${signature}` },
+      body,
+    };
+  }
+
+  deliver(webhook) {
+    return this.mailbox.send(webhook);
+  }
+
+  async pspReport() {
+    return (await fetch(`${this.settings.pspUrl}/_sim/reports/stripe`, { method: "POST" })).text();
+  }
+
+  async upload(content, key = "stripe/report.csv") {
+    const version = await this.aws.bucket.put(key, Readable.from([content]));
+    await this.drain("settlement-files");
+    return (await this.ops.get(`/settlement-files?version=${version}`)).body.data[0];
+  }
+
+  /** Runs a reconciliation, and returns the breaks that are then unresolved. */
+  async reconcile(asOf) {
+    const { body: run } = await this.ops.post("/reconciliations", { asOf });
+    await this.lambdas.invoke("reconcile", {});
+    this.lastRun = (await this.ops.get(`/reconciliations/${run.id}`)).body;
+    if (this.lastRun.status !== "COMPLETED") throw new Error(`The run is ${this.lastRun.status}`);
+    return (await this.breaks()).filter(({ status }) => status !== "RESOLVED");
+  }
+
+  async breaks() {
+    return (await this.ops.get("/breaks")).body.data;
+  }
+
+  /** The process dies just before its next call of this SQL function. */
+  dieBefore(sqlFunction) {
+    const { db } = this.lambdas.runtime;
+    const { query } = db;
+    db.query = async (text, values) => {
+      if (!text.includes(sqlFunction)) return query(text, values);
+      db.query = query;
+      throw new Error("Killed");
+    };
+  }
+
+  /** Runs the statement in a transaction that stays open, to force an overlap. */
+  async holding(statement, values) {
+    const connection = new pg.Client(this.settings.databaseUrl);
+    await connection.connect();
+    this.cleanup.add(() => connection.end());
+    await connection.query("BEGIN");
+    await connection.query(statement, values);
+
+    const waiting = () =>
+      this.count("pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'");
+    const untilBlocking = (waiters) =>
+      vi.waitUntil(async () => (await waiting()) >= waiters, { timeout: 4_000, interval: 10 });
+    return {
+      untilBlocking,
+      commit: () => connection.query("COMMIT"),
+      rollBack: () => connection.query("ROLLBACK"),
+      releaseOnceBlocking: (waiters) => untilBlocking(waiters).finally(() => connection.query("ROLLBACK")),
+    };
+  }
+
+  lockPayment({ id }) {
+    return this.holding("SELECT FROM payments WHERE id = $1 FOR UPDATE", [id]);
+  }
+}
+
+export function intentOf(payment, changes = {}) {
+  return {
+    id: payment.pspReference ?? "pi_other",
+    status: "succeeded",
+    amount_received: payment.amount,
+    currency: payment.currency.toLowerCase(),
+    metadata: { cuadre_payment_id: payment.id },
+    ...changes,
+  };
+}
+
+export function daysFromNow(days) {
+  return new Date(Date.now() + days * 86_400_000).toISOString();
+}

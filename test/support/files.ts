@@ -1,0 +1,26 @@
+export function csv(...rows) {
+  return `${rows.join("\n")}\n`;
+}
+
+export function plain(...rows) {
+  return csv("psp_reference,type,amount,currency,created_at,merchant_reference,refund_reference", ...rows);
+}
+
+/** The line of a plain report that agrees with this payment, but for the changes. */
+export function lineFor(payment, changes = {}) {
+  const { reference, type, amount, currency, at, ourId, refundReference } = {
+    reference: payment.pspReference,
+    type: "CHARGE",
+    amount: (payment.amount / 100).toFixed(2),
+    currency: payment.currency,
+    at: payment.createdAt,
+    ...changes,
+  };
+  return [reference, type, amount, currency, at, ourId, refundReference].join(",");
+}
+
+export const ADYEN_HEADER =
+  "Psp Reference,Merchant Reference,Creation Date,TimeZone,Type,Modification Reference,Gross Currency,Gross Debit (GC),Gross Credit (GC),Net Currency,Net Debit (NC),Net Credit (NC),Commission (NC),Batch Number";
+
+export const STRIPE_HEADER =
+  "balance_transaction_id,created_utc,currency,gross,fee,net,reporting_category,source_id,payment_intent_id";
