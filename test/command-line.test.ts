@@ -121,6 +121,23 @@ test("the period decides between missing and outside, in the given zone", async 
   });
 });
 
+test("a report with dates alone covers its whole day", async () => {
+  const ours = csv(OURS, "A,,a,,1,USD,,2026-05-04 10:00", "B,,b,,2,USD,,2026-05-04 23:30");
+
+  expect(await reconcile(ours, [csv(PLAIN, "a,CHARGE,1,USD,2026-05-04")])).toMatchObject({
+    status: 1,
+    breaks: [{ reason: "MISSING_AT_PSP" }],
+  });
+});
+
+test("a refund that the PSP made on another payment does not match", async () => {
+  const report = csv(`${PLAIN},refund_reference`, "pi_1,REFUND,1,USD,2026-05-04,re_1");
+  const matched = async (payment) =>
+    (await reconcile(csv(OURS, `A,REFUND,${payment},re_1,1,USD,,2026-05-04`), [report])).matched;
+
+  expect([await matched("pi_2"), await matched("ch_1")]).toEqual([0, 1]);
+});
+
 test("the demo tells its whole story", async () => {
   const { status, stdout } = await cli("demo");
 

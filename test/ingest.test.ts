@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { ingestFile } from "../functions/core/settlements/ingest.ts";
 import { openReport } from "../functions/psp/open-report.ts";
 import { test } from "./support/cuadre.ts";
-import { csv, plain, STRIPE_HEADER } from "./support/files.ts";
+import { ADYEN_HEADER, csv, plain, STRIPE_HEADER } from "./support/files.ts";
 
 const FEE = ",FEE,0.25,EUR,2026-05-04,,";
 
@@ -93,4 +93,23 @@ test("overlapping Stripe reports share their lines, and a line that changed is n
   expect(await cuadre.upload(csv(STRIPE_HEADER, fee("txn_2", 2), fee("txn_3", 4)))).toMatchObject({ newRows: 1 });
   expect((await cuadre.upload(csv(STRIPE_HEADER, fee("txn_4", 8), fee("txn_3", 5)))).rejection).toMatch(/^Row 3: /);
   expect(await cuadre.balance("fees:stripe")).toBe(700);
+});
+
+test("a file that comes again without its batch column or its seconds adds nothing, but another second does", async ({
+  cuadre,
+}) => {
+  const row = (time) => `1,,2026-05-04 ${time},UTC,Settled,m,EUR,,1000,EUR,,988.50,11.50,7`;
+  const file = csv(ADYEN_HEADER, row("10:00:07"), row("10:00:31"));
+  const newRows = [];
+  for (const copy of [
+    file,
+    file.replace("Batch Number", "Other"),
+    file.replace(/:(07|31)/g, ""),
+    csv(ADYEN_HEADER, row("10:00:00")),
+  ]) {
+    newRows.push((await cuadre.upload(copy)).newRows);
+  }
+
+  expect(newRows).toEqual([2, 0, 0, 1]);
+  expect(await cuadre.balance("fees:stripe")).toBe(3 * 1_150);
 });

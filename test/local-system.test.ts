@@ -61,7 +61,7 @@ test("a new user pays with the printed line, refunds, uploads the report, finds 
   system.child.kill("SIGTERM");
   expect((await system.finished).status).toBe(0);
   expect(existsSync(join(home, "local.json"))).toBe(false);
-  await expect(sql(system.databaseUrl, "SELECT")).rejects.toThrow("did not answer");
+  await expect(sql(system.databaseUrl, "SELECT")).rejects.toThrow("not available");
 });
 
 test("after kill -9 in the middle of a charge, a restart has the same keys and books, and finishes it once", async () => {

@@ -150,9 +150,7 @@ test("a warm payment makes two database round trips, and holds nothing during th
 
   const paying = shop.pay();
   await call.arrived;
-  const busy = await cuadre.count(
-    "pg_stat_activity WHERE usename = current_database() || '_functions' AND state <> 'idle'",
-  );
+  const busy = await cuadre.count(`pg_stat_activity WHERE usename = '${cuadre.login}' AND state <> 'idle'`);
   call.release();
 
   expect((await paying).status).toBe(201);
@@ -161,7 +159,7 @@ test("a warm payment makes two database round trips, and holds nothing during th
 });
 
 test("while the database is unreachable the answer is 503, and the same key works later", async ({ cuadre, shop }) => {
-  const [{ login }] = await cuadre.sql("SELECT current_database() || '_functions' AS login");
+  const { login } = cuadre;
   await cuadre.sql(`ALTER ROLE ${login} NOLOGIN`);
   await cuadre.sql("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = $1", [login]);
   expect(await shop.pay({}, "key")).toMatchObject({

@@ -23,7 +23,7 @@ async function linesOf(content, timeZone = "UTC") {
   return lines;
 }
 
-const meaning = (lines) => lines.map(({ row, pspType, ...line }) => line);
+const meaning = (lines) => lines.map(({ row, pspType, slackMs, ...line }) => line);
 const replaceEach = (pairs, text = CLEAN) =>
   Object.entries(pairs).reduce((result, [from, to]) => result.replaceAll(from, to), text);
 
@@ -93,6 +93,15 @@ test.for([
   [`${"a".repeat(70_000)},CHARGE,5,EUR,2026-05-04`, "Row 2: it is longer than 65536 bytes"],
 ])("a bad row is refused with its cause: %#", async ([row, message]) => {
   await expect(linesOf(csv(HEADER, row))).rejects.toThrow(message);
+});
+
+test("a negative charge is refused in a PSP's own layout too", async () => {
+  await expect(linesOf(csv(ADYEN_HEADER, "1,,2026-02-04,CET,Settled,,EUR,,-10,EUR,10,,,1"))).rejects.toThrow(
+    "negative on a charge",
+  );
+  await expect(linesOf(csv(STRIPE_HEADER, "t,2026-02-04,eur,-10,0,-10,charge,ch_1,"))).rejects.toThrow(
+    "negative on a charge",
+  );
 });
 
 test("a header that is nearly right is told what it lacks", async () => {

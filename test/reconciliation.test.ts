@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { daysFromNow, REFUND, test } from "./support/cuadre.ts";
-import { ADYEN_HEADER, csv, lineFor, plain } from "./support/files.ts";
+import { ADYEN_HEADER, csv, lineFor, plain, STRIPE_HEADER } from "./support/files.ts";
 import { fault } from "./support/wiretap.ts";
 
 async function capturedAt(cuadre, at) {
@@ -339,4 +339,64 @@ test("the operator API names a bad field", async ({ cuadre: { ops } }) => {
     status: 400,
     field: "fileName",
   });
+});
+
+test("an UNKNOWN payment is not repaired from a charge whose reversal stands far below it", async ({
+  cuadre,
+  shop,
+}) => {
+  const payment = await cuadre.unknown();
+  const row = (type, amounts) =>
+    `pi_1,${payment.id},2026-05-04 10:00:00,UTC,${type},m,EUR,${amounts},EUR,${amounts},,1`;
+  const fees = Array(20_000).fill(",,2026-05-04 10:00:00,UTC,Fee,,,,,EUR,1,,,1");
+  await cuadre.upload(csv(ADYEN_HEADER, row("Settled", ",1000"), ...fees, row("SettledReversed", "1000,")));
+
+  expect(await cuadre.reconcile()).toEqual([]);
+  expect(await shop.eventTypes(payment)).toEqual([]);
+});
+
+test("an UNKNOWN payment is not repaired from another payment's charge", async ({ cuadre, shop }) => {
+  const [other, payment] = [await cuadre.captured(), await cuadre.unknown()];
+  await cuadre.upload(plain(lineFor(other, { ourId: payment.id })));
+
+  expect(await cuadre.reconcile()).toMatchObject([{ reason: "STATUS_MISMATCH", paymentId: payment.id }]);
+  expect(await shop.payment(payment)).toEqual(payment);
+});
+
+test("a line with no reference is a break of its own, whatever the other lines' references", async ({ cuadre }) => {
+  await cuadre.upload(plain(...["2", "", "", "3"].map((reference) => `${reference},CHARGE,5,EUR,2026-05-04,,`)));
+
+  expect(await cuadre.reconcile()).toHaveLength(4);
+});
+
+test("a Stripe report that comes again with more columns clears the breaks that their lack caused", async ({
+  cuadre,
+  shop,
+}) => {
+  const [converted, unknown] = [await cuadre.captured(), await cuadre.unknown()];
+  const rows = [
+    [`txn_1,2026-05-04 10:00:00,usd,1070,0,1070,charge,ch_1,${converted.pspReference}`, `1000,eur,${converted.id}`],
+    ["txn_2,2026-05-04 10:00:00,eur,1000,0,1000,charge,ch_2,pi_2", `1000,eur,${unknown.id}`],
+  ];
+  await cuadre.upload(csv(STRIPE_HEADER, ...rows.map(([few]) => few)));
+  expect(await cuadre.reconcile()).toHaveLength(2);
+
+  await cuadre.upload(
+    csv(
+      `${STRIPE_HEADER},customer_facing_amount,customer_facing_currency,payment_metadata[cuadre_payment_id]`,
+      ...rows,
+    ),
+  );
+  expect(await cuadre.reconcile()).toEqual([]);
+  expect(await shop.payment(unknown)).toMatchObject({ status: "CAPTURED" });
+});
+
+test("a straggler in the next day's file does not turn an absent file into many breaks", async ({ cuadre }) => {
+  await capturedAt(cuadre, "2026-05-04T12:00:00Z");
+  const straggler = await capturedAt(cuadre, "2026-05-04T23:59:00Z");
+  const nextDay = [];
+  while (nextDay.length < 20) nextDay.push(await capturedAt(cuadre, "2026-05-05T12:00:00Z"));
+  await cuadre.upload(plain(...[straggler, ...nextDay].map((payment) => lineFor(payment))));
+
+  expect(await cuadre.reconcile()).toMatchObject([{ reason: "FILE_MISSING" }]);
 });

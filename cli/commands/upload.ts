@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { limits } from "../../functions/contract/limits.ts";
 import { runningSystem, uploadFile } from "../client.ts";
@@ -8,6 +9,7 @@ export async function upload(path: string, options: { account: string; home: str
   const system = runningSystem(options.home);
 
   const file = await withFile(path, (bytes, size) => {
+    if (!statSync(path).isFile()) throw new BadInput(`${path}: Save it as a file first; an upload must know its size.`);
     if (size > limits.fileBytes) throw new BadInput(`${path}: The file is larger than ${limits.fileBytes} bytes.`);
     progress(`Uploading ${count(size, "byte")}…`);
 

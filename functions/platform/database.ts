@@ -82,7 +82,7 @@ async function run<Row>(client: pg.ClientBase, text: string, values?: unknown[])
 }
 
 function unavailable(cause: unknown): Problem {
-  const problem = new Problem("database_unavailable", "The database did not answer. Repeat the same request.");
+  const problem = new Problem("database_unavailable", "The database is not available.");
   problem.cause = cause;
   return problem;
 }

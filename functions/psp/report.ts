@@ -30,6 +30,8 @@ export interface SettlementLine extends LineType, Money {
   netCurrency: string;
   batch: string | null;
   occurredAt: number;
+  /** How much later it may have been, where the report gives no seconds or no time of day. */
+  slackMs: number;
 }
 
 /** A charge or refund as a user's own system has it. */

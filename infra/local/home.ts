@@ -21,6 +21,8 @@ export interface LocalSettings {
 }
 
 export interface LocalSecrets {
+  /** Tells this home's login and operator from those of another that uses the same database. */
+  homeId: string;
   operatorKey: string;
   merchants: LocalMerchant[];
   databasePassword: string;
@@ -33,6 +35,7 @@ export function localSecrets(home: string): LocalSecrets {
   if (!existsSync(file)) {
     const random = (): string => randomBytes(24).toString("hex");
     writePrivately(file, {
+      homeId: random().slice(0, 8),
       operatorKey: newKey("operator"),
       merchants: ["shop-1", "shop-2"].map((id) => ({ id, apiKey: newKey("merchant"), pspAccount: PSP_ACCOUNT })),
       databasePassword: random(),

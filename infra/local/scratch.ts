@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { openDatabase } from "../../functions/platform/database.ts";
+import { column, openDatabase } from "../../functions/platform/database.ts";
 import type { Cleanup } from "./cleanup.ts";
 import { startCluster } from "./postgres.ts";
 
@@ -29,12 +29,9 @@ export async function scratchDatabase(cleanup: Cleanup, serverUrl: string): Prom
   await server.query(`CREATE DATABASE ${name} TEMPLATE template0`);
   cleanup.add(async () => {
     await server.query(`DROP DATABASE ${name} WITH (FORCE)`);
-    await server.query(`DROP ROLE IF EXISTS ${appLoginFor(name)}`);
+    for (const login of await column(server, "SELECT rolname FROM pg_roles WHERE starts_with(rolname, $1)", [name])) {
+      await server.query(`DROP ROLE ${login}`);
+    }
   });
   return Object.assign(new URL(serverUrl), { pathname: name }).href;
-}
-
-/** Logins belong to the whole cluster, so each database gets its own. */
-export function appLoginFor(database: string): string {
-  return `${database}_functions`;
 }

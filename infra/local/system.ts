@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Access } from "../../functions/contract/topology.ts";
-import { addMerchant, listPspAccounts, savePspAccount } from "../../functions/core/access/accounts.ts";
+import { addMerchant, addMerchantKey, listPspAccounts, savePspAccount } from "../../functions/core/access/accounts.ts";
 import type { Environment } from "../../functions/platform/config.ts";
 import { oneRow, openDatabase, type Queryable } from "../../functions/platform/database.ts";
 import { BUCKET } from "./aws/bucket.ts";
@@ -10,7 +10,6 @@ import { startGateway } from "./gateway.ts";
 import { type LocalSecrets, type LocalSettings, localSecrets, PSP_ACCOUNT } from "./home.ts";
 import { type Lambdas, startLambdas } from "./lambdas.ts";
 import { startSimulator } from "./psp/simulator.ts";
-import { appLoginFor } from "./scratch.ts";
 
 export interface SystemOptions {
   home: string;
@@ -45,7 +44,7 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
   const psp = await startSimulator({ port: port && port + 1, journalFile, account: PSP_ACCOUNT, ...secrets.stripe });
   cleanup.add(psp.close);
 
-  const { url, owner, app } = await databaseLogins(databaseUrl, secrets.databasePassword);
+  const { url, owner, app } = await databaseLogins(databaseUrl, secrets);
   const { apiKey, webhookSecret } = secrets.stripe;
   const stripe = {
     provider: "stripe",
@@ -57,7 +56,7 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
     .set("psp", { [PSP_ACCOUNT]: stripe })
     .set("database-owner", owner)
     .set("database-app", app)
-    .set("operator", { name: "admin", key: secrets.operatorKey });
+    .set("operator", { name: `admin-${secrets.homeId}`, key: secrets.operatorKey });
 
   const common: Environment = {
     DATABASE_URL: url,
@@ -97,7 +96,7 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
 /** As on AWS: the owner migrates, and the functions get a login of their own. */
 async function databaseLogins(
   databaseUrl: string,
-  appPassword: string,
+  { homeId, databasePassword }: LocalSecrets,
 ): Promise<{ url: string; owner: object; app: object }> {
   const db = openDatabase({ url: databaseUrl });
   const { name, username } = await oneRow<{ name: string; username: string }>(
@@ -106,8 +105,8 @@ async function databaseLogins(
   ).finally(db.close);
 
   const url = new URL(databaseUrl);
-  const owner = { username, password: decodeURIComponent(url.password) };
-  const app = { username: appLoginFor(name), password: appPassword };
+  const owner = { username, password: decodeURIComponent(url.password) || (process.env.PGPASSWORD ?? "") };
+  const app = { username: `${name.slice(0, 50)}_${homeId}`, password: databasePassword };
   return { url: Object.assign(url, { username: app.username, password: "", pathname: name }).href, owner, app };
 }
 
@@ -115,5 +114,7 @@ async function seed(db: Queryable, { merchants }: LocalSecrets): Promise<void> {
   if ((await listPspAccounts(db)).length < PSP_ACCOUNTS.length) {
     for (const name of PSP_ACCOUNTS) await savePspAccount(db, { name, timeZone: "UTC", lagBusinessDays: 2 });
   }
-  for (const merchant of merchants) await addMerchant(db, merchant, merchant.apiKey);
+  for (const merchant of merchants) {
+    if (!(await addMerchant(db, merchant, merchant.apiKey))) await addMerchantKey(db, merchant.id, merchant.apiKey);
+  }
 }

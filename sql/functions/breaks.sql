@@ -1,8 +1,8 @@
 -- Names money that moved with no record to pair with, so that a webhook and a file which both show it give one break.
 CREATE OR REPLACE FUNCTION stray_subject(
-  p_record_id uuid, p_kind text, p_psp_reference text, p_refund_reference text, p_occurrence bigint DEFAULT 1
+  p_subject_id uuid, p_psp_reference text, p_refund_reference text, p_occurrence bigint DEFAULT 1
 ) RETURNS text LANGUAGE sql STABLE AS $$
-  SELECT md5((p_record_id, p_kind, p_psp_reference, p_refund_reference, p_occurrence)::text)
+  SELECT md5((p_subject_id, p_psp_reference, p_refund_reference, p_occurrence)::text)
 $$;
 
 -- For a difference in one of our records that needs no second look.

@@ -55,7 +55,7 @@ BEGIN
   PERFORM announce('UnexpectedCharge', payment);
   PERFORM close_unresolved_outcome(p_id);
   PERFORM open_break(
-    p_id, p_subject => CASE WHEN is_second THEN stray_subject(p_id, 'CHARGE', p_reference, NULL) END,
+    p_id, p_subject => CASE WHEN is_second THEN stray_subject(p_id, p_reference, NULL) END,
     p_psp_reference => p_reference, p_psp_amount => p_amount, p_psp_currency => p_currency,
     p_reason => CASE WHEN is_second                      THEN 'DUPLICATE_AT_PSP'
                      WHEN payment.status = 'FAILED'      THEN 'STATUS_MISMATCH'

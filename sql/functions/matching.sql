@@ -4,7 +4,7 @@
 CREATE OR REPLACE VIEW our_records AS
   SELECT id, 'CHARGE' AS kind, psp_account, id AS payment_id, NULL::uuid AS refund_id, order_id,
          psp_reference, charge_reference, NULL::text AS refund_reference, amount, currency, status,
-         status = 'CAPTURED' AS succeeded, captured_at AS occurred_at
+         status <> 'FAILED' AND captured_at IS NOT NULL AS succeeded, captured_at AS occurred_at
     FROM payments
   UNION ALL
   SELECT r.id, 'REFUND', p.psp_account, p.id, r.id, p.order_id,
@@ -22,6 +22,20 @@ CREATE OR REPLACE VIEW unsettled_records AS
 
 GRANT SELECT ON our_records, unsettled_records TO cuadre_app;
 
+-- Stands in for a record's id where we have none. Lines with the same references share it.
+CREATE OR REPLACE FUNCTION stranger_id(
+  p_account text, p_kind text, p_psp_reference text, p_refund_reference text, p_line_id bigint DEFAULT NULL
+) RETURNS uuid LANGUAGE sql STABLE AS $$
+  SELECT md5((p_account, p_kind, p_psp_reference, p_refund_reference,
+              CASE WHEN p_psp_reference IS NULL THEN p_line_id END)::text)::uuid
+$$;
+
+-- References with different prefixes can be two names of one payment. With the same prefix, or none, they cannot.
+CREATE OR REPLACE FUNCTION are_other_payments(p_left text, p_right text) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT coalesce(p_left <> p_right, false)
+     AND substring(p_left FROM '^[a-z]+_') IS NOT DISTINCT FROM substring(p_right FROM '^[a-z]+_')
+$$;
+
 -- The records that a line may mean, by the strongest rule that finds any.
 CREATE OR REPLACE FUNCTION candidates_for(l settlement_lines)
 RETURNS TABLE (record_id uuid, rule match_rule, misfit int) LANGUAGE sql STABLE AS $$
@@ -31,6 +45,7 @@ RETURNS TABLE (record_id uuid, rule match_rule, misfit int) LANGUAGE sql STABLE 
       UNION ALL
       SELECT r.*, 'refund_reference' FROM our_records r
        WHERE l.kind = 'REFUND' AND r.refund_reference = coalesce(l.refund_reference, l.psp_reference)
+         AND NOT are_other_payments(r.psp_reference, nullif(l.psp_reference, r.refund_reference))
       UNION ALL
       SELECT r.*, CASE WHEN l.kind = 'CHARGE' THEN 'psp_reference' ELSE 'amount' END::match_rule FROM our_records r
        WHERE (r.psp_reference = ANY (ARRAY[l.psp_reference, l.charge_reference])
@@ -69,8 +84,7 @@ BEGIN
   -- What is left reverses or repeats a line, or is not ours. An equal amount alone does not make a repeat.
   INSERT INTO line_matches (line_id, subject_id, matched_by)
   SELECT l.id,
-         coalesce(choice.record_id, md5((l.psp_account, l.kind, l.psp_reference, l.refund_reference,
-                                         CASE WHEN l.psp_reference IS NULL THEN l.id END)::text)::uuid),
+         coalesce(choice.record_id, stranger_id(l.psp_account, l.kind, l.psp_reference, l.refund_reference, l.id)),
          choice.rule
     FROM waiting_lines(p_line_ids) l LEFT JOIN LATERAL (
       SELECT * FROM candidates_for(l) c, LATERAL (
@@ -97,7 +111,7 @@ CREATE OR REPLACE FUNCTION judge_subjects(p_subject_ids uuid[]) RETURNS finding[
            row_number() OVER (PARTITION BY l.subject_id ORDER BY l.stands DESC, l.is_reversal,
                               (l.amount, l.currency) <> (r.amount, r.currency),
                               l.psp_reference IS DISTINCT FROM r.psp_reference, l.id) AS place,
-           stray_subject(r.id, l.kind, coalesce(l.psp_reference, l.id::text), l.refund_reference,
+           stray_subject(l.subject_id, l.psp_reference, l.refund_reference,
              row_number() OVER (PARTITION BY l.subject_id, l.psp_reference, l.refund_reference ORDER BY l.id)) AS stray
       FROM netted l LEFT JOIN LATERAL (SELECT * FROM our_records WHERE id = l.subject_id LIMIT 1) r ON true
   ), verdicts AS (

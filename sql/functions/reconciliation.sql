@@ -1,24 +1,27 @@
 -- A run is a series of short steps. Each commits on its own, so any invocation can carry on from the last.
 
 -- Books money that the file shows and we never heard of, through the ordinary transition. It takes a line that
--- names the record, and never changes an amount or a currency.
-CREATE OR REPLACE FUNCTION repair_if_proven(p_run_id uuid, f finding) RETURNS boolean LANGUAGE plpgsql AS $$
+-- names the record and no other payment, and never changes an amount or a currency.
+CREATE OR REPLACE FUNCTION repair_if_proven(p_run_id uuid, b breaks) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   line    settlement_lines;
   ours    our_records;
   outcome text;
 BEGIN
-  SELECT * INTO ours FROM our_records WHERE id = coalesce(f.refund_id, f.payment_id) AND occurred_at IS NULL;
+  SELECT * INTO ours FROM our_records WHERE id = coalesce(b.refund_id, b.payment_id) AND occurred_at IS NULL;
   SELECT l.* INTO line FROM settlement_lines l JOIN line_matches m ON m.line_id = l.id
-   WHERE l.id = f.line_id AND m.matched_by <> 'amount' AND l.psp_reference IS NOT NULL
-     AND (l.amount, l.currency) = (ours.amount, ours.currency);
+   WHERE l.id = b.line_id AND m.matched_by <> 'amount' AND l.psp_reference IS NOT NULL
+     AND (l.amount, l.currency) = (ours.amount, ours.currency)
+     AND NOT EXISTS (SELECT FROM our_records other
+                      WHERE other.psp_reference = l.psp_reference AND other.psp_account = l.psp_account
+                        AND other.payment_id <> ours.payment_id);
   IF NOT FOUND THEN
     RETURN false;
   END IF;
 
   outcome := CASE ours.kind
     WHEN 'CHARGE' THEN capture_payment(ours.id, line.psp_reference, line.charge_reference, line.amount, line.currency)
-    ELSE complete_refund(ours.id, f.refund_reference, line.amount, line.currency) END;
+    ELSE complete_refund(ours.id, b.refund_reference, line.amount, line.currency) END;
   IF outcome = 'already_recorded' THEN
     RETURN false;
   END IF;
@@ -42,11 +45,6 @@ BEGIN
   PERFORM match_lines(p_line_ids);
   subject_ids := ARRAY(SELECT DISTINCT subject_id FROM line_matches WHERE line_id = ANY (p_line_ids));
   findings := judge_subjects(subject_ids);
-
-  IF (SELECT bool_or(repair_if_proven(p_run_id, f)) FROM unnest(findings) f
-       WHERE f.reason = 'STATUS_MISMATCH' AND f.payment_id IS NOT NULL) THEN
-    findings := judge_subjects(subject_ids);
-  END IF;
 
   PERFORM record_findings(p_run_id, findings);
   UPDATE breaks SET status = 'RESOLVED', resolved_at = now()
@@ -139,6 +137,14 @@ BEGIN
     PERFORM examine_lines(run.id, line_ids);
     RETURN true;
   END IF;
+
+  -- Repairs wait until now, because a line's reversal may have stood in a later step.
+  WITH tried AS MATERIALIZED (
+    SELECT line_id, repair_if_proven(run.id, b) AS is_repaired FROM breaks b
+     WHERE status <> 'RESOLVED' AND line_id IS NOT NULL AND reason = 'STATUS_MISMATCH'
+  )
+  SELECT coalesce(array_agg(line_id), '{}') INTO line_ids FROM tried WHERE is_repaired;
+  PERFORM examine_lines(run.id, line_ids);
 
   PERFORM examine_unsettled(run, account) FROM psp_accounts account;
   UPDATE reconciliation_runs

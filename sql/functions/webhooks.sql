@@ -43,7 +43,7 @@ BEGIN
   IF is_done AND applied_as = 'unmatched' AND webhook.notice#>>'{outcome,kind}' = 'succeeded' THEN
     INSERT INTO breaks (psp_account, subject, reason, status, kind, psp_reference, refund_reference,
                         psp_amount, currency, psp_currency, detail)
-    SELECT p_account, stray_subject(NULL, kind, "paymentReference", refund_reference), 'MISSING_INTERNAL', 'OPEN', kind,
+    SELECT p_account, stray_subject(stranger_id(p_account, kind, "paymentReference", refund_reference), "paymentReference", refund_reference), 'MISSING_INTERNAL', 'OPEN', kind,
            "paymentReference", refund_reference, amount, currency, currency,
            format('Webhook %s matches nothing of ours.', p_event_id)
       FROM jsonb_to_record(webhook.notice) AS notice (kind text, "paymentReference" text, outcome jsonb),

@@ -18,13 +18,14 @@ CREATE TABLE settlement_files (
 
 CREATE TABLE settlement_lines (
   id               bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-  fingerprint      uuid NOT NULL,  -- The same in every report that holds this line.
+  likeness         uuid NOT NULL,  -- What every report that holds this line says of it, hashed.
   file_id          uuid NOT NULL,
   our_id           uuid,
   occurred_at      timestamptz NOT NULL,
   amount           bigint NOT NULL,  -- Gross, unsigned, in the customer's currency.
   fee              bigint NOT NULL,
   net              bigint NOT NULL,
+  slack_ms         int     NOT NULL,  -- How much later it may have been, if the report gives no seconds.
   file_row         int     NOT NULL,
   is_reversal      boolean NOT NULL,
   psp_account      text NOT NULL,
@@ -36,10 +37,11 @@ CREATE TABLE settlement_lines (
   currency         text NOT NULL,
   net_currency     text NOT NULL,
   batch            text,
-  CONSTRAINT line_is_loaded_once UNIQUE (fingerprint, psp_account),
   CONSTRAINT line_kind_is_known
     CHECK (kind IN ('CHARGE', 'REFUND', 'CHARGEBACK', 'FEE', 'PAYOUT', 'ADJUSTMENT', 'UNRECOGNISED'))
 );
+
+CREATE INDEX lines_by_likeness ON settlement_lines (likeness);
 
 -- A user's own export. Only the throwaway database of `cuadre reconcile` has rows here.
 CREATE TABLE exported_records (
@@ -130,5 +132,7 @@ CREATE TABLE audit_log (
 
 GRANT SELECT ON exported_records TO cuadre_app;
 GRANT SELECT, INSERT ON settlement_lines, audit_log TO cuadre_app;
+GRANT UPDATE (our_id, psp_reference, charge_reference, refund_reference, amount, currency)
+  ON settlement_lines TO cuadre_app;
 GRANT SELECT, INSERT, UPDATE ON settlement_files, reconciliation_runs, breaks TO cuadre_app;
 GRANT SELECT, INSERT, DELETE ON line_matches TO cuadre_app;

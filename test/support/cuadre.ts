@@ -61,6 +61,11 @@ class Cuadre {
     return cuadre;
   }
 
+  /** The functions' database role. */
+  get login() {
+    return new URL(this.environment.DATABASE_URL).username;
+  }
+
   sql(text, values) {
     return this.owner.query(text, values);
   }

@@ -31,3 +31,8 @@ export async function addMerchant(db: Queryable, { id, pspAccount }: Merchant, a
   );
   return added.length > 0;
 }
+
+export async function addMerchantKey(db: Queryable, merchantId: string, apiKey: string): Promise<void> {
+  const sql = "INSERT INTO api_keys (key_hash, merchant_id) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+  await db.query(sql, [hashKey(apiKey), merchantId]);
+}

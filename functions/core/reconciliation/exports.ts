@@ -67,8 +67,8 @@ export async function compareExport(db: Database, asked: Period): Promise<Compar
   const period = await oneRow<Period>(
     db,
     `SELECT coalesce($1, min(occurred_at) FILTER (WHERE kind = 'CHARGE' AND NOT is_reversal), min(occurred_at)) AS "from",
-            coalesce($2, max(occurred_at) FILTER (WHERE kind = 'CHARGE' AND NOT is_reversal), max(occurred_at)) AS "to"
-       FROM settlement_lines`,
+            coalesce($2, max(latest) FILTER (WHERE kind = 'CHARGE' AND NOT is_reversal), max(latest)) AS "to"
+       FROM (SELECT *, occurred_at + slack_ms * interval '1 ms' AS latest FROM settlement_lines) lines`,
     [asked.from, asked.to],
   );
   const unsettled = await unsettledRecords(db);

@@ -21,6 +21,7 @@ const STAGED_COLUMNS = {
   net: (line) => line.net,
   net_currency: (line) => line.netCurrency,
   batch: (line) => line.batch,
+  slack_ms: (line) => line.slackMs,
   occurred_at: (line) => new Date(line.occurredAt),
 } satisfies Record<string, (line: SettlementLine) => unknown>;
 

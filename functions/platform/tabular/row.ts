@@ -4,7 +4,7 @@ import { exponentOf, isCurrency } from "../../contract/money.ts";
 import { type DecimalMark, parseAmount } from "./amounts.ts";
 import { BadFile, BadValue } from "./errors.ts";
 import type { Header } from "./header.ts";
-import { type DateOrder, parseTime } from "./times.ts";
+import { type DateOrder, parseTime, slackMsOf } from "./times.ts";
 
 /** How one file spells what could be read in two ways. */
 export interface Spelling {
@@ -73,8 +73,11 @@ export class Row {
   }
 
   /** In epoch milliseconds. */
-  time(column: string, zone: Zone = this.spelling.zone): number {
-    return this.parse(column, (text) => parseTime(text, zone, this.spelling.dateOrder));
+  time(column: string, zone: Zone = this.spelling.zone): { occurredAt: number; slackMs: number } {
+    return this.parse(column, (text) => ({
+      occurredAt: parseTime(text, zone, this.spelling.dateOrder),
+      slackMs: slackMsOf(text),
+    }));
   }
 
   parse<Value>(column: string, parser: (text: string) => Value): Value {

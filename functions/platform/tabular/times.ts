@@ -81,3 +81,10 @@ function parseDate(text: string, fileOrder?: DateOrder): [year: number, month: n
   if (!named || !month) throw new BadValue("is not a date; save dates as YYYY-MM-DD HH:MM:SS");
   return [Number(named[5]), month, Number(named[1] ?? named[4])];
 }
+
+/** How much later than it reads a time may be, because its text has no seconds or no clock at all. */
+export function slackMsOf(text: string): number {
+  const clock = CLOCK.exec(text);
+  if (clock?.[3]) return 0;
+  return (clock ? 60_000 : 86_400_000) - 1;
+}

@@ -57,7 +57,7 @@ export const adyenReport: ReportLayout = {
       chargeReference: null,
       refundReference: isRefund ? row.reference("Modification Reference") : null,
       batch: row.text("Batch Number"),
-      occurredAt: row.time("Creation Date", zone),
+      ...row.time("Creation Date", zone),
     };
   },
 };
@@ -74,6 +74,8 @@ function moneyOf(row: Row, { kind, isReversal }: LineType): LineMoney {
   // Files disagree on which gross column a charge goes in, so the direction comes from the type.
   const currency = row.currency("Gross Currency");
   const amount = Math.abs(creditLessDebit(row, GROSS, currency));
+  const negative = Object.values(GROSS).find((column) => row.amountOrZero(column, currency) < 0);
+  if (negative && kind === "CHARGE" && !isReversal) row.refuse(negative, "is negative on a charge");
   const gross = (kind === "CHARGE") === isReversal ? -amount : amount;
   return {
     amount,

@@ -25,7 +25,7 @@ const exportLayout: Layout<ExportedRecord> = {
       amount: Math.abs(amount),
       currency,
       status: status ?? (kind === "CHARGE" ? "CAPTURED" : "SUCCEEDED"),
-      occurredAt: row.time("created_at"),
+      occurredAt: row.time("created_at").occurredAt,
     };
   },
 };

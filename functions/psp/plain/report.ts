@@ -33,7 +33,7 @@ export const plainReport: ReportLayout = {
       net: type.kind === "CHARGE" || type.kind === "UNRECOGNISED" ? signed : -amount,
       netCurrency: currency,
       batch: null,
-      occurredAt: row.time("created_at"),
+      ...row.time("created_at"),
     };
   },
 };

@@ -47,6 +47,7 @@ export const stripeReport: ReportLayout = {
     const netCurrency = row.currency("currency");
     const gross = row.amount("gross", netCurrency);
     const net = row.amount("net", netCurrency);
+    if (type.kind === "CHARGE" && !type.isReversal && gross < 0) row.refuse("gross", "is negative on a charge");
     const hasCustomerAmount = row.text("customer_facing_amount") !== null;
     const currency = hasCustomerAmount ? row.currency("customer_facing_currency") : netCurrency;
 
@@ -70,7 +71,7 @@ export const stripeReport: ReportLayout = {
       net,
       netCurrency,
       batch: row.text("automatic_payout_id"),
-      occurredAt: row.time(created, created === "created_utc" ? FixedOffsetZone.utcInstance : undefined),
+      ...row.time(created, created === "created_utc" ? FixedOffsetZone.utcInstance : undefined),
     };
   },
 };
