@@ -5,15 +5,24 @@ SELECT merchant_id, order_id, part, count(*) AS payments
   FROM payments WHERE status NOT IN ('FAILED', 'CANCELLED')
  GROUP BY merchant_id, order_id, part HAVING count(*) > 1;
 
--- invariant: the refunded amount is the sum of the live refunds, and within the capture
-SELECT p.id AS payment_id, p.captured_amount, p.refunded_amount, sum(r.amount) AS refunds
+-- invariant: the refunded amount is the sum of the live refunds, and ours are within the capture
+SELECT p.id AS payment_id, p.captured_amount, p.refunded_amount, p.psp_refunded_amount, sum(r.amount) AS refunds
   FROM payments p LEFT JOIN refunds r ON r.payment_id = p.id AND r.status <> 'FAILED'
- GROUP BY p.id HAVING p.refunded_amount <> coalesce(sum(r.amount), 0) OR p.refunded_amount > p.captured_amount;
+ GROUP BY p.id
+HAVING p.refunded_amount <> coalesce(sum(r.amount) FILTER (WHERE r.origin = 'API'), 0)
+    OR p.psp_refunded_amount <> coalesce(sum(r.amount) FILTER (WHERE r.origin = 'PSP'), 0)
+    OR p.refunded_amount > greatest(p.captured_amount, p.reversed_amount);
 
--- invariant: the ledger holds each capture
-SELECT p.id AS payment_id, p.captured_amount, t.amount AS booked
-  FROM payments p LEFT JOIN ledger_transfers t ON t.cause = 'charge:' || p.id AND t.currency = p.currency
- WHERE p.captured_amount <> coalesce(t.amount, 0);
+-- invariant: the ledger holds each capture that was not taken back
+SELECT p.id AS payment_id, p.captured_amount, sum(t.amount) AS booked
+  FROM payments p LEFT JOIN psp_movements t
+    ON t.payment_id = p.id AND t.currency = p.currency AND t.kind IN ('charge', 'charge_reversed')
+ GROUP BY p.id HAVING p.captured_amount <> coalesce(sum(t.amount), 0);
+
+-- invariant: the ledger holds what each dispute withholds
+SELECT d.id AS dispute_id, d.status, d.amount, -sum(t.amount) AS booked
+  FROM disputes d LEFT JOIN psp_movements t ON t.kind = 'dispute' AND split_part(t.cause, ':', 2) = d.id::text
+ GROUP BY d.id HAVING withheld_by(d) <> coalesce(-sum(t.amount), 0);
 
 -- invariant: the ledger holds each refund that succeeded, and no other
 SELECT r.id AS refund_id, r.status, r.amount, paid.amount AS booked, returned.amount AS reversed
@@ -29,18 +38,19 @@ SELECT p.id AS payment_id, p.last_sequence, count(o.id) AS events
 HAVING count(o.id) <> p.last_sequence OR count(DISTINCT o.sequence) <> p.last_sequence OR max(o.sequence) > p.last_sequence;
 
 -- invariant: each outcome has its event, and each event its outcome
-SELECT p.id AS payment_id, p.status, array_agg(o.type) AS events
-  FROM payments p LEFT JOIN outbox o ON o.stream_id = p.id AND o.type IN ('PaymentCaptured', 'PaymentFailed')
- GROUP BY p.id
-HAVING count(*) FILTER (WHERE o.type = 'PaymentCaptured') <> (p.status = 'CAPTURED')::int
-    OR count(*) FILTER (WHERE o.type = 'PaymentFailed') <> (p.status = 'FAILED')::int;
+SELECT p.id AS payment_id, p.status, latest.type AS latest_event
+  FROM payments p LEFT JOIN (
+    SELECT DISTINCT ON (stream_id) stream_id, type, body->'payment'->>'status' AS status FROM outbox
+     WHERE type IN ('PaymentCaptured', 'PaymentFailed', 'PaymentReversed', 'UnexpectedCharge') ORDER BY stream_id, id DESC
+  ) latest ON latest.stream_id = p.id
+ WHERE p.status IS DISTINCT FROM latest.status AND (latest.status IS NOT NULL OR p.status IN ('CAPTURED', 'FAILED', 'REVERSED'));
 
 -- invariant: nothing undecided is forgotten
 SELECT undecided.id, undecided.status
-  FROM (SELECT id, status, due_at FROM payments WHERE status IN ('CREATED', 'PROCESSING', 'UNKNOWN')
+  FROM (SELECT id, status, due_at FROM payments WHERE status IN ('CREATED', 'PROCESSING', 'UNKNOWN', 'REVERSED')
         UNION ALL
         SELECT id, status, due_at FROM refunds WHERE status = 'PENDING') undecided
  WHERE due_at IS NULL AND NOT EXISTS (SELECT FROM breaks WHERE subject = undecided.id::text);
 
 -- invariant: no payment token outlives its charge
-SELECT id AS payment_id, status FROM payments WHERE source IS NOT NULL AND status IN ('CAPTURED', 'FAILED');
+SELECT id AS payment_id, status FROM payments WHERE source IS NOT NULL AND status IN ('CAPTURED', 'REVERSED', 'FAILED');

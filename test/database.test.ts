@@ -29,7 +29,7 @@ test("migrating twice at once keeps the data, and an edited migration is refused
   await Promise.all([migrate(cuadre.owner), migrate(cuadre.owner)]);
   expect(await shop.payment(payment)).toEqual(payment);
 
-  await cuadre.sql("UPDATE schema_migrations SET checksum = 'other' WHERE name = '002_payments.sql'");
+  await cuadre.sql("UPDATE schema_migrations SET checksum = 'other' WHERE name = 'migrations/002_payments.sql'");
   await expect(migrate(cuadre.owner)).rejects.toThrow("002_payments.sql has changed");
 });
 
@@ -37,14 +37,16 @@ test("each invariant notices its own violation", async ({ cuadre, shop }) => {
   await shop.refund(await cuadre.captured());
   await cuadre.sendRefunds();
   await cuadre.unknown();
+  await cuadre.hearOf(await cuadre.captured(), "dispute");
   cuadre.isCorruptedOnPurpose = true;
 
   const corruptions = {
     "at most one live payment": "DROP INDEX one_live_payment_per_order; UPDATE payments SET order_id = 'same'",
     "sum of the live refunds": "UPDATE payments SET refunded_amount = 0",
     "each capture": "DELETE FROM ledger_transfers WHERE cause LIKE 'charge:%'",
+    "each dispute": "DELETE FROM ledger_transfers WHERE cause LIKE 'dispute:%'",
     "each refund": "DELETE FROM ledger_transfers",
-    "no gap": "DELETE FROM outbox WHERE sequence = 2",
+    "no gap": "DELETE FROM outbox WHERE type = 'RefundRequested'",
     "each outcome has its event": "DELETE FROM outbox",
     forgotten: "UPDATE payments SET due_at = NULL",
     token: "UPDATE payments SET source = 'tok_visa'",

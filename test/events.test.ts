@@ -101,7 +101,7 @@ test("when three of ten entries fail inside a 200, those three are sent again", 
 test("a relay that dies before it marks causes a duplicate and no loss", async ({ cuadre, shop }) => {
   await cuadre.captured();
   cuadre.dieBefore("mark_sent_if_leased");
-  await expect(cuadre.relayOnce()).rejects.toThrow("Killed");
+  await cuadre.relayOnce();
   await cuadre.relayAll();
 
   const { data } = await feed(shop);

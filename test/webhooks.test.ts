@@ -114,12 +114,12 @@ test.skipIf(!samples)("a signature made by Stripe's own library is accepted", ()
   expect(() => readStripeWebhook(Buffer.from(payload), header, ["whsec_old"])).toThrow("Stripe-Signature");
 });
 
-test.skipIf(!samples)("every recorded Stripe event is acknowledged", async ({ cuadre }) => {
+test.skipIf(!samples)("every recorded Stripe event is acknowledged, but for the two whose dispute has no id", async ({ cuadre }) => {
   const folder = `${samples}/specs/stripe/webhook-examples`;
   for (const name of readdirSync(folder).filter((file) => file.endsWith(".json"))) {
     const { type, data } = JSON.parse(readFileSync(`${folder}/${name}`, "utf8"));
-    expect((await cuadre.deliver(cuadre.signedWebhook(type, data.object))).status, name).toBe(200);
+    expect((await cuadre.deliver(cuadre.signedWebhook(type, data.object))).status, name).toBe(data.object.id ? 200 : 400);
   }
-  const stored = await cuadre.sql("SELECT notice#>>'{outcome,kind}' AS kind FROM webhook_inbox ORDER BY 1");
-  expect(stored.map(({ kind }) => kind)).toEqual(["declined", "declined", "succeeded"]);
+  const stored = await cuadre.sql("SELECT coalesce(notice#>>'{outcome,kind}', notice#>>'{outcome,status}') AS kind FROM webhook_inbox ORDER BY 1");
+  expect(stored.map(({ kind }) => kind).sort()).toEqual(["OPEN", "declined", "declined", "succeeded"]);
 });

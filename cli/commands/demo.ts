@@ -21,13 +21,14 @@ const PATIENCE_MS = 30_000;
 export async function demo(cleanup: Cleanup): Promise<void> {
   const databaseUrl = await scratchDatabase(cleanup, await scratchServer(cleanup));
   const environment = { PSP_TIMEOUT_MS: "1500", LOG_LEVEL: "ERROR" };
-  const { settings, lambdas, aws } = await startSystem(cleanup, {
+  const system = await startSystem(cleanup, {
     home: await scratchDirectory(cleanup),
     databaseUrl,
     port: 0,
     environment,
   });
-  cleanup.add(startTriggers(lambdas, aws.queues));
+  startTriggers(cleanup, system);
+  const { settings, aws } = system;
 
   const events: PaymentEvent[] = [];
   aws.bus.subscribers.push(({ Detail = "" }) => events.push(JSON.parse(Detail)));

@@ -15,16 +15,17 @@ export async function up(cleanup: Cleanup, options: { port: number; home: string
   removeSettings(home);
 
   const databaseUrl = process.env.DATABASE_URL || (await privateDatabase(cleanup, home));
-  const { settings, lambdas, aws } = await startSystem(cleanup, { home, databaseUrl, port }).catch((error) => {
+  const environment = { REDIS_URL: process.env.REDIS_URL || undefined };
+  const system = await startSystem(cleanup, { home, databaseUrl, port, environment }).catch((error) => {
     throw error.code === "EADDRINUSE"
       ? new BadInput(`Port ${error.port} is in use. Choose another with --port.`)
       : error;
   });
-  cleanup.add(startTriggers(lambdas, aws.queues));
+  startTriggers(cleanup, system);
 
-  writeSettings(home, settings);
+  writeSettings(home, system.settings);
   cleanup.add(() => removeSettings(home));
-  welcome(settings, options.home);
+  welcome(system.settings, options.home);
   return new Promise(() => {});
 }
 

@@ -1,4 +1,4 @@
-import type { Break, Payment, Refund } from "./resources.ts";
+import type { Break, Dispute, Payment, Refund } from "./resources.ts";
 
 export const EVENT_SOURCE = "cuadre";
 
@@ -11,13 +11,22 @@ interface Envelope<Type> {
 
 export interface PaymentEvent
   extends Envelope<
-    "PaymentCaptured" | "PaymentFailed" | "UnexpectedCharge" | "RefundRequested" | "RefundSucceeded" | "RefundFailed"
+    | "PaymentCaptured"
+    | "PaymentFailed"
+    | "PaymentReversed"
+    | "DisputeOpened"
+    | "DisputeClosed"
+    | "UnexpectedCharge"
+    | "RefundRequested"
+    | "RefundSucceeded"
+    | "RefundFailed"
   > {
   /** Counts from 1 for each payment, with no gap. */
   sequence: number;
   merchantId: string;
   payment: Payment;
   refund?: Refund;
+  dispute?: Dispute;
 }
 
 export interface BreakEvent extends Envelope<"BreakOpened" | "BreakResolved"> {

@@ -37,6 +37,7 @@ export type DeclineCode =
   | "invalid_source"
   | "amount_not_accepted"
   | "rejected_by_psp"
+  | "declared_not_charged"
   | "superseded"
   | "expired";
 
@@ -49,6 +50,8 @@ export interface Payment {
   status: PaymentStatus;
   capturedAmount: number;
   refundedAmount: number;
+  /** Withheld by open and lost disputes. */
+  disputedAmount: number;
   pspAccount: string;
   pspReference: string | null;
   declineCode: DeclineCode | null;
@@ -64,9 +67,23 @@ export interface Refund {
   amount: number;
   currency: string;
   status: RefundStatus;
+  origin: "API" | "PSP";
   reason: string | null;
   pspReference: string | null;
   pspFailureCode: string | null;
+  createdAt: string;
+}
+
+export type DisputeStatus = "INQUIRY" | "CLOSED" | "OPEN" | "LOST" | "WON";
+
+export interface Dispute {
+  disputeId: string;
+  paymentId: string;
+  amount: number;
+  currency: string;
+  status: DisputeStatus;
+  reason: string | null;
+  pspReference: string;
   createdAt: string;
 }
 
@@ -74,7 +91,7 @@ export interface Break {
   id: string;
   reason: (typeof breakReasons)[number];
   status: (typeof breakStatuses)[number];
-  kind: RecordKind | null;
+  kind: RecordKind | "DISPUTE" | null;
   pspAccount: string;
   paymentId: string | null;
   refundId: string | null;

@@ -2,7 +2,7 @@ import type * as z from "zod";
 import * as schemas from "./schemas.ts";
 
 export interface Route {
-  method: "GET" | "POST" | "PUT";
+  method: "GET" | "POST" | "PUT" | "PATCH";
   path: string;
   /** The JSON body; for a GET, the query string. */
   input: z.ZodType;
@@ -15,6 +15,7 @@ export const merchantRoutes = {
   createRefund: { method: "POST", path: "/v1/payments/{id}/refunds", input: schemas.refundRequest },
   listRefunds: { method: "GET", path: "/v1/refunds", input: schemas.refundFilter },
   getRefund: { method: "GET", path: "/v1/refunds/{id}", input: schemas.nothing },
+  listDisputes: { method: "GET", path: "/v1/payments/{id}/disputes", input: schemas.nothing },
   listPaymentEvents: { method: "GET", path: "/v1/payments/{id}/events", input: schemas.numberedPage },
   listEvents: { method: "GET", path: "/v1/events", input: schemas.numberedPage },
 } as const satisfies Record<string, Route>;
@@ -22,11 +23,13 @@ export const merchantRoutes = {
 export const operatorRoutes = {
   putPspAccount: { method: "PUT", path: "/v1/ops/psp-accounts/{name}", input: schemas.pspAccountSettings },
   createMerchant: { method: "POST", path: "/v1/ops/merchants", input: schemas.merchantRequest },
+  updateMerchant: { method: "PATCH", path: "/v1/ops/merchants/{id}", input: schemas.merchantChanges },
   createUpload: { method: "POST", path: "/v1/ops/uploads", input: schemas.uploadRequest },
   listFiles: { method: "GET", path: "/v1/ops/settlement-files", input: schemas.fileFilter },
   startReconciliation: { method: "POST", path: "/v1/ops/reconciliations", input: schemas.reconciliationRequest },
   getReconciliation: { method: "GET", path: "/v1/ops/reconciliations/{id}", input: schemas.nothing },
   listBreaks: { method: "GET", path: "/v1/ops/breaks", input: schemas.breakFilter },
+  declareNotMoved: { method: "POST", path: "/v1/ops/breaks/{id}/declare-not-moved", input: schemas.declaration },
   listAuditEntries: { method: "GET", path: "/v1/ops/audit", input: schemas.numberedPage },
 } as const satisfies Record<string, Route>;
 

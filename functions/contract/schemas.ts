@@ -89,6 +89,12 @@ export const breakFilter = z.strictObject({
 
 export const merchantRequest = z.strictObject({ id: slug, pspAccount: slug });
 
+export const merchantChanges = z.strictObject({
+  requestsPerSecond: z.int("must be an integer from 1 to 1000000").min(1).max(1_000_000),
+});
+
+export const declaration = z.strictObject({ reason: text });
+
 export const pspAccountSettings = z.strictObject({
   timeZone: timeZone.default("UTC"),
   lagBusinessDays: z.int("must be an integer from 0 to 30").min(0).max(30).default(2),

@@ -4,6 +4,7 @@ export type FunctionName =
 /** What a function may use, besides the database. Each one is a setting and the grant that goes with it. */
 export type Access =
   | "PSP_SECRET"
+  | "REDIS_URL"
   | "EVENT_BUS"
   | "REFUND_QUEUE_URL"
   | "SETTLEMENT_BUCKET"
@@ -17,13 +18,13 @@ export interface FunctionSpec {
 }
 
 export const functions: Record<FunctionName, FunctionSpec> = {
-  api: { timeoutSeconds: 15, memoryMb: 512, uses: ["PSP_SECRET"] },
+  api: { timeoutSeconds: 15, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL"] },
   webhooks: { timeoutSeconds: 10, memoryMb: 512, uses: ["PSP_SECRET"] },
   operator: { timeoutSeconds: 25, memoryMb: 512, uses: ["SETTLEMENT_BUCKET"] },
   // Two starts of a one-minute schedule can lie almost two minutes apart, and a relay must outlast that gap.
   relay: { timeoutSeconds: 140, memoryMb: 512, uses: ["EVENT_BUS", "REFUND_QUEUE_URL"] },
-  "refund-worker": { timeoutSeconds: 25, memoryMb: 512, uses: ["PSP_SECRET"] },
-  recovery: { timeoutSeconds: 60, memoryMb: 512, uses: ["PSP_SECRET"] },
+  "refund-worker": { timeoutSeconds: 25, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL"] },
+  recovery: { timeoutSeconds: 60, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL"] },
   ingest: { timeoutSeconds: 900, memoryMb: 1769, uses: ["SETTLEMENT_BUCKET"] },
   reconcile: { timeoutSeconds: 900, memoryMb: 256, uses: [] },
   migrate: { timeoutSeconds: 600, memoryMb: 256, uses: ["DATABASE_OWNER_SECRET", "OPERATOR_KEY_SECRET"] },

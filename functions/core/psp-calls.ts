@@ -1,25 +1,30 @@
 import type { Database } from "../platform/database.ts";
 import type { Log } from "../platform/log.ts";
+import type { CircuitBreaker, Pass } from "../platform/throttling/circuit-breaker.ts";
 import type { Budget } from "../platform/time.ts";
-import type { Psp, PspAccounts } from "../psp/port.ts";
+import type { PspAccounts } from "../psp/port.ts";
 
 /** What the capabilities that talk to a PSP need. */
 export interface PspServices {
   db: Database;
   log: Log;
   psps: PspAccounts;
+  breaker: CircuitBreaker;
   pspTimeoutMs: number;
 }
 
 export const TIME_TO_RECORD_MS = 2_000;
-const KEY_LIFETIME_MARGIN_MS = 3_600_000;
 
-/** When a PSP call must end, for its outcome to be recorded within the invocation. */
-export function pspDeadline({ pspTimeoutMs }: PspServices, budget: Budget): number {
-  return Date.now() + Math.min(pspTimeoutMs, budget.getRemainingTimeInMillis() - TIME_TO_RECORD_MS);
-}
-
-/** To a PSP that has forgotten the key, the same request is a new one. */
-export function maySendAgain(psp: Psp, msSinceFirstAttempt: number): boolean {
-  return msSinceFirstAttempt < psp.keyLifetimeMs - KEY_LIFETIME_MARGIN_MS;
+/** Ends in time for its outcome to be recorded. Any verdict, a decline too, shows the breaker a healthy PSP. */
+export async function callPsp<Outcome extends { kind: string }>(
+  { pspTimeoutMs }: PspServices,
+  pass: Pass,
+  budget: Budget,
+  call: (deadline: number) => Promise<Outcome>,
+): Promise<Outcome> {
+  const outcome = await call(
+    Date.now() + Math.min(pspTimeoutMs, budget.getRemainingTimeInMillis() - TIME_TO_RECORD_MS),
+  );
+  await pass.report(outcome.kind !== "unknown" && outcome.kind !== "not_received");
+  return outcome;
 }

@@ -1,8 +1,8 @@
+import type { PspServices } from "../core/psp-calls.ts";
 import { recover } from "../core/recovery/recover.ts";
 import { type Handler, lambda, type Runtime, withPsps } from "./wiring.ts";
 
-export function create(runtime: Runtime): Handler<unknown, void> {
-  const services = withPsps(runtime);
+export function create(runtime: Runtime, services: PspServices = withPsps(runtime)): Handler<unknown, void> {
   return (_, context) => recover(services, context);
 }
 

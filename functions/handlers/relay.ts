@@ -1,11 +1,14 @@
-import { relay } from "../core/outbox/relay.ts";
+import { type RelayServices, relay } from "../core/outbox/relay.ts";
 import { eventBus } from "../platform/aws/event-bus.ts";
 import { refundQueue } from "../platform/aws/refund-queue.ts";
 import { type Handler, lambda, type Runtime } from "./wiring.ts";
 
-export function create({ config, db, log }: Runtime): Handler<unknown, void> {
-  const publishers = { events: eventBus(config), refunds: refundQueue(config) };
-  return (_, context) => relay({ db, log, publishers }, context);
+export function awsPublishers({ config }: Runtime): RelayServices["publishers"] {
+  return { events: eventBus(config), refunds: refundQueue(config) };
+}
+
+export function create(runtime: Runtime, publishers = awsPublishers(runtime)): Handler<unknown, void> {
+  return (_, context) => relay({ ...runtime, publishers }, context);
 }
 
 export const handler = lambda(create);

@@ -4,12 +4,15 @@ import { loginSecret, type ReadSecret, secretReader } from "../platform/aws/secr
 import { type Config, readConfig } from "../platform/config.ts";
 import { type Database, openDatabase } from "../platform/database.ts";
 import { createLog, describe, type Log } from "../platform/log.ts";
+import { circuitBreaker } from "../platform/throttling/circuit-breaker.ts";
+import { type Counters, openCounters } from "../platform/throttling/counters.ts";
 import { credentialsByAccount, pspAccounts } from "../psp/accounts.ts";
 
 export interface Runtime {
   config: Config;
   log: Log;
   db: Database;
+  counters: Counters;
   readSecret: ReadSecret;
 }
 
@@ -22,12 +25,13 @@ export function createRuntime(config: Config): Runtime {
     poolSize: config.DATABASE_POOL_SIZE,
     password: async () => (await readSecret(config.DATABASE_SECRET, loginSecret)).password,
   });
-  return { config, db, readSecret, log: createLog(config) };
+  const log = createLog(config);
+  return { config, db, readSecret, log, counters: openCounters(config.REDIS_URL, log) };
 }
 
-export function withPsps({ config, db, log, readSecret }: Runtime): PspServices {
+export function withPsps({ config, counters, db, log, readSecret }: Runtime): PspServices {
   const psps = pspAccounts(() => readSecret(config.granted("PSP_SECRET"), credentialsByAccount));
-  return { db, log, psps, pspTimeoutMs: config.PSP_TIMEOUT_MS };
+  return { db, log, psps, breaker: circuitBreaker(counters, log), pspTimeoutMs: config.PSP_TIMEOUT_MS };
 }
 
 /** Lambda's entry point. It wires the handler on first use, and tries again if that fails. */

@@ -6,7 +6,9 @@ const environment = z.object({
   DATABASE_URL: z.url(),
   DATABASE_SECRET: z.string(),
   DATABASE_POOL_SIZE: z.coerce.number().int().positive().default(2),
-  PSP_TIMEOUT_MS: z.coerce.number().int().positive().default(8_000),
+  REDIS_URL: z.url().optional(),
+  /** At most what leaves the API time to record the outcome, and the refund worker time for two calls. */
+  PSP_TIMEOUT_MS: z.coerce.number().int().positive().max(11_000).default(8_000),
   LOG_LEVEL: z.enum(["INFO", "WARN", "ERROR", "SILENT"]).default("INFO"),
   AWS_REGION: z.string(),
   AWS_ACCESS_KEY_ID: z.string(),

@@ -11,7 +11,7 @@ export interface Login {
   password: string;
 }
 
-/** Applies the new migrations, then every function file, in one transaction. A newer schema is left as it is. */
+/** Applies the new migrations, then the function files that changed, in one transaction. A newer schema is left as it is. */
 export async function migrate(owner: Database): Promise<void> {
   const [migrations, functions] = await Promise.all([readFolder("migrations"), readFolder("functions")]);
 
@@ -23,25 +23,30 @@ export async function migrate(owner: Database): Promise<void> {
       CREATE TABLE IF NOT EXISTS schema_migrations (
         name text PRIMARY KEY, checksum text NOT NULL, applied_at timestamptz NOT NULL DEFAULT now())`);
 
-    for (const [name, sql] of migrations) await applyOnce(db, name, sql);
-    for (const [, sql] of functions) await db.query(sql);
+    for (const [name, sql] of [...migrations, ...functions]) await applyIfNew(db, name, sql);
   });
 }
 
-async function applyOnce(db: Queryable, name: string, sql: string): Promise<void> {
+async function applyIfNew(db: Queryable, name: string, sql: string): Promise<void> {
   const checksum = createHash("sha256").update(sql).digest("hex");
   const [applied] = await column<string>(db, "SELECT checksum FROM schema_migrations WHERE name = $1", [name]);
   if (applied === checksum) return;
-  if (applied) throw new Error(`Migration ${name} has changed since it was applied to this database.`);
+  if (applied && name.startsWith("migrations/"))
+    throw new Error(`sql/${name} has changed since it was applied to this database.`);
 
   await db.query(sql);
-  await db.query("INSERT INTO schema_migrations (name, checksum) VALUES ($1, $2)", [name, checksum]);
+  await db.query(
+    "INSERT INTO schema_migrations (name, checksum) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET checksum = $2, applied_at = now()",
+    [name, checksum],
+  );
 }
 
 async function readFolder(folder: string): Promise<[name: string, sql: string][]> {
   const directory = new URL(`${folder}/`, SQL_DIRECTORY);
   const names = (await readdir(directory)).filter((name) => name.endsWith(".sql")).sort();
-  return Promise.all(names.map(async (name) => [name, await readFile(new URL(name, directory), "utf8")]));
+  return Promise.all(
+    names.map(async (name) => [`${folder}/${name}`, await readFile(new URL(name, directory), "utf8")]),
+  );
 }
 
 /** The functions' own login. Its settings sit on the role, because SET would pin a connection of RDS Proxy. */

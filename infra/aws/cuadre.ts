@@ -8,6 +8,7 @@ import { LambdaInvoke } from "aws-cdk-lib/aws-scheduler-targets";
 import { Construct } from "constructs";
 import { DEFAULT_ROUTE, routeKeys } from "../../functions/contract/routes.ts";
 import { type FunctionName, type QueueName, queues, schedules } from "../../functions/contract/topology.ts";
+import { Cache } from "./cache.ts";
 import { Database } from "./database.ts";
 import { Functions } from "./functions.ts";
 import { Messaging } from "./messaging.ts";
@@ -33,7 +34,8 @@ export class Cuadre extends Construct {
       ],
     });
     const database = new Database(this, "Database", { vpc, owner: secrets.databaseOwner, app: secrets.databaseApp });
-    this.functions = new Functions(this, "Functions", { vpc, database, messaging, secrets }).byName;
+    const cache = new Cache(this, "Cache", vpc);
+    this.functions = new Functions(this, "Functions", { vpc, database, cache, messaging, secrets }).byName;
 
     this.addRoutes();
     this.addPollers();
@@ -59,6 +61,11 @@ export class Cuadre extends Construct {
   }
 
   private addSchedules(): void {
+    // Lambda has retries of its own. The daily run needs them, and these two are never worth starting late.
+    for (const name of ["relay", "recovery"] as const) {
+      this.functions[name].configureAsyncInvoke({ retryAttempts: 0, maxEventAge: Duration.minutes(1) });
+    }
+
     for (const [name, { target, dailyAtUtcHour: hour, input = {} }] of Object.entries(schedules)) {
       const isDaily = hour !== undefined;
       new Schedule(this, `${name}-schedule`, {

@@ -8,6 +8,7 @@ import { Trigger } from "aws-cdk-lib/triggers";
 import { Construct } from "constructs";
 import { type Access, type FunctionName, functions } from "../../functions/contract/topology.ts";
 import { codeOf, handlerOf } from "./bundle.ts";
+import type { Cache } from "./cache.ts";
 import type { Database } from "./database.ts";
 import type { Messaging } from "./messaging.ts";
 import type { Secrets } from "./secrets.ts";
@@ -15,6 +16,7 @@ import type { Secrets } from "./secrets.ts";
 interface FunctionsProps {
   vpc: ec2.IVpc;
   database: Database;
+  cache: Cache;
   messaging: Messaging;
   secrets: Secrets;
 }
@@ -79,7 +81,7 @@ export class Functions extends Construct {
 
   /** Returns the setting's value. */
   private grant(fn: lambda.Function, name: FunctionName, access: Access): string {
-    const { secrets, messaging } = this.props;
+    const { secrets, messaging, cache } = this.props;
     const { bus, bucket, queues } = messaging;
 
     switch (access) {
@@ -89,6 +91,9 @@ export class Functions extends Construct {
         return grantSecret(fn, secrets.databaseOwner);
       case "OPERATOR_KEY_SECRET":
         return grantSecret(fn, secrets.operatorKey);
+      case "REDIS_URL":
+        fn.connections.allowToDefaultPort(cache);
+        return cache.url;
       case "EVENT_BUS":
         allow(fn, bus.eventBusArn, "events:PutEvents", "events:DescribeEventBus");
         return bus.eventBusName;

@@ -44,7 +44,10 @@ async function readBody(request: IncomingMessage): Promise<Buffer | undefined> {
   return bytes <= PAYLOAD_LIMIT_BYTES ? Buffer.concat(chunks) : undefined;
 }
 
-function toEvent(request: IncomingMessage, body: Buffer): { target: FunctionName; event: HttpEvent } {
+export function toEvent(
+  request: Pick<IncomingMessage, "method" | "url" | "headersDistinct">,
+  body: Buffer,
+): { target: FunctionName; event: HttpEvent } {
   const { pathname: path, search, searchParams: query } = urlOf(request);
   const method = request.method ?? "GET";
   const {
@@ -72,7 +75,13 @@ function toEvent(request: IncomingMessage, body: Buffer): { target: FunctionName
       apiId: "local",
       domainName: LOOPBACK,
       domainPrefix: "local",
-      http: { method, path, protocol: "HTTP/1.1", sourceIp: LOOPBACK, userAgent: request.headers["user-agent"] ?? "" },
+      http: {
+        method,
+        path,
+        protocol: "HTTP/1.1",
+        sourceIp: LOOPBACK,
+        userAgent: request.headersDistinct["user-agent"]?.[0] ?? "",
+      },
       requestId: randomUUID(),
       routeKey,
       stage: "$default",

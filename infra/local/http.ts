@@ -31,7 +31,13 @@ export async function listen(
   };
 }
 
-export function urlOf(request: IncomingMessage): URL {
+export async function freePort(): Promise<string> {
+  const probe = await listen(0, async () => {});
+  await probe.close();
+  return new URL(probe.url).port;
+}
+
+export function urlOf(request: Pick<IncomingMessage, "url">): URL {
   return new URL(`http://${LOOPBACK}${request.url}`);
 }
 

@@ -1,5 +1,5 @@
 import type { Context } from "aws-lambda";
-import { type Access, type FunctionName, functions } from "../../functions/contract/topology.ts";
+import { type FunctionName, functions } from "../../functions/contract/topology.ts";
 import * as api from "../../functions/handlers/api.ts";
 import * as ingest from "../../functions/handlers/ingest.ts";
 import * as migrate from "../../functions/handlers/migrate.ts";
@@ -35,12 +35,17 @@ export interface Lambdas {
 }
 
 /** The real handlers in this process, on one pool. As on AWS, each sees only the settings that the topology gives it. */
-export function startLambdas(common: Environment, grants: Record<Access, string>): Lambdas {
-  const runtime = createRuntime(readConfig(common));
+export function startLambdas(environment: Environment): Lambdas {
+  const runtime = createRuntime(readConfig(environment));
+  const accesses = Object.values(functions).flatMap(({ uses }) => uses);
   const handlers = new Map(
     (Object.keys(functions) as FunctionName[]).map((name) => {
-      const granted = Object.fromEntries(functions[name].uses.map((access) => [access, grants[access]]));
-      return [name, MODULES[name].create({ ...runtime, config: readConfig({ ...common, ...granted }) })];
+      const withheld = accesses.filter((access) => !functions[name].uses.includes(access));
+      const config = readConfig({
+        ...environment,
+        ...Object.fromEntries(withheld.map((access) => [access, undefined])),
+      });
+      return [name, MODULES[name].create({ ...runtime, config })];
     }),
   );
   const running = new Set<unknown>();
@@ -69,6 +74,7 @@ export function startLambdas(common: Environment, grants: Record<Access, string>
       // What is cut off here is no worse off than after a crash, and recovery finishes it.
       const finished = Promise.allSettled(running).then(runtime.db.close);
       await beforeDeadline(Date.now() + STOP_PATIENCE_MS, finished).catch(() => {});
+      runtime.counters.close();
     },
   };
 }

@@ -5,13 +5,20 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-import { LOOPBACK, listen } from "./http.ts";
-import { isRoot, postgresBinaries } from "./postgres-binaries.ts";
+import { freePort, LOOPBACK } from "./http.ts";
+import { folderOf, isRoot, type Program } from "./programs.ts";
 
 export interface Cluster {
   url: string;
   stop(): Promise<void>;
 }
+
+const POSTGRESQL: Program = {
+  title: "PostgreSQL",
+  executable: "postgres",
+  oldestVersion: 15,
+  packages: { apt: "postgresql", brew: "postgresql@17", conda: "postgresql" },
+};
 
 const NOBODY = 65534;
 const START_PATIENCE_MS = 10_000;
@@ -21,7 +28,7 @@ const UNTIL_STDIN_CLOSES = `exec 4<&0; ( (read -r _ <&4; kill -INT $$) >/dev/nul
 
 /** A private cluster in `directory`, made on first use. */
 export async function startCluster(directory: string, { isDurable }: { isDurable: boolean }): Promise<Cluster> {
-  const binaries = await postgresBinaries();
+  const binaries = await folderOf(POSTGRESQL);
   const password = preparePassword(directory);
 
   // PostgreSQL refuses to run as root, and nobody may not pass through a root's folders. An open descriptor gets it there.
@@ -109,12 +116,6 @@ function preparePassword(directory: string): string {
   }
   if (isRoot) for (const path of [directory, file]) fs.chownSync(path, NOBODY, NOBODY);
   return fs.readFileSync(file, "utf8");
-}
-
-async function freePort(): Promise<string> {
-  const probe = await listen(0, async () => {});
-  await probe.close();
-  return new URL(probe.url).port;
 }
 
 async function comesUp(server: ChildProcess, url: string): Promise<boolean> {

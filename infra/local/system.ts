@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import type { Access } from "../../functions/contract/topology.ts";
 import { addMerchant, addMerchantKey, listPspAccounts, savePspAccount } from "../../functions/core/access/accounts.ts";
 import type { Environment } from "../../functions/platform/config.ts";
 import { oneRow, openDatabase, type Queryable } from "../../functions/platform/database.ts";
@@ -9,7 +8,7 @@ import type { Cleanup } from "./cleanup.ts";
 import { startGateway } from "./gateway.ts";
 import { type LocalSecrets, type LocalSettings, localSecrets, PSP_ACCOUNT } from "./home.ts";
 import { type Lambdas, startLambdas } from "./lambdas.ts";
-import { startSimulator } from "./psp/simulator.ts";
+import { type Simulator, startSimulator } from "./psp/simulator.ts";
 
 export interface SystemOptions {
   home: string;
@@ -19,13 +18,14 @@ export interface SystemOptions {
   port: number;
   /** Settings to change, such as PSP_TIMEOUT_MS. */
   environment?: Environment;
-  /** Puts something on the way between Cuadre and the PSP: given the address, each returns the one to use. */
-  detours?: Record<"toPsp" | "fromPsp", (url: string) => Promise<string>>;
+  /** Puts something on the way to the PSP: given its address, returns the one to call. */
+  detour?: (url: string) => Promise<string>;
 }
 
 export interface System {
   settings: LocalSettings;
   aws: LocalAws;
+  psp: Simulator;
   lambdas: Lambdas;
   /** Every setting that any function is given. */
   environment: Environment;
@@ -34,9 +34,9 @@ export interface System {
 // The second has no credentials. It takes settlement files only.
 const PSP_ACCOUNTS = [PSP_ACCOUNT, "adyen"];
 
-/** The whole topology on loopback, but for its schedules and pollers; see `startTriggers`. */
+/** The whole topology on loopback, but for what acts by itself; see `startTriggers`. */
 export async function startSystem(cleanup: Cleanup, options: SystemOptions): Promise<System> {
-  const { home, databaseUrl, port, detours } = options;
+  const { home, databaseUrl, port, detour } = options;
   const secrets = localSecrets(home);
 
   const aws = await startAws(cleanup, join(home, "bucket"));
@@ -50,7 +50,7 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
     provider: "stripe",
     apiKey,
     webhookSecrets: [webhookSecret],
-    apiUrl: (await detours?.toPsp(psp.url)) ?? psp.url,
+    apiUrl: (await detour?.(psp.url)) ?? psp.url,
   };
   aws.secrets
     .set("psp", { [PSP_ACCOUNT]: stripe })
@@ -58,7 +58,7 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
     .set("database-app", app)
     .set("operator", { name: `admin-${secrets.homeId}`, key: secrets.operatorKey });
 
-  const common: Environment = {
+  const environment: Environment = {
     DATABASE_URL: url,
     DATABASE_SECRET: "database-app",
     DATABASE_POOL_SIZE: "20",
@@ -68,17 +68,15 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
     AWS_ENDPOINT_URL: aws.options.endpoint,
     AWS_ACCESS_KEY_ID: aws.options.credentials.accessKeyId,
     AWS_SECRET_ACCESS_KEY: aws.options.credentials.secretAccessKey,
-    ...options.environment,
-  };
-  const grants: Record<Access, string> = {
     PSP_SECRET: "psp",
     DATABASE_OWNER_SECRET: "database-owner",
     OPERATOR_KEY_SECRET: "operator",
     EVENT_BUS: aws.bus.name,
     REFUND_QUEUE_URL: aws.queues.urls.refunds,
     SETTLEMENT_BUCKET: BUCKET,
+    ...options.environment,
   };
-  const lambdas = startLambdas(common, grants);
+  const lambdas = startLambdas(environment);
   cleanup.add(lambdas.stop);
 
   await lambdas.invoke("migrate", {});
@@ -86,11 +84,10 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
 
   const gateway = await startGateway(port, lambdas.invoke);
   cleanup.add(gateway.close);
-  psp.sendWebhooksTo(`${(await detours?.fromPsp(gateway.url)) ?? gateway.url}/v1/webhooks/${PSP_ACCOUNT}`);
 
   const { operatorKey, merchants } = secrets;
   const settings = { apiUrl: gateway.url, pspUrl: psp.url, databaseUrl, operatorKey, merchants };
-  return { settings, aws, lambdas, environment: { ...common, ...grants } };
+  return { settings, aws, psp, lambdas, environment };
 }
 
 /** As on AWS: the owner migrates, and the functions get a login of their own. */

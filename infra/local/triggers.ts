@@ -2,7 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type QueueName, queues, type Schedule, schedules } from "../../functions/contract/topology.ts";
 import { describe } from "../../functions/platform/log.ts";
 import type { Queues } from "./aws/queues.ts";
+import type { Cleanup } from "./cleanup.ts";
+import { PSP_ACCOUNT } from "./home.ts";
 import type { Lambdas } from "./lambdas.ts";
+import type { System } from "./system.ts";
 
 const LOCAL_MINUTE_MS = 500;
 const DAY_MS = 86_400_000;
@@ -12,9 +15,11 @@ export function deliverNext(lambdas: Lambdas, sqs: Queues, name: QueueName, wait
   return sqs.consume(name, waitSeconds, (event) => lambdas.invoke(queues[name].consumer, event));
 }
 
-/** Fires the topology's schedules and polls its queues, until the returned function is called. */
-export function startTriggers(lambdas: Lambdas, sqs: Queues): () => void {
+/** Starts what acts by itself: the schedules, the queues' pollers, and the PSP's webhooks. */
+export function startTriggers(cleanup: Cleanup, { lambdas, aws, psp, settings }: System): void {
   const stopped = new AbortController();
+  cleanup.add(() => stopped.abort());
+  psp.startActing(`${settings.apiUrl}/v1/webhooks/${PSP_ACCOUNT}`);
 
   async function repeat(name: string, pauseMs: () => number, work: () => Promise<unknown>): Promise<void> {
     while (!stopped.signal.aborted) {
@@ -39,11 +44,10 @@ export function startTriggers(lambdas: Lambdas, sqs: Queues): () => void {
       void repeat(
         name,
         () => 0,
-        () => deliverNext(lambdas, sqs, name, 1),
+        () => deliverNext(lambdas, aws.queues, name, 1),
       );
     }
   }
-  return () => stopped.abort();
 }
 
 function msUntilNext({ dailyAtUtcHour }: Schedule): number {

@@ -5,30 +5,31 @@ CREATE OR REPLACE FUNCTION stray_subject(
   SELECT md5((p_subject_id, p_psp_reference, p_refund_reference, p_occurrence)::text)
 $$;
 
--- For a difference in one of our records that needs no second look.
-CREATE OR REPLACE FUNCTION open_break(
-  p_record_id uuid, p_reason text, p_subject text DEFAULT NULL,
-  p_psp_reference text DEFAULT NULL, p_psp_amount bigint DEFAULT NULL, p_psp_currency text DEFAULT NULL
-) RETURNS void LANGUAGE sql AS $$
-  INSERT INTO breaks (psp_account, subject, reason, status, kind, payment_id, refund_id, order_id, psp_reference,
-                      refund_reference, internal_amount, currency, psp_amount, psp_currency)
-  SELECT psp_account, coalesce(p_subject, id::text), p_reason, 'OPEN', kind, payment_id, refund_id, order_id,
-         coalesce(p_psp_reference, psp_reference), refund_reference, amount, currency, p_psp_amount, p_psp_currency
-    FROM our_records WHERE id = p_record_id
-  ON CONFLICT DO NOTHING
+-- For a difference that needs no second look.
+CREATE OR REPLACE FUNCTION open_finding(f finding) RETURNS void LANGUAGE sql AS $$
+  INSERT INTO breaks AS known (
+    psp_account, subject, reason, kind, payment_id, refund_id, line_id, order_id, psp_reference, refund_reference,
+    internal_amount, psp_amount, currency, psp_currency, detail, status)
+  SELECT f.*, 'OPEN'
+  ON CONFLICT ON CONSTRAINT one_break_per_difference DO UPDATE
+     SET status = 'OPEN', resolved_at = NULL, detail = coalesce(excluded.detail, known.detail)
 $$;
 
-CREATE OR REPLACE FUNCTION flag_outcome_if_undecided(p_record_id uuid) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-  PERFORM FROM payments WHERE id = (SELECT payment_id FROM our_records WHERE id = p_record_id) FOR NO KEY UPDATE;
-  PERFORM open_break(id, 'UNRESOLVED_OUTCOME') FROM our_records
-    WHERE id = p_record_id AND status IN ('UNKNOWN', 'PENDING') AND occurred_at IS NULL;
-END $$;
+CREATE OR REPLACE FUNCTION open_break(
+  p_record_id uuid, p_reason text, p_subject text DEFAULT NULL, p_psp_reference text DEFAULT NULL,
+  p_psp_amount bigint DEFAULT NULL, p_psp_currency text DEFAULT NULL, p_detail text DEFAULT NULL
+) RETURNS void LANGUAGE sql AS $$
+  SELECT open_finding((
+           psp_account, coalesce(p_subject, id::text), p_reason, kind, payment_id, refund_id, NULL, order_id,
+           coalesce(p_psp_reference, psp_reference), refund_reference, amount, p_psp_amount, currency, p_psp_currency,
+           p_detail)::finding)
+    FROM our_records WHERE id = p_record_id
+$$;
 
-CREATE OR REPLACE FUNCTION close_unresolved_outcome(p_record_id uuid) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION resolve_break(p_subject text, p_reason text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE breaks SET status = 'RESOLVED', resolved_at = now()
-   WHERE subject = p_record_id::text AND reason = 'UNRESOLVED_OUTCOME' AND status <> 'RESOLVED';
+   WHERE subject = p_subject AND reason = p_reason AND status <> 'RESOLVED';
 END $$;
 
 -- A difference is SUSPECTED when one run sees it, and OPEN when another does.
@@ -58,5 +59,11 @@ BEGIN
 END $$;
 
 -- A trigger, because breaks open and close in bulk from several places, and none may forget its event.
-CREATE OR REPLACE TRIGGER announce_break AFTER INSERT OR UPDATE OF status ON breaks
-  FOR EACH ROW WHEN (NEW.status <> 'SUSPECTED') EXECUTE FUNCTION announce_break();
+-- It is created only once, since replacing it would lock out every capture.
+DO $$
+BEGIN
+  IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = 'breaks'::regclass AND tgname = 'announce_break') THEN
+    CREATE TRIGGER announce_break AFTER INSERT OR UPDATE OF status ON breaks
+      FOR EACH ROW WHEN (NEW.status <> 'SUSPECTED') EXECUTE FUNCTION announce_break();
+  END IF;
+END $$;

@@ -17,3 +17,9 @@ RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM post_transfer(p_cause, 'psp:' || p.psp_account, 'merchant:' || p.merchant_id, p_amount, p_currency, p.id);
 END $$;
+
+-- Each payment's transfers, as a change in what the PSP holds.
+CREATE OR REPLACE VIEW psp_movements AS
+  SELECT payment_id, cause, split_part(cause, ':', 1) AS kind, currency,
+         CASE WHEN debit_account LIKE 'psp:%' THEN amount ELSE -amount END AS amount
+    FROM ledger_transfers WHERE payment_id IS NOT NULL;

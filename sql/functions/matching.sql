@@ -65,7 +65,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION match_lines(p_line_ids bigint[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  DELETE FROM line_matches WHERE line_id = ANY (p_line_ids) AND matched_by IS NULL;
+  DELETE FROM line_matches WHERE line_id = ANY (p_line_ids);
 
   -- One to one first. Where several lines want the same record, the losers choose again.
   LOOP

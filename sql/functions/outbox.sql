@@ -1,11 +1,14 @@
 -- The caller has just raised last_sequence, and so holds the payment's row: outbox ids follow the sequence.
-CREATE OR REPLACE FUNCTION announce(p_type text, p payments, p_refund refunds DEFAULT NULL)
+CREATE OR REPLACE FUNCTION announce(p_type text, p payments, p_refund refunds DEFAULT NULL, p_dispute disputes DEFAULT NULL)
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO outbox (stream_id, sequence, merchant_id, destination, type, body)
   SELECT p.id, p.last_sequence, p.merchant_id, 'events', p_type,
-         CASE WHEN p_refund.id IS NULL THEN to_json(event)
-              ELSE (SELECT to_json(extended) FROM (SELECT event.*, refund_json(p_refund) AS refund) extended) END
+         CASE WHEN p_refund.id IS NOT NULL
+              THEN (SELECT to_json(extended) FROM (SELECT event.*, refund_json(p_refund) AS refund) extended)
+              WHEN p_dispute.id IS NOT NULL
+              THEN (SELECT to_json(extended) FROM (SELECT event.*, dispute_json(p_dispute) AS dispute) extended)
+              ELSE to_json(event) END
     FROM (
       SELECT gen_random_uuid() AS "eventId", p_type AS type, 1 AS version, p.last_sequence AS sequence,
              iso_time(now()) AS "occurredAt", p.merchant_id AS "merchantId", payment_json(p) AS payment
@@ -27,13 +30,16 @@ BEGIN
     RETURN;
   END IF;
 
+  -- Each destination has its own share, so that a backlog for one does not starve the other.
   RETURN QUERY
-  SELECT * FROM outbox candidate
-   WHERE feed_position IS NULL AND (retry_at IS NULL OR retry_at <= now())
-     AND id = (SELECT id FROM outbox
-                WHERE stream_id = candidate.stream_id AND destination = candidate.destination AND feed_position IS NULL
-                ORDER BY id LIMIT 1)
-   ORDER BY id LIMIT p_limit;
+  SELECT head.* FROM unnest(ARRAY['events', 'refunds']) AS wanted, LATERAL (
+    SELECT * FROM outbox candidate
+     WHERE destination = wanted AND feed_position IS NULL AND (retry_at IS NULL OR retry_at <= now())
+       AND id = (SELECT id FROM outbox
+                  WHERE stream_id = candidate.stream_id AND destination = wanted AND feed_position IS NULL
+                  ORDER BY id LIMIT 1)
+     ORDER BY id LIMIT p_limit
+  ) head;
 END $$;
 
 -- Positions are handed out under the lease's row lock, so they commit in order and a reader of the feed skips none.

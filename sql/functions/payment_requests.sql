@@ -26,9 +26,9 @@ BEGIN
   END IF;
 END $$;
 
--- A retry only reads, unless the PSP provably never received the payment.
+-- A retry only reads, unless the PSP provably never received the payment and there is a lease to send it under.
 CREATE OR REPLACE FUNCTION retry_payment_key(
-  p_merchant_id text, p_key text, p_request_hash bytea, p_lease_end timestamptz,
+  p_merchant_id text, p_key text, p_request_hash bytea, p_lease_end timestamptz DEFAULT NULL,
   OUT outcome text, OUT payment_id uuid, OUT body text
 ) LANGUAGE plpgsql AS $$
 DECLARE
@@ -38,8 +38,8 @@ BEGIN
   SELECT * INTO used FROM idempotency_keys k WHERE k.merchant_id = p_merchant_id AND k.key = p_key;
   payment_id := used.payment_id;
 
-  IF NOT FOUND THEN  -- Purged an instant ago; the next try starts afresh.
-    outcome := 'in_progress';
+  IF NOT FOUND THEN
+    outcome := 'key_unused';
   ELSIF used.request_hash <> p_request_hash THEN
     outcome := 'key_reused';
   ELSIF used.body IS NOT NULL THEN
@@ -47,7 +47,7 @@ BEGIN
     body := used.body;
   ELSE
     SELECT * INTO STRICT payment FROM payments WHERE id = used.payment_id FOR NO KEY UPDATE;
-    IF payment.status = 'CREATED' THEN
+    IF payment.status = 'CREATED' AND p_lease_end IS NOT NULL THEN
       UPDATE payments SET status = 'PROCESSING', first_attempt_at = now(), due_at = p_lease_end WHERE id = payment.id;
       outcome := 'claimed';
     ELSIF is_on_only_attempt(payment) AND payment.due_at > now() THEN
@@ -74,7 +74,22 @@ BEGIN
     RETURN;
   END IF;
 
+  -- Between the look and the insert, another key can take the order. The index then refuses, and we look again.
+  outcome := 'in_progress';
   FOR try IN 1..3 LOOP
+    -- A failed payment frees its order, but not while the PSP holds money for it.
+    SELECT * INTO rival FROM payments p
+     WHERE merchant_id = p_merchant_id AND order_id = p_order_id AND part = p_part
+       AND (status <> 'FAILED' OR refundable_amount(p) > 0)
+     ORDER BY status = 'CREATED' LIMIT 1 FOR NO KEY UPDATE;
+    IF rival.status = 'CREATED' THEN
+      PERFORM fail_payment(rival.id, 'superseded', NULL, NULL);
+    ELSIF FOUND THEN
+      outcome := 'order_taken';
+      payment_id := rival.id;
+      EXIT;
+    END IF;
+
     INSERT INTO payments (id, merchant_id, psp_account, order_id, part, amount, currency, source, metadata, status, due_at)
     VALUES (p_id, p_merchant_id, p_psp_account, p_order_id, p_part, p_amount, p_currency, p_source, p_metadata,
             'PROCESSING', lease_end)
@@ -84,19 +99,10 @@ BEGIN
       payment_id := p_id;
       RETURN;
     END IF;
-
-    SELECT * INTO rival FROM payments
-     WHERE merchant_id = p_merchant_id AND order_id = p_order_id AND part = p_part
-       AND status NOT IN ('FAILED', 'CANCELLED')
-       FOR NO KEY UPDATE;
-    EXIT WHEN rival.status <> 'CREATED';
-    PERFORM fail_payment(rival.id, 'superseded', NULL, NULL);
   END LOOP;
 
   -- A refused request does not use up its key.
   DELETE FROM idempotency_keys k WHERE k.merchant_id = p_merchant_id AND k.key = p_key;
-  outcome := CASE WHEN rival.status <> 'CREATED' THEN 'order_taken' ELSE 'in_progress' END;
-  payment_id := rival.id;
 END $$;
 
 CREATE OR REPLACE FUNCTION finish_payment_request(p_id uuid, p_key text, p_outcome jsonb, OUT outcome text, OUT body text)

@@ -21,7 +21,7 @@ BEGIN
 
   outcome := CASE ours.kind
     WHEN 'CHARGE' THEN capture_payment(ours.id, line.psp_reference, line.charge_reference, line.amount, line.currency)
-    ELSE complete_refund(ours.id, b.refund_reference, line.amount, line.currency) END;
+    ELSE complete_refund(ours.id, b.refund_reference) END;
   IF outcome = 'already_recorded' THEN
     RETURN false;
   END IF;

@@ -18,7 +18,7 @@ CREATE OR REPLACE FUNCTION lease_overdue_payments(p_limit int, p_lease_ms int) R
     FROM overdue WHERE p.id = overdue.id
   RETURNING json_build_object(
     'paymentId', p.id, 'orderId', order_id, 'amount', amount, 'currency', currency, 'source', source,
-    'pspAccount', psp_account, 'pspReference', psp_reference, 'ageMs', age_ms(first_attempt_at))
+    'pspAccount', psp_account, 'pspReference', psp_reference, 'msSinceFirstAttempt', age_ms(first_attempt_at))
 $$;
 
 -- Each function below does one batch, and returns how many rows that was.

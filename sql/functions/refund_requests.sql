@@ -1,3 +1,7 @@
+CREATE OR REPLACE FUNCTION refundable_amount(p payments) RETURNS bigint LANGUAGE sql IMMUTABLE AS $$
+  SELECT p.captured_amount - p.refunded_amount - p.psp_refunded_amount - p.disputed_amount
+$$;
+
 -- p_amount is null for all that is left. A refusal writes nothing, and returns the payment that explains it.
 CREATE OR REPLACE FUNCTION request_refund(
   p_id uuid, p_merchant_id text, p_payment_id uuid, p_key text, p_request_hash bytea, p_amount bigint, p_reason text,
@@ -27,21 +31,22 @@ BEGIN
     outcome := CASE WHEN refund.request_hash = p_request_hash THEN 'replayed' ELSE 'key_reused' END;
     body := refund_json(refund);
   ELSE
-    wanted := coalesce(p_amount, payment.captured_amount - payment.refunded_amount);
-    UPDATE payments SET refunded_amount = refunded_amount + wanted, last_sequence = last_sequence + 1
-     WHERE id = p_payment_id AND wanted BETWEEN 1 AND captured_amount - refunded_amount
+    wanted := coalesce(p_amount, refundable_amount(payment));
+    UPDATE payments p SET refunded_amount = refunded_amount + wanted, last_sequence = last_sequence + 1
+     WHERE id = p_payment_id AND NOT is_disputed AND wanted BETWEEN 1 AND refundable_amount(p)
     RETURNING * INTO reserved;
 
     IF FOUND THEN
-      INSERT INTO refunds (id, payment_id, merchant_id, idempotency_key, request_hash, amount, reason, status, due_at)
-      VALUES (p_id, p_payment_id, p_merchant_id, p_key, p_request_hash, wanted, p_reason, 'PENDING', next_try_at(now()))
+      INSERT INTO refunds (id, payment_id, merchant_id, origin, idempotency_key, request_hash, amount, reason, status, due_at)
+      VALUES (p_id, p_payment_id, p_merchant_id, 'API', p_key, p_request_hash, wanted, p_reason, 'PENDING', next_try_at(now()))
       RETURNING * INTO refund;
       PERFORM announce('RefundRequested', reserved, refund);
       PERFORM queue_refund(refund);
       outcome := 'accepted';
       body := refund_json(refund);
     ELSE
-      outcome := CASE WHEN payment.captured_amount = 0 THEN 'not_refundable' ELSE 'exceeds_remaining' END;
+      outcome := CASE WHEN payment.is_disputed THEN 'disputed'
+                      WHEN payment.captured_amount = 0 THEN 'not_captured' ELSE 'exceeds_remaining' END;
       body := payment_json(payment);
     END IF;
   END IF;

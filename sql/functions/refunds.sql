@@ -1,19 +1,19 @@
--- What can happen to a refund. Each function locks the payment's row first.
+-- What can happen to a refund. The payment's row is locked first, always.
 
 CREATE OR REPLACE FUNCTION lock_payment_of_refund(p_refund_id uuid) RETURNS payments LANGUAGE sql AS $$
   SELECT * FROM payments WHERE id = (SELECT payment_id FROM refunds WHERE id = p_refund_id) FOR NO KEY UPDATE
 $$;
 
--- Counts the attempt before it is made, so that a worker which dies leaves doubt behind. Null if nothing is to be sent.
-CREATE OR REPLACE FUNCTION begin_refund_attempt(p_id uuid, p_lease_ms int) RETURNS json LANGUAGE plpgsql AS $$
+-- Counts the attempt before it is made, so that a worker which dies leaves doubt behind. Null if nothing is to be done.
+CREATE OR REPLACE FUNCTION begin_refund_attempt(p_id uuid, p_time_left_ms int) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   payment payments := lock_payment_of_refund(p_id);
   refund  refunds;
 BEGIN
   UPDATE refunds
      SET attempts = attempts + 1, first_attempt_at = coalesce(first_attempt_at, now()),
-         due_at = now() + p_lease_ms * interval '1 ms'
-   WHERE id = p_id AND status = 'PENDING' AND due_at IS NOT NULL
+         due_at = now() + p_time_left_ms * interval '1 ms'
+   WHERE id = p_id AND status = 'PENDING'
   RETURNING * INTO refund;
   IF NOT FOUND THEN
     RETURN NULL;
@@ -22,33 +22,25 @@ BEGIN
   RETURN json_build_object(
     'refundId', refund.id, 'amount', refund.amount, 'currency', payment.currency, 'pspAccount', payment.psp_account,
     'paymentReference', payment.psp_reference, 'pspReference', refund.psp_reference,
-    'attempts', refund.attempts, 'ageMs', age_ms(refund.first_attempt_at));
+    'isFirstAttempt', refund.attempts = 1, 'msSinceFirstAttempt', age_ms(refund.first_attempt_at));
 END $$;
 
-CREATE OR REPLACE FUNCTION complete_refund(p_id uuid, p_reference text, p_amount bigint, p_currency text)
-RETURNS text LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION complete_refund(p_id uuid, p_reference text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   payment payments := lock_payment_of_refund(p_id);
   refund  refunds;
 BEGIN
   UPDATE refunds SET status = 'SUCCEEDED', succeeded_at = now(), psp_reference = p_reference, due_at = NULL
-   WHERE id = p_id AND status = 'PENDING' AND amount = p_amount AND payment.currency = p_currency
+   WHERE id = p_id AND status = 'PENDING'
   RETURNING * INTO refund;
-
   IF NOT FOUND THEN
-    -- The PSP refunded another sum. Ours stays reserved, and is not sent again, until a person has looked.
-    UPDATE refunds SET psp_reference = p_reference, due_at = NULL WHERE id = p_id AND status = 'PENDING';
-    IF NOT FOUND THEN
-      RETURN 'already_recorded';
-    END IF;
-    PERFORM open_break(p_id, 'STATUS_MISMATCH', p_psp_amount => p_amount, p_psp_currency => p_currency);
-    RETURN 'unexpected_refund';
+    RETURN 'already_recorded';
   END IF;
 
   UPDATE payments SET last_sequence = last_sequence + 1 WHERE id = payment.id RETURNING * INTO payment;
   PERFORM post_principal('refund:' || p_id, payment, -refund.amount, payment.currency);
   PERFORM announce('RefundSucceeded', payment, refund);
-  PERFORM close_unresolved_outcome(p_id);
+  PERFORM resolve_break(p_id::text, 'UNRESOLVED_OUTCOME');
   RETURN 'refunded';
 END $$;
 
@@ -59,45 +51,93 @@ DECLARE
   payment payments := lock_payment_of_refund(p_id);
   refund  refunds;
 BEGIN
-  UPDATE refunds
-     SET status = 'FAILED', psp_reference = coalesce(psp_reference, p_reference), psp_failure_code = p_psp_code,
-         due_at = NULL
-   WHERE id = p_id AND status <> 'FAILED' AND (psp_reference IS NULL OR psp_reference = p_reference)
+  UPDATE refunds SET status = 'FAILED', psp_reference = p_reference, psp_failure_code = p_psp_code, due_at = NULL
+   WHERE id = p_id AND status <> 'FAILED'
   RETURNING * INTO refund;
   IF NOT FOUND THEN
     RETURN 'already_recorded';
   END IF;
 
-  UPDATE payments SET refunded_amount = refunded_amount - refund.amount, last_sequence = last_sequence + 1
+  UPDATE payments
+     SET refunded_amount = refunded_amount - CASE refund.origin WHEN 'API' THEN refund.amount ELSE 0 END,
+         psp_refunded_amount = psp_refunded_amount - CASE refund.origin WHEN 'PSP' THEN refund.amount ELSE 0 END,
+         last_sequence = last_sequence + 1
    WHERE id = payment.id
   RETURNING * INTO payment;
   IF refund.succeeded_at IS NOT NULL THEN
     PERFORM post_principal('refund_returned:' || p_id, payment, refund.amount, payment.currency);
   END IF;
   PERFORM announce('RefundFailed', payment, refund);
-  PERFORM close_unresolved_outcome(p_id);
+  PERFORM resolve_break(p_id::text, 'UNRESOLVED_OUTCOME');
   RETURN 'failed';
+END $$;
+
+-- A refund that the PSP made without our asking is a fact. It is booked outside the guard, even above the capture.
+CREATE OR REPLACE FUNCTION record_psp_refund(p_payment_id uuid, p_outcome jsonb) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  payment payments;
+  refund  refunds;
+BEGIN
+  SELECT * INTO STRICT payment FROM payments WHERE id = p_payment_id FOR NO KEY UPDATE;
+  IF payment.currency <> p_outcome->>'currency' THEN
+    RETURN 'unmatched';
+  END IF;
+
+  SELECT * INTO refund FROM refunds WHERE payment_id = p_payment_id AND psp_reference = p_outcome->>'pspReference';
+  IF NOT FOUND THEN
+    INSERT INTO refunds (id, payment_id, merchant_id, origin, amount, status, psp_reference, due_at)
+    VALUES (gen_random_uuid(), payment.id, payment.merchant_id, 'PSP', (p_outcome->>'amount')::bigint, 'PENDING',
+            p_outcome->>'pspReference', now())
+    RETURNING * INTO refund;
+    UPDATE payments SET psp_refunded_amount = psp_refunded_amount + refund.amount, last_sequence = last_sequence + 1
+     WHERE id = payment.id
+    RETURNING * INTO payment;
+    PERFORM announce('RefundRequested', payment, refund);
+  END IF;
+  RETURN record_refund_outcome(refund.id, p_outcome);
 END $$;
 
 -- p_outcome is a RefundOutcome of functions/psp/port.ts.
 CREATE OR REPLACE FUNCTION record_refund_outcome(p_id uuid, p_outcome jsonb) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-  kind            text := p_outcome->>'kind';
-  reference       text := p_outcome->>'pspReference';
+  kind            text     := p_outcome->>'kind';
+  reference       text     := p_outcome->>'pspReference';
+  payment         payments := lock_payment_of_refund(p_id);
+  refund          refunds;
   is_only_attempt boolean;
+  difference      text;
 BEGIN
-  PERFORM lock_payment_of_refund(p_id);
-  SELECT attempts = 1 AND psp_reference IS NULL INTO STRICT is_only_attempt FROM refunds WHERE id = p_id;
+  SELECT * INTO STRICT refund FROM refunds WHERE id = p_id;
+  is_only_attempt := refund.attempts = 1 AND refund.psp_reference IS NULL;
+  difference := CASE
+    WHEN reference IS NULL OR reference = refund.psp_reference THEN NULL
+    WHEN refund.psp_reference IS NOT NULL                      THEN 'DUPLICATE_AT_PSP'
+    WHEN refund.status = 'FAILED'                              THEN 'STATUS_MISMATCH'
+    WHEN payment.currency <> p_outcome->>'currency'            THEN 'CURRENCY_MISMATCH'
+    WHEN refund.amount <> (p_outcome->>'amount')::bigint       THEN 'AMOUNT_MISMATCH'
+  END;
 
-  IF kind = 'succeeded' THEN
-    RETURN complete_refund(p_id, reference, (p_outcome->>'amount')::bigint, p_outcome->>'currency');
-  ELSIF kind = 'failed' OR (kind = 'rejected' AND is_only_attempt) THEN
+  -- It bears our id, but is not the refund that we are waiting for. Ours stays as it is, for a person to judge.
+  IF difference IS NOT NULL THEN
+    PERFORM record_psp_refund(payment.id, p_outcome);
+    PERFORM open_break(p_id, difference, p_subject => concat_ws(':', p_id, reference),
+                       p_psp_amount => (p_outcome->>'amount')::bigint, p_psp_currency => p_outcome->>'currency',
+                       p_detail => format('The PSP made refund %s under this one''s id.', reference))
+      WHERE kind <> 'failed';
+    reference := NULL;
+  ELSIF kind = 'succeeded' THEN
+    RETURN complete_refund(p_id, reference);
+  ELSIF kind = 'failed' OR (kind = 'declined' AND refund.psp_reference IS NULL) OR (kind = 'rejected' AND is_only_attempt) THEN
     RETURN fail_refund(p_id, reference, p_outcome->>'pspCode');
   ELSIF kind = 'not_received' AND is_only_attempt THEN
     UPDATE refunds SET attempts = 0, first_attempt_at = NULL WHERE id = p_id;
   END IF;
 
   UPDATE refunds SET psp_reference = coalesce(psp_reference, reference), due_at = next_try_at(created_at)
-   WHERE id = p_id AND due_at IS NOT NULL;
-  RETURN CASE WHEN FOUND THEN 'undecided' ELSE 'already_recorded' END;
+   WHERE id = p_id AND status = 'PENDING';
+  IF NOT FOUND THEN
+    RETURN 'already_recorded';
+  END IF;
+  PERFORM flag_if_long_undecided(p_id, refund.created_at, p_outcome);
+  RETURN 'undecided';
 END $$;

@@ -8,7 +8,8 @@ CREATE OR REPLACE FUNCTION payment_json(p payments) RETURNS json LANGUAGE plpgsq
 BEGIN
   RETURN to_json(shown) FROM (
     SELECT p.id, p.order_id AS "orderId", nullif(p.part, '') AS part, p.amount, p.currency, p.status,
-           p.captured_amount AS "capturedAmount", p.refunded_amount AS "refundedAmount",
+           p.captured_amount AS "capturedAmount",
+           p.refunded_amount + p.psp_refunded_amount AS "refundedAmount", p.disputed_amount AS "disputedAmount",
            p.psp_account AS "pspAccount", p.psp_reference AS "pspReference",
            p.decline_code AS "declineCode", p.psp_decline_code AS "pspDeclineCode", p.metadata,
            iso_time(p.created_at) AS "createdAt", iso_time(p.captured_at) AS "capturedAt"
@@ -18,10 +19,18 @@ END $$;
 CREATE OR REPLACE FUNCTION refund_json(r refunds) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN to_json(shown) FROM (
-    SELECT r.id AS "refundId", r.payment_id AS "paymentId", r.amount, p.currency, r.status, r.reason,
+    SELECT r.id AS "refundId", r.payment_id AS "paymentId", r.amount, p.currency, r.status, r.origin, r.reason,
            r.psp_reference AS "pspReference", r.psp_failure_code AS "pspFailureCode",
            iso_time(r.created_at) AS "createdAt"
       FROM payments p WHERE p.id = r.payment_id
+  ) shown;
+END $$;
+
+CREATE OR REPLACE FUNCTION dispute_json(d disputes) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN to_json(shown) FROM (
+    SELECT d.id AS "disputeId", d.payment_id AS "paymentId", d.amount, d.currency, d.status, d.reason,
+           d.psp_reference AS "pspReference", iso_time(d.created_at) AS "createdAt"
   ) shown;
 END $$;
 

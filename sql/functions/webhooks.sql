@@ -1,19 +1,25 @@
 -- p_notice is a Notice of functions/psp/port.ts. It can reach only the records of the account that signed it.
 CREATE OR REPLACE FUNCTION apply_notice(p_account text, p_notice jsonb) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-  outcome   jsonb := p_notice->'outcome';
+  topic     text   := p_notice->>'kind';
+  outcome   jsonb  := p_notice->'outcome';
+  names     text[] := ARRAY[p_notice->>'paymentReference', p_notice->>'chargeReference'];
   record_id uuid;
 BEGIN
   SELECT id INTO record_id FROM our_records
-   WHERE id = (p_notice->>'ourId')::uuid AND kind = p_notice->>'kind' AND psp_account = p_account;
-
-  IF NOT FOUND THEN
-    RETURN 'unmatched';
-  ELSIF p_notice->>'kind' = 'CHARGE' THEN
-    RETURN record_charge_outcome(record_id, outcome);
-  ELSE
-    RETURN record_refund_outcome(record_id, outcome);
+   WHERE id = (p_notice->>'ourId')::uuid AND kind = topic AND psp_account = p_account;
+  IF FOUND THEN
+    RETURN CASE topic WHEN 'CHARGE' THEN record_charge_outcome(record_id, outcome)
+                      ELSE record_refund_outcome(record_id, outcome) END;
   END IF;
+
+  -- What began at the PSP bears no id of ours.
+  SELECT id INTO record_id FROM payments
+   WHERE psp_account = p_account AND (psp_reference = ANY (names) OR charge_reference = ANY (names));
+  RETURN CASE WHEN NOT FOUND        THEN 'unmatched'
+              WHEN topic = 'CHARGE' THEN record_charge_outcome(record_id, outcome)
+              WHEN topic = 'REFUND' THEN record_psp_refund(record_id, outcome)
+              ELSE record_dispute(record_id, outcome) END;
 END $$;
 
 CREATE OR REPLACE FUNCTION store_webhook(p_account text, p_event_id text, p_notice jsonb)
@@ -22,12 +28,26 @@ RETURNS void LANGUAGE sql AS $$
   VALUES (p_account, p_event_id, p_notice, next_try_at(now())) ON CONFLICT DO NOTHING
 $$;
 
--- An event that matches nothing is tried for an hour. If it says that money moved, it then becomes a break.
+-- The break that a webhook becomes if it never matches; none if it says that no money moved.
+CREATE OR REPLACE FUNCTION finding_for(w webhook_inbox) RETURNS SETOF finding LANGUAGE sql STABLE AS $$
+  SELECT w.psp_account,
+         stray_subject(stranger_id(w.psp_account, kind, "paymentReference", own_reference), "paymentReference", own_reference),
+         'MISSING_INTERNAL', kind, NULL::uuid, NULL::uuid, NULL::bigint, NULL, "paymentReference",
+         CASE WHEN kind = 'REFUND' THEN own_reference END, NULL::bigint, amount, currency, currency,
+         format('Webhook %s about %s matches nothing of ours.', w.event_id, "pspReference")
+    FROM jsonb_to_record(w.notice) AS notice (kind text, "paymentReference" text, outcome jsonb),
+         jsonb_to_record(outcome) AS moved ("pspReference" text, amount bigint, currency text),
+         nullif("pspReference", "paymentReference") AS own_reference
+   WHERE kind = 'DISPUTE' OR outcome->>'kind' IN ('succeeded', 'reversed')
+$$;
+
+-- A webhook that matches nothing may be waiting for its payment to be recovered. It becomes a break after an hour,
+-- and is tried ever more rarely for 30 days.
 CREATE OR REPLACE FUNCTION apply_webhook_if_waiting(p_account text, p_event_id text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   webhook    webhook_inbox;
+  waited     interval;
   applied_as text;
-  is_done    boolean;
 BEGIN
   SELECT * INTO webhook FROM webhook_inbox
    WHERE psp_account = p_account AND event_id = p_event_id AND due_at IS NOT NULL FOR UPDATE SKIP LOCKED;
@@ -36,19 +56,18 @@ BEGIN
   END IF;
 
   applied_as := apply_notice(p_account, webhook.notice);
-  is_done := applied_as <> 'unmatched' OR webhook.received_at < now() - interval '1 hour';
-  UPDATE webhook_inbox SET result = applied_as, due_at = CASE WHEN NOT is_done THEN next_try_at(received_at) END
+  waited := now() - webhook.received_at;
+  UPDATE webhook_inbox
+     SET result = applied_as,
+         due_at = CASE WHEN applied_as = 'unmatched' AND waited < interval '30 days'
+                       THEN greatest(next_try_at(received_at), now() + waited / 10) END
    WHERE psp_account = p_account AND event_id = p_event_id;
 
-  IF is_done AND applied_as = 'unmatched' AND webhook.notice#>>'{outcome,kind}' = 'succeeded' THEN
-    INSERT INTO breaks (psp_account, subject, reason, status, kind, psp_reference, refund_reference,
-                        psp_amount, currency, psp_currency, detail)
-    SELECT p_account, stray_subject(stranger_id(p_account, kind, "paymentReference", refund_reference), "paymentReference", refund_reference), 'MISSING_INTERNAL', 'OPEN', kind,
-           "paymentReference", refund_reference, amount, currency, currency,
-           format('Webhook %s matches nothing of ours.', p_event_id)
-      FROM jsonb_to_record(webhook.notice) AS notice (kind text, "paymentReference" text, outcome jsonb),
-           jsonb_to_record(outcome) AS moved ("pspReference" text, amount bigint, currency text),
-           nullif("pspReference", "paymentReference") AS refund_reference
-    ON CONFLICT DO NOTHING;
+  IF waited < interval '1 hour' THEN
+    RETURN;
+  ELSIF applied_as = 'unmatched' THEN
+    PERFORM open_finding(f) FROM finding_for(webhook) f;
+  ELSE
+    PERFORM resolve_break(subject, reason) FROM finding_for(webhook);
   END IF;
 END $$;

@@ -13,9 +13,10 @@ CREATE TABLE psp_accounts (
 );
 
 CREATE TABLE merchants (
-  id          text PRIMARY KEY,
-  psp_account text NOT NULL REFERENCES psp_accounts,
-  created_at  timestamptz NOT NULL DEFAULT now()
+  id                  text PRIMARY KEY,
+  psp_account         text NOT NULL REFERENCES psp_accounts,
+  requests_per_second int  NOT NULL DEFAULT 10000 CONSTRAINT rate_is_positive CHECK (requests_per_second > 0),
+  created_at          timestamptz NOT NULL DEFAULT now()
 );
 
 CREATE TABLE api_keys (
@@ -28,3 +29,4 @@ CREATE TABLE api_keys (
 
 GRANT SELECT, INSERT, UPDATE ON psp_accounts TO cuadre_app;
 GRANT SELECT, INSERT ON merchants, api_keys TO cuadre_app;
+GRANT UPDATE (requests_per_second) ON merchants TO cuadre_app;

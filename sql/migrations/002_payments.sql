@@ -1,31 +1,37 @@
 -- Rows written during a payment have no foreign key to its merchant or PSP account:
 -- each insert would lock that one shared row.
 CREATE TABLE payments (
-  id               uuid PRIMARY KEY,
-  amount           bigint NOT NULL,
-  captured_amount  bigint NOT NULL DEFAULT 0,
-  refunded_amount  bigint NOT NULL DEFAULT 0,
-  created_at       timestamptz NOT NULL DEFAULT now(),
-  first_attempt_at timestamptz NOT NULL DEFAULT now(),
-  captured_at      timestamptz,
-  due_at           timestamptz,  -- The end of the lease, or when recovery looks next.
-  last_sequence    int  NOT NULL DEFAULT 0,
-  merchant_id      text NOT NULL,
-  psp_account      text NOT NULL,
-  order_id         text NOT NULL,
-  part             text NOT NULL,  -- Empty for a whole order.
-  currency         text NOT NULL,
-  status           text NOT NULL,
-  source           text,           -- The PSP's token, kept only while the charge may be sent again.
-  psp_reference    text,
-  charge_reference text,           -- A second name that some PSPs give the same money.
-  decline_code     text,
-  psp_decline_code text,
-  metadata         json NOT NULL,
-  CONSTRAINT payment_status_is_known CHECK (status IN ('CREATED', 'PROCESSING', 'UNKNOWN', 'CAPTURED', 'FAILED')),
+  id                  uuid PRIMARY KEY,
+  amount              bigint NOT NULL,
+  captured_amount     bigint NOT NULL DEFAULT 0,
+  reversed_amount     bigint NOT NULL DEFAULT 0,  -- The largest capture that the PSP has taken back.
+  refunded_amount     bigint NOT NULL DEFAULT 0,  -- Asked for through our API.
+  psp_refunded_amount bigint NOT NULL DEFAULT 0,  -- Made at the PSP.
+  disputed_amount     bigint NOT NULL DEFAULT 0,  -- Withheld by open and lost disputes.
+  created_at          timestamptz NOT NULL DEFAULT now(),
+  first_attempt_at    timestamptz NOT NULL DEFAULT now(),
+  captured_at         timestamptz,  -- Set while the PSP holds money, whatever the status.
+  due_at              timestamptz,  -- The end of the lease, or when recovery looks next.
+  last_sequence       int     NOT NULL DEFAULT 0,
+  is_disputed         boolean NOT NULL DEFAULT false,
+  merchant_id         text NOT NULL,
+  psp_account         text NOT NULL,
+  order_id            text NOT NULL,
+  part                text NOT NULL,  -- Empty for a whole order.
+  currency            text NOT NULL,
+  status              text NOT NULL,
+  source              text,           -- The PSP's token, kept only while the charge may be sent again.
+  psp_reference       text,
+  charge_reference    text,           -- The PSP's name for one capture of this payment.
+  reversed_charges    text[],
+  decline_code        text,
+  psp_decline_code    text,
+  metadata            json NOT NULL,
+  CONSTRAINT payment_status_is_known
+    CHECK (status IN ('CREATED', 'PROCESSING', 'UNKNOWN', 'CAPTURED', 'REVERSED', 'FAILED')),
   CONSTRAINT payment_amount_is_positive CHECK (amount > 0),
   CONSTRAINT captured_payment_holds_money CHECK (status <> 'CAPTURED' OR captured_amount > 0),
-  CONSTRAINT refunds_stay_within_capture CHECK (refunded_amount BETWEEN 0 AND captured_amount)
+  CONSTRAINT refunds_stay_within_capture CHECK (refunded_amount BETWEEN 0 AND greatest(captured_amount, reversed_amount))
 );
 
 -- The last column is null for a dead payment, and nulls never collide. So one index both guards and finds an order.
@@ -58,15 +64,17 @@ CREATE TABLE refunds (
   first_attempt_at timestamptz,
   succeeded_at     timestamptz,
   due_at           timestamptz,  -- When recovery queues it again.
-  attempts         int   NOT NULL DEFAULT 0,  -- Calls that may have reached the PSP.
+  attempts         int   NOT NULL DEFAULT 0,  -- Turns of the worker that may have reached the PSP.
   merchant_id      text  NOT NULL,
-  idempotency_key  text  NOT NULL,
-  request_hash     bytea NOT NULL,
+  origin           text  NOT NULL,
+  idempotency_key  text,
+  request_hash     bytea,
   status           text  NOT NULL,
   reason           text,
   psp_reference    text,
   psp_failure_code text,
   CONSTRAINT refund_status_is_known CHECK (status IN ('PENDING', 'SUCCEEDED', 'FAILED')),
+  CONSTRAINT refund_origin_is_known CHECK (origin = CASE WHEN idempotency_key IS NULL THEN 'PSP' ELSE 'API' END),
   CONSTRAINT refund_amount_is_positive CHECK (amount > 0),
   -- Outlives the stored answer, so that a key replayed after the purge refunds nothing.
   CONSTRAINT one_refund_per_key UNIQUE (merchant_id, idempotency_key)
@@ -76,6 +84,22 @@ CREATE INDEX refunds_by_payment ON refunds (payment_id);
 CREATE INDEX refunds_by_merchant ON refunds (merchant_id, created_at, id);
 CREATE INDEX refunds_by_psp_reference ON refunds (psp_reference) WHERE psp_reference IS NOT NULL;
 CREATE INDEX refunds_due ON refunds (due_at) WHERE due_at IS NOT NULL;
+
+-- In the order in which a dispute passes through them.
+CREATE TYPE dispute_status AS ENUM ('INQUIRY', 'CLOSED', 'OPEN', 'LOST', 'WON');
+
+CREATE TABLE disputes (
+  id            uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+  payment_id    uuid   NOT NULL REFERENCES payments,
+  amount        bigint NOT NULL CONSTRAINT dispute_amount_is_positive CHECK (amount > 0),
+  created_at    timestamptz NOT NULL DEFAULT now(),
+  as_of         timestamptz NOT NULL,  -- The PSP's time of the latest news.
+  status        dispute_status NOT NULL,
+  currency      text NOT NULL,
+  psp_reference text NOT NULL,
+  reason        text,
+  CONSTRAINT dispute_is_recorded_once UNIQUE (payment_id, psp_reference)
+);
 
 CREATE TABLE webhook_inbox (
   psp_account text  NOT NULL,
@@ -89,5 +113,5 @@ CREATE TABLE webhook_inbox (
 
 CREATE INDEX webhooks_due ON webhook_inbox (due_at) WHERE due_at IS NOT NULL;
 
-GRANT SELECT, INSERT, UPDATE ON payments, refunds, webhook_inbox TO cuadre_app;
+GRANT SELECT, INSERT, UPDATE ON payments, refunds, disputes, webhook_inbox TO cuadre_app;
 GRANT SELECT, INSERT, UPDATE, DELETE ON idempotency_keys TO cuadre_app;

@@ -12,7 +12,7 @@ CREATE TABLE outbox (
 );
 
 CREATE INDEX outbox_by_stream ON outbox (stream_id, id);
-CREATE INDEX outbox_unsent ON outbox (id) WHERE feed_position IS NULL;
+CREATE INDEX outbox_unsent ON outbox (destination, id) WHERE feed_position IS NULL;
 CREATE UNIQUE INDEX outbox_feed ON outbox (merchant_id, feed_position) WHERE feed_position IS NOT NULL;
 
 CREATE TABLE relay_lease (

@@ -61,7 +61,7 @@ CREATE INDEX exported_by_psp_reference ON exported_records (psp_reference);
 CREATE INDEX exported_by_refund_reference ON exported_records (refund_reference) WHERE refund_reference IS NOT NULL;
 
 -- In order of strength.
-CREATE TYPE match_rule AS ENUM ('our_id', 'refund_reference', 'psp_reference', 'amount');
+CREATE TYPE match_rule AS ENUM ('refund_reference', 'our_id', 'psp_reference', 'amount');
 
 CREATE TABLE line_matches (
   line_id    bigint PRIMARY KEY,

@@ -1,5 +1,6 @@
 import { createHmac, randomUUID } from "node:crypto";
 import { Readable } from "node:stream";
+import { isDeepStrictEqual } from "node:util";
 import pg from "pg";
 import { test as base, expect, inject, vi } from "vitest";
 import { checkInvariants } from "../../functions/core/ledger/invariants.ts";
@@ -19,11 +20,11 @@ export const LIST_REFUNDS = "GET /v1/refunds";
 
 /** A whole system for each test. Nothing runs unless the test says so, and the invariants must hold at its end. */
 export const test = base.extend({
-  // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's dependencies from this pattern
-  cuadre: async ({}, use) => {
+  environment: {},
+  cuadre: async ({ environment }, use) => {
     const cleanup = new Cleanup();
     try {
-      const cuadre = await Cuadre.start(cleanup);
+      const cuadre = await Cuadre.start(cleanup, environment);
       await use(cuadre);
       const results = cuadre.isCorruptedOnPurpose ? [] : await checkInvariants(cuadre.owner);
       expect(results.filter(({ violations }) => violations.length)).toEqual([]);
@@ -37,7 +38,7 @@ export const test = base.extend({
 class Cuadre {
   published = [];
 
-  static async start(cleanup) {
+  static async start(cleanup, environment) {
     const home = await scratchDirectory(cleanup);
     const databaseUrl = await scratchDatabase(cleanup, inject("serverUrl"));
     const psp = new Wiretap(cleanup);
@@ -47,9 +48,10 @@ class Cuadre {
       home,
       databaseUrl,
       port: 0,
-      environment: { PSP_TIMEOUT_MS: "3000", LOG_LEVEL: "SILENT" },
-      detours: { toPsp: psp.start, fromPsp: mailbox.start },
+      environment: { PSP_TIMEOUT_MS: "3000", LOG_LEVEL: "SILENT", ...environment },
+      detour: psp.start,
     });
+    system.psp.startActing(`${await mailbox.start(system.settings.apiUrl)}/v1/webhooks/stripe`);
     const owner = openDatabase({ url: databaseUrl });
     cleanup.add(owner.close);
 
@@ -155,7 +157,12 @@ class Cuadre {
 
   /** An event of the test's own making, signed as Stripe would. */
   signedWebhook(type, object, { secondsAgo = 0, secret = localSecrets(this.home).stripe.webhookSecret } = {}) {
-    const body = JSON.stringify({ id: `evt_${randomUUID()}`, type, data: { object } });
+    const body = JSON.stringify({
+      id: `evt_${randomUUID()}`,
+      type,
+      created: Math.floor(Date.now() / 1000),
+      data: { object },
+    });
     const time = Math.floor(Date.now() / 1000) - secondsAgo;
     const signature = createHmac("sha256", secret).update(`${time}.${body}`).digest("hex");
     return {
@@ -164,6 +171,33 @@ class Cuadre {
       headers: { "stripe-signature": `t=${time},v1=${signature}` },
       body,
     };
+  }
+
+  /** Has the PSP do something behind our back, and returns its webhook, not yet delivered. */
+  async surprise(payment, name, body = {}) {
+    const response = await fetch(`${this.settings.pspUrl}/_sim/payments/${payment.id}/${name}`, {
+      method: "POST",
+      body: JSON.stringify(body),
+    });
+    const object = await response.json();
+    if (!response.ok) throw new Error(object.message);
+    const tellsOfIt = ({ body }) => isDeepStrictEqual(JSON.parse(body).data.object, object);
+    return vi.waitUntil(() => this.mailbox.calls.find(tellsOfIt), { timeout: 30_000, interval: 10 });
+  }
+
+  async hearOf(payment, name, body) {
+    await this.deliver(await this.surprise(payment, name, body));
+  }
+
+  /** What our ledger says the PSP holds for a payment, and what the PSP's own books say. */
+  async bothBalances(payment) {
+    const { charges, refunds, disputes } = await this.books(payment);
+    const sum = (movements) => movements.reduce((total, { amount }) => total + amount, 0);
+    const [{ ours }] = await this.sql(
+      "SELECT coalesce(sum(amount), 0)::bigint AS ours FROM psp_movements WHERE payment_id = $1",
+      [payment.id],
+    );
+    return [ours, sum(charges) - sum(refunds) - sum(disputes)];
   }
 
   deliver(webhook) {

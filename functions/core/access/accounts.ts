@@ -23,7 +23,11 @@ export function listPspAccounts(db: Queryable): Promise<PspAccount[]> {
 }
 
 /** False if the id is taken. */
-export async function addMerchant(db: Queryable, { id, pspAccount }: Merchant, apiKey: string): Promise<boolean> {
+export async function addMerchant(
+  db: Queryable,
+  { id, pspAccount }: Pick<Merchant, "id" | "pspAccount">,
+  apiKey: string,
+): Promise<boolean> {
   const added = await db.query(
     `WITH merchant AS (INSERT INTO merchants (id, psp_account) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id)
      INSERT INTO api_keys (key_hash, merchant_id) SELECT $3, id FROM merchant RETURNING merchant_id`,
@@ -35,4 +39,17 @@ export async function addMerchant(db: Queryable, { id, pspAccount }: Merchant, a
 export async function addMerchantKey(db: Queryable, merchantId: string, apiKey: string): Promise<void> {
   const sql = "INSERT INTO api_keys (key_hash, merchant_id) VALUES ($1, $2) ON CONFLICT DO NOTHING";
   await db.query(sql, [hashKey(apiKey), merchantId]);
+}
+
+export async function setMerchantRate(
+  db: Queryable,
+  id: string,
+  requestsPerSecond: number,
+): Promise<Merchant | undefined> {
+  const [merchant] = await db.query<Merchant>(
+    `UPDATE merchants SET requests_per_second = $2 WHERE id = $1
+     RETURNING id, psp_account AS "pspAccount", requests_per_second AS "requestsPerSecond"`,
+    [id, requestsPerSecond],
+  );
+  return merchant;
 }

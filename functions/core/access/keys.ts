@@ -5,6 +5,7 @@ import type { Queryable } from "../../platform/database.ts";
 export interface Merchant {
   id: string;
   pspAccount: string;
+  requestsPerSecond: number;
 }
 
 export interface Operator {
@@ -13,6 +14,7 @@ export interface Operator {
 
 export type Authenticate<Caller> = (key: string) => Promise<Caller | undefined>;
 
+// Also how long a merchant's new rate can take to come into force.
 const KEY_CACHE_MS = 20_000;
 
 export function newKey(kind: "merchant" | "operator"): string {
@@ -27,7 +29,8 @@ export function hashKey(key: string): Buffer {
 export function merchantAuthenticator(db: Queryable): Authenticate<Merchant> {
   return authenticator(
     db,
-    `SELECT m.id, m.psp_account AS "pspAccount" FROM api_keys JOIN merchants m ON m.id = merchant_id WHERE key_hash = $1`,
+    `SELECT m.id, m.psp_account AS "pspAccount", m.requests_per_second AS "requestsPerSecond"
+       FROM api_keys JOIN merchants m ON m.id = merchant_id WHERE key_hash = $1`,
   );
 }
 

@@ -1,10 +1,15 @@
 import type { Break, Page } from "../../contract/resources.ts";
 import type { BreakFilter, NumberedPage } from "../../contract/schemas.ts";
-import type { Queryable } from "../../platform/database.ts";
+import { column, type Queryable, scalar } from "../../platform/database.ts";
 import { type PageRow, toPage } from "../../platform/paging.ts";
 
-export async function flagOutcomeIfUndecided(db: Queryable, paymentOrRefundId: string): Promise<void> {
-  await db.query("SELECT flag_outcome_if_undecided($1)", [paymentOrRefundId]);
+export async function findBreak(db: Queryable, id: string): Promise<Break | undefined> {
+  return (await column<Break>(db, "SELECT break_json(b) FROM breaks b WHERE id = $1", [id]))[0];
+}
+
+/** False unless the break is an unresolved outcome that is still open. */
+export function declareNotMoved(db: Queryable, breakId: string, operator: string, reason: string): Promise<boolean> {
+  return scalar(db, "SELECT declare_not_moved($1, $2, $3)", [breakId, operator, reason]);
 }
 
 export async function listBreaks(db: Queryable, { status, reason, cursor, limit }: BreakFilter): Promise<Page<Break>> {

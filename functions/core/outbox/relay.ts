@@ -32,15 +32,16 @@ const POLL_MS = 150;
 /** Publishes for as long as the invocation lasts. While another relay holds the lease, this one stands by. */
 export async function relay(services: RelayServices, budget: Budget): Promise<void> {
   const holder = randomUUID();
-  try {
-    do {
-      if ((await relayOnce(services, holder)) === 0) await sleep(POLL_MS);
-    } while (budget.getRemainingTimeInMillis() > LEASE_MS);
-  } finally {
-    await services.db.query("UPDATE relay_lease SET holder = NULL, expires_at = '-infinity' WHERE holder = $1", [
-      holder,
-    ]);
-  }
+  const hasTime = (): boolean => budget.getRemainingTimeInMillis() > LEASE_MS;
+  do {
+    // A failover must not end the relay: the next one may be a minute away.
+    const sent = await relayOnce(services, holder).catch((error) =>
+      services.log.error("A pass failed", describe(error)),
+    );
+    if (!sent && hasTime()) await sleep(POLL_MS);
+  } while (hasTime());
+
+  await services.db.query("UPDATE relay_lease SET holder = NULL, expires_at = '-infinity' WHERE holder = $1", [holder]);
 }
 
 /** A pass holds one message of each stream at most, so all of it can be in flight at once. */

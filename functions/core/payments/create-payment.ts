@@ -4,15 +4,16 @@ import { oneRow, type Queryable, storableJson } from "../../platform/database.ts
 import type { Budget } from "../../platform/time.ts";
 import type { Objection } from "../../psp/port.ts";
 import type { Merchant } from "../access/keys.ts";
-import { type PspServices, pspDeadline } from "../psp-calls.ts";
+import { callPsp, type PspServices } from "../psp-calls.ts";
 
 /** `body` is the payment as JSON text, exactly as it is stored for replays. */
 type Answer = { outcome: "captured" | "declined" | "undecided" | "not_received"; body: string };
 type Refusal = { outcome: "in_progress" | "key_reused" } | { outcome: "order_taken"; paymentId: string };
-type Claim = { outcome: "claimed"; paymentId: string } | Answer | Refusal;
+type Obstacle = { outcome: "breaker_open" } | ({ outcome: "inexpressible" } & Objection);
+type Earlier = Answer | Refusal | { outcome: "key_unused" };
 
 /** `isFirst` marks the request that called the PSP; any other is a retry. */
-export type PaymentResult = (Answer & { isFirst?: true }) | Refusal | ({ outcome: "inexpressible" } & Objection);
+export type PaymentResult = (Answer & { isFirst?: true }) | Refusal | Obstacle;
 
 export async function createPayment(
   services: PspServices,
@@ -21,29 +22,40 @@ export async function createPayment(
   idempotency: Idempotency,
   budget: Budget,
 ): Promise<PaymentResult> {
-  const { db, log, psps } = services;
+  const { db, log, psps, breaker } = services;
   const { orderId, amount, currency, source } = request;
 
+  // What cannot be sent writes nothing, but a key that was used before still gets its answer.
   const psp = await psps(merchant.pspAccount);
   const objection = psp.objectionTo(request);
-  if (objection) return { outcome: "inexpressible", ...objection };
+  const pass = objection ? undefined : await breaker(merchant.pspAccount);
+  if (!pass) {
+    const earlier = await earlierAnswer(db, merchant, idempotency);
+    if (earlier.outcome !== "key_unused") return earlier;
+    return objection ? { outcome: "inexpressible", ...objection } : { outcome: "breaker_open" };
+  }
 
   // 1. Claim. The key and the payment commit together, under a lease that outlasts this invocation.
   const claim = await claimPayment(db, merchant, request, idempotency, budget);
-  if (claim.outcome !== "claimed") return claim;
+  if (claim.outcome !== "claimed") {
+    await pass.release();
+    // A key can be purged in the middle of its own retry. The next try starts afresh.
+    return claim.outcome === "key_unused" ? { outcome: "in_progress" } : claim;
+  }
   const { paymentId } = claim;
 
   // 2. Call the PSP, holding no connection and no lock.
-  const outcome = await psp.charge({ paymentId, orderId, amount, currency, source }, pspDeadline(services, budget));
+  const order = { paymentId, orderId, amount, currency, source };
+  const outcome = await callPsp(services, pass, budget, (deadline) => psp.charge(order, deadline));
   if ("cause" in outcome) log.warn("A charge got no verdict", { paymentId, ...outcome });
 
   // 3. Record the transition and the answer together. If this fails, the lease runs out and recovery takes over.
-  const answer = await oneRow<Answer>(db, "SELECT * FROM finish_payment_request($1, $2, $3)", [
-    paymentId,
-    idempotency.key,
-    storableJson(outcome),
-  ]);
-  return { ...answer, isFirst: true };
+  const values = [paymentId, idempotency.key, storableJson(outcome)];
+  return { ...(await oneRow<Answer>(db, "SELECT * FROM finish_payment_request($1, $2, $3)", values)), isFirst: true };
+}
+
+function earlierAnswer(db: Queryable, merchant: Merchant, { key, requestHash }: Idempotency): Promise<Earlier> {
+  return oneRow(db, "SELECT outcome, body FROM retry_payment_key($1, $2, $3)", [merchant.id, key, requestHash]);
 }
 
 function claimPayment(
@@ -52,7 +64,7 @@ function claimPayment(
   { orderId, part = "", amount, currency, source, metadata }: PaymentRequest,
   { key, requestHash }: Idempotency,
   budget: Budget,
-): Promise<Claim> {
+): Promise<Earlier | { outcome: "claimed"; paymentId: string }> {
   const claim = [uuid(), merchant.id, merchant.pspAccount, key, requestHash, budget.getRemainingTimeInMillis()];
   const charge = [orderId, part, amount, currency, source, JSON.stringify(metadata)];
   return oneRow(

@@ -10,7 +10,7 @@ export type RefundResult =
   /** `body` is the refund as JSON text. */
   | { outcome: "accepted" | "replayed"; body: string }
   /** `body` is the payment as JSON text. */
-  | { outcome: "not_refundable" | "exceeds_remaining"; body: string }
+  | { outcome: "not_captured" | "disputed" | "exceeds_remaining"; body: string }
   | { outcome: "payment_not_found" | "in_progress" | "key_reused" }
   | ({ outcome: "inexpressible" } & Objection);
 

@@ -2,6 +2,7 @@ import { invalidField, Problem } from "../../contract/errors.ts";
 import type { Payment } from "../../contract/resources.ts";
 import type { MerchantRoutes } from "../../contract/routes.ts";
 import type { Merchant } from "../../core/access/keys.ts";
+import { listDisputes } from "../../core/disputes/queries.ts";
 import { createPayment, type PaymentResult } from "../../core/payments/create-payment.ts";
 import { findPayment, listPayments } from "../../core/payments/queries.ts";
 import type { PspServices } from "../../core/psp-calls.ts";
@@ -17,7 +18,7 @@ import {
 } from "../../platform/http/responses.ts";
 import { keyProblem } from "./idempotency.ts";
 
-type Routes = RouteHandlers<MerchantRoutes, Merchant, "createPayment" | "getPayment" | "listPayments">;
+type Routes = RouteHandlers<MerchantRoutes, Merchant, "createPayment" | "getPayment" | "listPayments" | "listDisputes">;
 
 export function paymentRoutes(services: PspServices): Routes {
   const { db } = services;
@@ -26,6 +27,10 @@ export function paymentRoutes(services: PspServices): Routes {
       respond(await createPayment(services, caller, input, idempotencyOf(event, input), budget)),
     getPayment: async ({ caller, event }) =>
       found("payment", await findPayment(db, caller.id, pathId(event, "payment"))),
+    async listDisputes({ caller, event }) {
+      const payment = await findPayment(db, caller.id, pathId(event, "payment"));
+      return found("payment", payment && { data: await listDisputes(db, payment.id), nextCursor: null });
+    },
     listPayments: async ({ caller, input }) => json(200, await listPayments(db, caller.id, input)),
   };
 }
@@ -39,6 +44,7 @@ function respond(result: PaymentResult): HttpResponse {
     case "undecided":
       return jsonText(202, result.body);
     case "not_received":
+    case "breaker_open":
       throw new Problem("psp_unavailable", "Nothing was charged. Repeat the same request, with the same key.");
     case "order_taken":
       throw new Problem("order_already_has_payment", "This order is paid, or may be.", { paymentId: result.paymentId });

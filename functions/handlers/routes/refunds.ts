@@ -29,13 +29,15 @@ function respond(result: RefundResult): HttpResponse {
     case "accepted":
     case "replayed":
       return markIfReplayed(result.outcome === "replayed", jsonText(202, result.body));
-    case "not_refundable": {
+    case "disputed":
+      throw new Problem("payment_not_refundable", "The payment has an open dispute.");
+    case "not_captured": {
       const { status }: Payment = JSON.parse(result.body);
       throw new Problem("payment_not_refundable", `The payment is ${status}, with nothing captured.`);
     }
     case "exceeds_remaining": {
-      const { capturedAmount, refundedAmount }: Payment = JSON.parse(result.body);
-      const remainingAmount = capturedAmount - refundedAmount;
+      const { capturedAmount, refundedAmount, disputedAmount }: Payment = JSON.parse(result.body);
+      const remainingAmount = Math.max(0, capturedAmount - refundedAmount - disputedAmount);
       throw new Problem("refund_exceeds_remaining", `${remainingAmount} is left to refund.`, { remainingAmount });
     }
     case "payment_not_found":

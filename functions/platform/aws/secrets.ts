@@ -6,7 +6,7 @@ import { clientOptions, inTime } from "./client.ts";
 
 export type ReadSecret = <Value>(id: string, schema: z.ZodType<Value>) => Promise<Value>;
 
-export const SECRET_LIFETIME_MS = 5 * 60_000;
+const SECRET_LIFETIME_MS = 5 * 60_000;
 
 export const loginSecret = z.object({ username: z.string(), password: z.string() });
 

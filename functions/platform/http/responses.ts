@@ -6,6 +6,7 @@ export type HttpResponse = APIGatewayProxyStructuredResultV2;
 const HEADERS_BY_CODE: Partial<Record<Problem["code"], Record<string, string>>> = {
   unauthorized: { "www-authenticate": "Bearer" },
   request_in_progress: { "retry-after": "1" },
+  rate_limited: { "retry-after": "1" },
   psp_unavailable: { "retry-after": "2" },
   database_unavailable: { "retry-after": "2" },
 };

@@ -1,6 +1,6 @@
 import Stripe from "stripe";
 import * as z from "zod";
-import type { ChargeOrder, ChargeOutcome, Psp, RefundOrder, RefundOutcome, Unknown } from "../port.ts";
+import type { ChargeOrder, ChargeOutcome, NoNews, Psp, RefundOrder, RefundOutcome } from "../port.ts";
 import { toStripeAmount, whyStripeCannotExpress } from "./amounts.ts";
 import { type Answer, call } from "./calls.ts";
 import * as objects from "./objects.ts";
@@ -13,7 +13,7 @@ export const stripeCredentials = z.object({
   apiUrl: z.url().default("https://api.stripe.com"),
 });
 
-const NOT_FOUND: Unknown = { kind: "unknown", cause: "not found" };
+const NOT_FOUND: NoNews = { kind: "not_found" };
 
 export function connectStripe({ apiKey, webhookSecrets, apiUrl }: z.output<typeof stripeCredentials>): Psp {
   const { hostname, port, protocol } = new URL(apiUrl);
@@ -88,13 +88,13 @@ export function connectStripe({ apiKey, webhookSecrets, apiUrl }: z.output<typeo
       });
 
       if (answer.kind === "answered") return answer.value;
-      return answer.kind === "verdict" ? { kind: "failed", pspCode: answer.pspCode, pspReference: null } : answer;
+      return answer.kind === "verdict" ? { kind: "declined", pspCode: answer.pspCode } : answer;
     },
 
-    async findRefund(order, deadline): Promise<RefundOutcome> {
+    async findRefund(order, pspReference, deadline): Promise<RefundOutcome> {
       const answer = await call(apiKey, deadline, async (options) => {
         for await (const refund of stripe.refunds.list({ ...paymentOf(order), limit: 100 }, options)) {
-          if (refund.metadata?.[objects.REFUND_ID_KEY] === order.refundId) {
+          if (pspReference ? refund.id === pspReference : refund.metadata?.[objects.REFUND_ID_KEY] === order.refundId) {
             return objects.refundOutcomeOf(objects.refund.parse(refund));
           }
         }
@@ -129,7 +129,8 @@ function paymentOf({ paymentReference }: RefundOrder): { payment_intent: string 
   return paymentReference.startsWith("pi_") ? { payment_intent: paymentReference } : { charge: paymentReference };
 }
 
-/** However a lookup fails, it proves nothing. */
-function foundIn<Outcome>(answer: Answer<Outcome>): Outcome | Unknown {
-  return answer.kind === "answered" ? answer.value : { kind: "unknown", cause: `the lookup failed: ${answer.kind}` };
+/** Stripe refuses a search where it offers none, as in India. */
+function foundIn<Outcome>(answer: Answer<Outcome>): Outcome | NoNews {
+  if (answer.kind === "answered") return answer.value;
+  return answer.kind === "rejected" || answer.kind === "verdict" ? NOT_FOUND : answer;
 }

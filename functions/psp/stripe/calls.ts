@@ -5,7 +5,8 @@ export type Failure =
   /** What Stripe decided for this key, now or on an earlier call. */
   | { kind: "verdict"; pspCode: string | null; intentId: string | null }
   | { kind: "rejected"; pspCode: string | null }
-  | { kind: "not_received" | "unknown"; cause: string };
+  | { kind: "not_received"; cause: string }
+  | { kind: "unknown"; cause: string };
 
 export type Answer<Value> = { kind: "answered"; value: Value } | Failure;
 

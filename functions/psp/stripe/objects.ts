@@ -6,8 +6,8 @@ import { fromStripeAmount } from "./amounts.ts";
 export const PAYMENT_ID_KEY = "cuadre_payment_id";
 export const REFUND_ID_KEY = "cuadre_refund_id";
 
-const metadata = z.record(z.string(), z.string()).nullish();
-const reference = z.string().min(1);
+export const metadata = z.record(z.string(), z.string()).nullish();
+export const reference = z.string().min(1);
 
 export const paymentIntent = z.object({
   id: reference,
@@ -25,6 +25,7 @@ export const refund = z.object({
   amount: z.int().positive(),
   currency: z.string(),
   payment_intent: reference.nullish(),
+  charge: reference.nullish(),
   failure_reason: z.string().nullish(),
   metadata,
 });
@@ -62,13 +63,18 @@ export function chargeOutcomeOf(intent: z.output<typeof paymentIntent>): ChargeO
   return { kind: "pending", pspReference };
 }
 
-export function refundOutcomeOf(found: z.output<typeof refund>): RefundOutcome {
-  const { id: pspReference, status } = found;
-
-  if (status === "succeeded")
-    return { kind: "succeeded", pspReference, ...fromStripeAmount(found.amount, found.currency) };
-  if (status === "failed" || status === "canceled") {
-    return { kind: "failed", pspReference, pspCode: found.failure_reason ?? status };
-  }
-  return { kind: "pending", pspReference };
+export function refundOutcomeOf({
+  id,
+  status,
+  amount,
+  currency,
+  failure_reason,
+}: z.output<typeof refund>): RefundOutcome {
+  const hasFailed = status === "failed" || status === "canceled";
+  return {
+    kind: hasFailed ? "failed" : status === "succeeded" ? "succeeded" : "pending",
+    pspReference: id,
+    pspCode: hasFailed ? (failure_reason ?? status) : null,
+    ...fromStripeAmount(amount, currency),
+  };
 }

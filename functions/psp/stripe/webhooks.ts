@@ -2,10 +2,26 @@ import Stripe from "stripe";
 import * as z from "zod";
 import { invalidField, Problem } from "../../contract/errors.ts";
 import type { Notice } from "../port.ts";
+import { fromStripeAmount } from "./amounts.ts";
+import { dispute, disputeStateOf } from "./disputes.ts";
 import * as objects from "./objects.ts";
 
-const event = z.object({ id: z.string().min(1).max(255), type: z.string(), data: z.object({ object: z.unknown() }) });
+const event = z.object({
+  id: z.string().min(1).max(255),
+  type: z.string(),
+  created: z.int(),
+  data: z.object({ object: z.unknown() }),
+});
 const ourId = z.guid().nullable().catch(null);
+
+const failedCharge = z.object({
+  id: objects.reference,
+  amount: z.int().positive(),
+  currency: z.string(),
+  payment_intent: objects.reference.nullish(),
+  failure_balance_transaction: objects.reference.nullish(),
+  metadata: objects.metadata,
+});
 
 const INTENT_EVENTS = /^payment_intent\.(succeeded|payment_failed|canceled)$/;
 const REFUND_EVENTS = /^refund\.(created|updated|failed)$/;
@@ -29,18 +45,41 @@ function isSignedWith(secret: string, body: Buffer, signature: string): boolean 
   }
 }
 
-function noticesOf({ id: eventId, type, data }: z.output<typeof event>): Notice[] {
+function noticesOf({ id: eventId, type, created, data }: z.output<typeof event>): Notice[] {
+  const about = (
+    id: string | undefined,
+    payment?: string | null,
+    charge?: string | null,
+  ): Omit<Notice, "kind" | "outcome"> => ({
+    eventId,
+    ourId: ourId.parse(id),
+    paymentReference: payment ?? charge ?? null,
+    chargeReference: charge ?? null,
+  });
+
   if (INTENT_EVENTS.test(type)) {
     const intent = objects.paymentIntent.parse(data.object);
-    const id = ourId.parse(intent.metadata?.[objects.PAYMENT_ID_KEY]);
-    const outcome = objects.chargeOutcomeOf(intent);
-    return [{ eventId, kind: "CHARGE", ourId: id, paymentReference: intent.id, outcome }];
+    const subject = about(intent.metadata?.[objects.PAYMENT_ID_KEY], intent.id);
+    return [{ ...subject, kind: "CHARGE", outcome: objects.chargeOutcomeOf(intent) }];
   }
   if (REFUND_EVENTS.test(type)) {
     const refund = objects.refund.parse(data.object);
-    const id = ourId.parse(refund.metadata?.[objects.REFUND_ID_KEY]);
-    const outcome = objects.refundOutcomeOf(refund);
-    return [{ eventId, kind: "REFUND", ourId: id, paymentReference: refund.payment_intent ?? null, outcome }];
+    const subject = about(refund.metadata?.[objects.REFUND_ID_KEY], refund.payment_intent, refund.charge);
+    return [{ ...subject, kind: "REFUND", outcome: objects.refundOutcomeOf(refund) }];
+  }
+  if (type.startsWith("charge.dispute.")) {
+    const found = dispute.parse(data.object);
+    const subject = about(undefined, found.payment_intent, found.charge);
+    return [{ ...subject, kind: "DISPUTE", outcome: disputeStateOf(found, new Date(created * 1000)) }];
+  }
+  if (type === "charge.failed") {
+    // Every decline fails a charge. Only one that had moved money has a balance transaction that undoes it.
+    const charge = failedCharge.parse(data.object);
+    if (!charge.failure_balance_transaction) return [];
+    const subject = about(charge.metadata?.[objects.PAYMENT_ID_KEY], charge.payment_intent, charge.id);
+    const references = { pspReference: charge.payment_intent ?? charge.id, chargeReference: charge.id };
+    const money = fromStripeAmount(charge.amount, charge.currency);
+    return [{ ...subject, kind: "CHARGE", outcome: { kind: "reversed", ...references, ...money } }];
   }
   return [];
 }

@@ -62,7 +62,7 @@ export class Bucket {
     const record = {
       eventSource: "aws:s3",
       eventName: "ObjectCreated:Put",
-      eventTime: new Date(),
+      eventTime: new Date(Date.now()),
       s3: { bucket: { name: BUCKET }, object },
     };
     const message = JSON.stringify({ Records: [record] });

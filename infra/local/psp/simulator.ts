@@ -1,12 +1,15 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { listen, type Server, sendJson, urlOf } from "../http.ts";
+import { faultSettings, springSurprise } from "./controls.ts";
 import { Journal } from "./journal.ts";
 import { type Reply, StripeApi, stripeError } from "./stripe-api.ts";
-import { type Movement, newId, StripeBooks } from "./stripe-books.ts";
+import { StripeBooks } from "./stripe-books.ts";
+import { newId } from "./stripe-objects.ts";
 import { stripeReport } from "./stripe-report.ts";
+import { StripeSurprises } from "./stripe-surprises.ts";
 import { StripeWebhooks } from "./stripe-webhooks.ts";
 
 export interface SimulatorOptions {
@@ -18,91 +21,94 @@ export interface SimulatorOptions {
 }
 
 export interface Simulator extends Server {
-  sendWebhooksTo(url: string): void;
+  books: StripeBooks;
+  webhooks: StripeWebhooks;
+  surprises: StripeSurprises;
+  /** Until this is called, the simulator only answers calls. */
+  startActing(webhookUrl: string): void;
 }
 
 const TICK_MS = 25;
-const faultSettings = z.strictObject({
-  down: z.boolean().optional(),
-  latencyMs: z.int().min(0).max(600_000).optional(),
-});
 
 /** A PSP with its own books. It shares no code with the adapters. */
 export async function startSimulator(options: SimulatorOptions): Promise<Simulator> {
   const journal = new Journal(options.journalFile);
   const books = new StripeBooks(journal);
   const webhooks = new StripeWebhooks(journal, options.webhookSecret);
-  const api = new StripeApi(journal, books, webhooks);
+  const surprises = new StripeSurprises(journal, books, webhooks);
+  const api = new StripeApi(journal, books, webhooks, surprises);
   let faults: z.output<typeof faultSettings> = {};
 
-  async function serveControls(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { pathname, searchParams } = urlOf(request);
-    switch (`${request.method} ${pathname}`) {
-      case "GET /_sim/books": {
-        const { charges, refunds } = books.movements();
-        const wanted = searchParams.get("paymentId");
-        const isWanted = ({ paymentId }: Movement): boolean => !wanted || paymentId === wanted;
-        return sendJson(response, 200, { charges: charges.filter(isWanted), refunds: refunds.filter(isWanted) });
-      }
-      case `POST /_sim/reports/${options.account}`:
-        response.writeHead(200, { "content-type": "text/csv" }).end(stripeReport(books.closeBatch()));
-        return;
-      case "PUT /_sim/faults":
-        try {
-          faults = faultSettings.parse(JSON.parse(await text(request)));
-          return sendJson(response, 200, faults);
-        } catch {
-          return sendJson(response, 400, { message: "Send {down?: true, latencyMs?: number}, or {} for no faults." });
-        }
-      default:
-        return sendJson(response, 404, { message: "There is no such control or account." });
+  function control(method: string, { pathname, searchParams }: URL, body: string): Reply {
+    const route = `${method} ${pathname}`;
+    try {
+      if (route === "GET /_sim/books")
+        return { status: 200, body: books.movements(searchParams.get("paymentId") ?? "") };
+      if (route.startsWith("POST /_sim/payments/"))
+        return springSurprise(books, surprises, pathname, JSON.parse(body || "{}"));
+      if (route !== "PUT /_sim/faults")
+        return { status: 404, body: { message: "There is no such control or account." } };
+      faults = faultSettings.parse(JSON.parse(body));
+      return { status: 200, body: faults };
+    } catch (error) {
+      return {
+        status: 400,
+        body: { message: error instanceof z.ZodError ? z.prettifyError(error) : "The body is not JSON." },
+      };
     }
   }
 
-  async function answerCall(request: IncomingMessage): Promise<Reply> {
-    const { pathname: path, searchParams } = urlOf(request);
-    const method = request.method ?? "GET";
-    const params = method === "GET" ? searchParams : new URLSearchParams(await text(request));
+  async function answer(request: IncomingMessage): Promise<Reply> {
+    const { method = "GET", headers } = request;
+    const [url, body] = [urlOf(request), await text(request)];
+    if (url.pathname.startsWith("/_sim/")) return control(method, url, body);
 
     if (faults.down) return stripeError(503, "api_error", "Stripe is unavailable.");
     if (faults.latencyMs) await sleep(faults.latencyMs, undefined, { ref: false });
-    if (request.headers.authorization !== `Bearer ${options.apiKey}`) {
+    if (headers.authorization !== `Bearer ${options.apiKey}`)
       return stripeError(401, "invalid_request_error", "Invalid API key.");
-    }
+
+    const params = method === "GET" ? url.searchParams : new URLSearchParams(body);
     return api.answer({
       method,
-      path,
+      path: url.pathname,
       params,
-      idempotencyKey: String(request.headers["idempotency-key"] ?? newId("none")),
+      idempotencyKey: String(headers["idempotency-key"] ?? newId("none")),
     });
   }
 
   const server = await listen(options.port, async (request, response) => {
-    if (request.url?.startsWith("/_sim/")) return serveControls(request, response);
-    const { status, body, isReplay } = await answerCall(request);
+    if (`${request.method} ${request.url}` === `POST /_sim/reports/${options.account}`) {
+      response.writeHead(200, { "content-type": "text/csv" }).end(stripeReport(books.closeBatch()));
+      return;
+    }
+    const { status, body, isReplay } = await answer(request);
     sendJson(response, status, body, {
       "request-id": newId("req"),
       ...(isReplay && { "idempotent-replayed": "true" }),
     });
   });
 
-  let isOpen = true;
-  const ticking = (async () => {
-    for (; isOpen; await sleep(TICK_MS)) {
-      api.returnDoomedRefunds();
+  let acting: Promise<void> | undefined;
+  async function act(): Promise<void> {
+    for (; webhooks.url; await sleep(TICK_MS)) {
+      surprises.carryOutDuePlans();
       if (!faults.down) await webhooks.deliverDue();
     }
-  })();
+  }
 
   return {
     url: server.url,
-    sendWebhooksTo(url) {
-      webhooks.url = url;
+    books,
+    webhooks,
+    surprises,
+    startActing(webhookUrl) {
+      webhooks.url = webhookUrl;
+      acting = act();
     },
     async close() {
-      isOpen = false;
       webhooks.url = undefined;
-      await Promise.all([server.close(), ticking]);
+      await Promise.all([server.close(), acting]);
     },
   };
 }

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Journal, Table } from "./journal.ts";
-import type { Intent, Payment, Refund, StripeBooks } from "./stripe-books.ts";
+import { isOpen, type Payment, type StripeBooks } from "./stripe-books.ts";
 import { smallestStep } from "./stripe-money.ts";
+import type { StripeSurprises } from "./stripe-surprises.ts";
 import type { Delivery, StripeWebhooks } from "./stripe-webhooks.ts";
 
 export interface Call {
@@ -23,7 +24,7 @@ interface Execution extends Reply {
 }
 
 const KEY_LIFETIME_MS = 24 * 3_600_000;
-const WEBHOOK_DELAY_MS = 50;
+const DISPUTE_OPENS_AFTER_MS = 200;
 const BANK_RETURNS_AFTER_MS = 3_000;
 
 const DECLINES: Record<string, { code: string; decline_code: string }> = {
@@ -31,7 +32,8 @@ const DECLINES: Record<string, { code: string; decline_code: string }> = {
   chargeDeclinedInsufficientFunds: { code: "card_declined", decline_code: "insufficient_funds" },
   threeDSecure2Required: { code: "authentication_required", decline_code: "authentication_required" },
 };
-const CHARGES = /^(visa|mastercard|refundFail|sim_(slow|webhookFirst|timeoutCharged|timeoutLost|errorCharged))$/;
+const CHARGES =
+  /^(visa|mastercard|refundFail|createDispute|sim_(slow|webhookFirst|timeoutCharged|timeoutLost|errorCharged))$/;
 
 const never = (): Promise<never> => new Promise(() => {});
 
@@ -47,17 +49,16 @@ function invalid(message: string, code: string, status = 400): Reply {
 export class StripeApi {
   private readonly keys: Table<{ request: string; reply: Reply; expiresAt: number }>;
   private readonly droppedKeys: Table<true>;
-  private readonly doomedRefunds: Table<{ refund: Refund; returnsAt: number }>;
   private readonly keysInUse = new Set<string>();
 
   constructor(
     journal: Journal,
     private readonly books: StripeBooks,
     private readonly webhooks: StripeWebhooks,
+    private readonly surprises: StripeSurprises,
   ) {
     this.keys = journal.table("keys");
     this.droppedKeys = journal.table("droppedKeys");
-    this.doomedRefunds = journal.table("doomedRefunds");
   }
 
   async answer(call: Call): Promise<Reply> {
@@ -78,14 +79,6 @@ export class StripeApi {
           ? { status: 200, body: payment.intent }
           : invalid(`No such object: ${path}`, "resource_missing", 404);
       }
-    }
-  }
-
-  returnDoomedRefunds(): void {
-    for (const { refund, returnsAt } of this.doomedRefunds.all()) {
-      if (returnsAt > Date.now()) continue;
-      this.doomedRefunds.delete(refund.id);
-      this.webhooks.schedule("refund.failed", this.books.returnRefund(refund), 0);
     }
   }
 
@@ -126,24 +119,28 @@ export class StripeApi {
     return this.once(call, () => {
       const decline = DECLINES[source];
       const last_payment_error = decline ? ({ type: "card_error", ...decline } as const) : null;
-      return this.answerCharge(
-        this.books.charge({ amount, currency, metadata: metadataIn(params), last_payment_error }, source),
-        source,
+      return this.charge(
+        this.books.open({ amount, currency, metadata: metadataIn(params), last_payment_error }, source),
       );
     });
   }
 
-  private answerCharge(intent: Intent, source: string): Execution {
-    if (intent.last_payment_error) {
-      this.webhooks.schedule("payment_intent.payment_failed", intent, WEBHOOK_DELAY_MS);
+  private charge(payment: Payment): Execution {
+    const { source, intent: unpaid } = payment;
+    if (unpaid.last_payment_error) {
+      this.webhooks.schedule("payment_intent.payment_failed", unpaid);
       return stripeError(402, "card_error", "Your card was declined.", {
-        ...intent.last_payment_error,
-        payment_intent: intent,
+        ...unpaid.last_payment_error,
+        payment_intent: unpaid,
       });
     }
 
+    const intent = this.books.capture(payment);
     const charged = { status: 200, body: intent };
-    const announce = (delayMs: number): Delivery => this.webhooks.schedule("payment_intent.succeeded", intent, delayMs);
+    const announce = (delayMs?: number): Delivery =>
+      this.webhooks.schedule("payment_intent.succeeded", intent, delayMs);
+    if (source === "createDispute")
+      this.surprises.plan(intent.id, { disputeIntent: intent.id, dueAt: Date.now() + DISPUTE_OPENS_AFTER_MS });
 
     switch (source) {
       case "sim_timeoutCharged":
@@ -152,14 +149,14 @@ export class StripeApi {
         announce(2_000);
         return stripeError(500, "api_error", "Something went wrong on Stripe's end.");
       case "sim_slow":
-        announce(2_000 + WEBHOOK_DELAY_MS);
+        announce(2_050);
         return { ...charged, delay: () => sleep(2_000) };
       case "sim_webhookFirst": {
         const delivery = announce(2_000);
         return { ...charged, delay: () => this.webhooks.deliver(delivery).then(() => this.webhooks.deliver(delivery)) };
       }
       default:
-        announce(WEBHOOK_DELAY_MS);
+        announce();
         return charged;
     }
   }
@@ -171,22 +168,24 @@ export class StripeApi {
     if (!isAmount(amount, payment.intent.currency)) return invalid("Invalid amount.", "parameter_invalid_integer");
 
     return this.once(call, () => {
-      const left = this.books.refundable(payment);
+      const left = this.books.balanceOf(payment);
+      if (payment.disputes.some(isOpen)) return invalid("This charge is disputed.", "charge_disputed");
       if (amount > left)
-        return invalid("The refund is more than what is left.", left ? "amount_too_large" : "charge_already_refunded");
+        return invalid("That is more than is left.", left > 0 ? "amount_too_large" : "charge_already_refunded");
 
       const refund = this.books.refund(payment, amount, metadataIn(call.params));
-      this.webhooks.schedule("refund.created", refund, WEBHOOK_DELAY_MS);
-      if (payment.source === "refundFail")
-        this.doomedRefunds.set(refund.id, { refund, returnsAt: Date.now() + BANK_RETURNS_AFTER_MS });
+      this.webhooks.schedule("refund.created", refund);
+      if (payment.source === "refundFail") {
+        this.surprises.plan(refund.id, { returnRefund: refund, dueAt: Date.now() + BANK_RETURNS_AFTER_MS });
+      }
       return { status: 200, body: refund };
     });
   }
 
   private search(query: string): Reply {
-    const [, name, value] = /^metadata\['(\w+)'\]:'([^']*)'$/.exec(query) ?? [];
-    if (!name) return invalid("This query is not understood.", "parameter_invalid_empty");
-    const data = this.books.payments.all().flatMap(({ intent }) => (intent.metadata[name] === value ? [intent] : []));
+    const [, paymentId] = /^metadata\['cuadre_payment_id'\]:'([^']+)'$/.exec(query) ?? [];
+    if (!paymentId) return invalid("This query is not understood.", "parameter_invalid_empty");
+    const data = this.books.paymentsWith(paymentId).map(({ intent }) => intent);
     return { status: 200, body: { object: "search_result", has_more: false, data } };
   }
 

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import type { Journal, Table } from "./journal.ts";
-import { newId, nowInSeconds } from "./stripe-books.ts";
+import { newId, nowInSeconds } from "./stripe-objects.ts";
 
 export interface Delivery {
   id: string;
@@ -8,6 +8,8 @@ export interface Delivery {
   dueAt: number;
 }
 
+// Just after the answer to the call that caused it.
+const SOON_MS = 50;
 const RETRY_AFTER_MS = 2_000;
 const DELIVERIES_AT_ONCE = 10;
 
@@ -15,7 +17,7 @@ const DELIVERIES_AT_ONCE = 10;
 export class StripeWebhooks {
   /** Nothing is sent until it is set. */
   url: string | undefined;
-  private readonly waiting: Table<Delivery>;
+  readonly waiting: Table<Delivery>;
 
   constructor(
     journal: Journal,
@@ -24,7 +26,7 @@ export class StripeWebhooks {
     this.waiting = journal.table("webhooks");
   }
 
-  schedule(type: string, object: object, delayMs: number): Delivery {
+  schedule(type: string, object: object, delayMs = SOON_MS): Delivery {
     const id = newId("evt");
     const event = { id, object: "event", type, created: nowInSeconds(), livemode: false, data: { object } };
     const delivery = { id, body: JSON.stringify(event, null, 2), dueAt: Date.now() + delayMs };
@@ -38,12 +40,16 @@ export class StripeWebhooks {
       await Promise.all(due.splice(0, DELIVERIES_AT_ONCE).map((delivery) => this.deliver(delivery)));
   }
 
-  async deliver(delivery: Delivery): Promise<void> {
+  headersFor({ body }: Delivery): Record<string, string> {
     const time = nowInSeconds();
-    const signature = createHmac("sha256", this.secret).update(`${time}.${delivery.body}`).digest("hex");
+    const signature = createHmac("sha256", this.secret).update(`${time}.${body}`).digest("hex");
+    return { "content-type": "application/json", "stripe-signature": `t=${time},v1=${signature}` };
+  }
+
+  async deliver(delivery: Delivery): Promise<void> {
     const isAcknowledged = await fetch(this.url ?? "", {
       method: "POST",
-      headers: { "content-type": "application/json", "stripe-signature": `t=${time},v1=${signature}` },
+      headers: this.headersFor(delivery),
       body: delivery.body,
       signal: AbortSignal.timeout(10_000),
     })

@@ -1,0 +1,27 @@
+import { Names } from "aws-cdk-lib";
+import * as ec2 from "aws-cdk-lib/aws-ec2";
+import { CfnServerlessCache } from "aws-cdk-lib/aws-elasticache";
+import { Construct } from "constructs";
+
+/** Valkey, for the rate limits and the circuit breakers. Nothing in it needs to last. */
+export class Cache extends Construct implements ec2.IConnectable {
+  readonly connections: ec2.Connections;
+  readonly url: string;
+
+  constructor(scope: Construct, id: string, vpc: ec2.IVpc) {
+    super(scope, id);
+    const securityGroup = new ec2.SecurityGroup(this, "Access", { vpc, allowAllOutbound: false });
+    const cache = new CfnServerlessCache(this, "Valkey", {
+      engine: "valkey",
+      serverlessCacheName: Names.uniqueResourceName(this, { maxLength: 40 }).toLowerCase(),
+      securityGroupIds: [securityGroup.securityGroupId],
+      subnetIds: vpc.isolatedSubnets.map(({ subnetId }) => subnetId),
+    });
+
+    this.connections = new ec2.Connections({
+      securityGroups: [securityGroup],
+      defaultPort: ec2.Port.tcpRange(6379, 6380),
+    });
+    this.url = `rediss://${cache.attrEndpointAddress}:6379`;
+  }
+}

@@ -1,0 +1,79 @@
+-- What a PSP does to a charge unasked. These are facts, and are always booked.
+
+-- It took money that the payment was not waiting for: the payment had failed, was paid already, or asked for another sum.
+CREATE OR REPLACE FUNCTION book_charge_if_unexpected(
+  p_id uuid, p_reference text, p_charge_reference text, p_amount bigint, p_currency text
+) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  payment     payments;
+  is_second   boolean;
+  extra_cause text := concat_ws(':', 'extra_charge', p_id, p_reference);
+BEGIN
+  SELECT * INTO STRICT payment FROM payments WHERE id = p_id FOR NO KEY UPDATE;
+  is_second := payment.captured_at IS NOT NULL;
+
+  IF may_be_reversed(payment, p_charge_reference) OR EXISTS (SELECT FROM ledger_transfers WHERE cause = extra_cause)
+     OR (is_second AND ARRAY[p_reference, p_charge_reference] && ARRAY[payment.psp_reference, payment.charge_reference])
+  THEN
+    RETURN 'already_recorded';
+  ELSIF is_second THEN
+    UPDATE payments SET last_sequence = last_sequence + 1 WHERE id = p_id RETURNING * INTO payment;
+  ELSE
+    -- A live payment stays live, so that its order is not charged again on top of this money.
+    UPDATE payments
+       SET status = CASE WHEN status = 'FAILED' THEN status ELSE 'UNKNOWN' END,
+           captured_amount = CASE WHEN currency = p_currency THEN p_amount ELSE 0 END, captured_at = now(),
+           psp_reference = p_reference, charge_reference = p_charge_reference,
+           source = NULL, due_at = NULL, last_sequence = last_sequence + 1
+     WHERE id = p_id
+    RETURNING * INTO payment;
+  END IF;
+
+  PERFORM post_principal(CASE WHEN is_second THEN extra_cause ELSE charge_cause(payment) END, payment, p_amount, p_currency);
+  PERFORM announce('UnexpectedCharge', payment);
+  PERFORM resolve_break(p_id::text, 'UNRESOLVED_OUTCOME');
+  PERFORM open_break(
+    p_id, p_subject => CASE WHEN is_second THEN stray_subject(p_id, p_reference, NULL) END,
+    p_psp_reference => p_reference, p_psp_amount => p_amount, p_psp_currency => p_currency,
+    p_reason => CASE WHEN is_second                      THEN 'DUPLICATE_AT_PSP'
+                     WHEN payment.status = 'FAILED'      THEN 'STATUS_MISMATCH'
+                     WHEN payment.currency <> p_currency THEN 'CURRENCY_MISMATCH'
+                     ELSE 'AMOUNT_MISMATCH' END);
+  RETURN 'unexpected_charge';
+END $$;
+
+-- It took a capture back. The caller holds the payment's row. A charge that we never booked is only remembered.
+CREATE OR REPLACE FUNCTION reverse_charge(
+  payment payments, p_reference text, p_charge_reference text, p_amount bigint, p_currency text
+) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  IF p_charge_reference = ANY (payment.reversed_charges) THEN
+    RETURN 'already_recorded';
+  END IF;
+  UPDATE payments SET reversed_charges = reversed_charges || p_charge_reference WHERE id = payment.id;
+
+  IF EXISTS (SELECT FROM ledger_transfers WHERE cause = concat_ws(':', 'extra_charge', payment.id, p_reference)) THEN
+    PERFORM post_principal(concat_ws(':', 'extra_charge_reversed', payment.id, p_charge_reference), payment, -p_amount, p_currency);
+    RETURN 'reversed';
+  ELSIF payment.captured_at IS NULL
+        OR coalesce(payment.charge_reference, payment.psp_reference) NOT IN (p_charge_reference, p_reference) THEN
+    RETURN 'already_recorded';
+  END IF;
+
+  -- The PSP may try again, so the order stays taken and recovery follows the payment.
+  UPDATE payments
+     SET status = CASE WHEN status = 'FAILED' THEN status ELSE 'REVERSED' END,
+         due_at = CASE WHEN status <> 'FAILED' THEN next_try_at(now()) END, first_attempt_at = now(),
+         reversed_amount = greatest(reversed_amount, captured_amount), captured_amount = 0, captured_at = NULL,
+         psp_reference = p_reference, last_sequence = last_sequence + 1
+   WHERE id = payment.id
+  RETURNING * INTO payment;
+
+  PERFORM post_principal(concat_ws(':', 'charge_reversed', payment.id, p_charge_reference), payment, -p_amount, p_currency);
+  PERFORM announce('PaymentReversed', payment);
+  IF payment.refunded_amount + payment.psp_refunded_amount > 0 THEN
+    PERFORM open_break(payment.id, 'AMOUNT_MISMATCH', p_subject => 'reversed:' || payment.id, p_psp_amount => 0,
+                       p_psp_currency => p_currency, p_detail => 'The capture was taken back, but it has refunds.');
+  END IF;
+  RETURN 'reversed';
+END $$;
