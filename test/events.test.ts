@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { test } from "./support/cuadre.ts";
 import { gate } from "./support/wiretap.ts";
 
@@ -151,10 +151,27 @@ test("a second relay stands by, takes over when the lease has gone, and the firs
   expect(await cuadre.sql("SELECT last_feed_position FROM relay_lease")).toEqual([before]);
 });
 
-test("nothing is marked as sent to a bus that does not exist", async ({ cuadre }) => {
+test("nothing is marked as sent to a bus that does not exist, and the relay says how long events have waited", async ({
+  cuadre,
+}) => {
   await cuadre.captured();
+  await cuadre.passTime("10 minutes");
+  const report = vi.spyOn(cuadre.lambdas.runtime.log, "info");
   cuadre.aws.bus.name = "another";
   await cuadre.relayOnce();
 
   expect(await cuadre.count("outbox WHERE feed_position IS NULL")).toBe(1);
+  expect(report.mock.lastCall[1].oldestUnsentSeconds).toBeGreaterThanOrEqual(600);
+});
+
+test("a backlog of events does not hold up a refund", async ({ cuadre, shop }) => {
+  await cuadre.sql(
+    "INSERT INTO outbox (stream_id, destination, type, body) SELECT gen_random_uuid(), 'events', 'Old', '{}' FROM generate_series(1, 500)",
+  );
+  await shop.refund(await cuadre.captured());
+  cuadre.aws.bus.name = "another";
+  await cuadre.relayOnce();
+  await cuadre.drain("refunds");
+
+  expect((await cuadre.books()).refunds).toHaveLength(1);
 });

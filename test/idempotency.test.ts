@@ -206,3 +206,17 @@ test("a POST needs a key of 1 to 255 printable characters", async ({ shop }) => 
   }
   expect((await shop.pay({}, "k".repeat(255))).status).toBe(201);
 });
+
+test("a first request that finishes after its own retry gets the same answer, whatever has happened since", async ({
+  cuadre,
+  shop,
+}) => {
+  const answer = cuadre.psp.hold(CHARGE, { isAnswer: true });
+  const first = shop.pay({}, "key");
+  await cuadre.deliver(await cuadre.webhook("payment_intent.succeeded"));
+  const retry = await shop.pay({}, "key");
+  await cuadre.hearOf(retry.body, "take-back");
+  answer.release();
+
+  expect(await first).toMatchObject({ status: 201, text: retry.text });
+});

@@ -1,7 +1,7 @@
 import { execSync } from "node:child_process";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { openDatabase } from "../functions/platform/database.ts";
 import { cli, startCli, temporaryFile, temporaryFolder } from "./support/cli.ts";
 import { client } from "./support/client.ts";
@@ -91,4 +91,61 @@ test("while the simulator is down it charges nothing, and the payment settles by
   await setFaults("{}");
   await expect.poll(async () => (await shop.payment(payment)).status, { interval: 200 }).toBe("CAPTURED");
   expect((await books()).charges).toHaveLength(1);
+});
+
+test("kill -9 of the system and its database under load, a restart and the clients' retries leave one charge per order", {
+  timeout: 120_000,
+}, async () => {
+  const home = temporaryFolder();
+  const first = await up(home);
+  const [{ pid }] = await sql(
+    first.databaseUrl,
+    "SELECT split_part(pg_read_file('postmaster.pid'), E'\\n', 1)::int AS pid",
+  );
+
+  const attempts = [];
+  const answered = new Map();
+  async function keepPaying(source) {
+    for (;;) {
+      const order = { orderId: `order-${attempts.length}`, source };
+      attempts.push(order);
+      answered.set(order, await first.shop.pay(order, order.orderId));
+    }
+  }
+  const sources = [
+    ...Array(12).fill("tok_visa"),
+    "tok_sim_slow",
+    "tok_sim_slow",
+    "tok_sim_webhookFirst",
+    "tok_sim_timeoutLost",
+  ];
+  const load = Promise.allSettled(sources.map(keepPaying));
+  await expect.poll(() => answered.size).toBeGreaterThan(150);
+  first.child.kill("SIGKILL");
+  process.kill(pid, "SIGKILL");
+  await load;
+  expect(attempts.length - answered.size).toBe(sources.length);
+
+  const { shop, books } = await up(home);
+  const paymentIds = await Promise.all(
+    attempts.map(async (order, index) => {
+      // Every other client has lost its key.
+      const key = index % 2 ? order.orderId : `new-${order.orderId}`;
+      const { body, text } = await vi.waitUntil(
+        () =>
+          shop
+            .pay(order, key)
+            .then((answer) => (answer.status === 201 || answer.body.code === "order_already_has_payment") && answer),
+        { timeout: 60_000, interval: 500 },
+      );
+      if (index % 2 && answered.get(order)?.status === 201) expect(text).toBe(answered.get(order).text);
+      return body.id ?? body.paymentId;
+    }),
+  );
+
+  await expect
+    .poll(async () => (await books()).charges.map(({ paymentId }) => paymentId).sort(), { interval: 500 })
+    .toEqual(paymentIds.sort());
+  expect(new Set(paymentIds).size).toBe(attempts.length);
+  expect((await cli("check", "--home", home)).status).toBe(0);
 });

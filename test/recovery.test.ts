@@ -176,3 +176,28 @@ test("the answer, the webhook and recovery race to record one capture", async ({
   expect(await cuadre.count("ledger_transfers")).toBe(1);
   expect(await cuadre.breaks()).toEqual([]);
 });
+
+test("a charge stays UNKNOWN while the PSP says 'not found' and the first call is still on its way", async ({
+  cuadre,
+  shop,
+}) => {
+  const slow = cuadre.psp.hold(CHARGE);
+  const { body: payment } = await shop.pay();
+  cuadre.psp.on(CHARGE, fault.status(409, { code: "idempotency_key_in_use" }));
+  await cuadre.recoverAfter();
+  expect([cuadre.psp.callsTo(SEARCH).length, (await shop.payment(payment)).status]).toEqual([1, "UNKNOWN"]);
+
+  slow.release();
+  await cuadre.webhook("payment_intent.succeeded");
+  await cuadre.recoverAfter();
+  expect(await shop.payment(payment)).toMatchObject({ status: "CAPTURED" });
+  expect((await cuadre.books()).charges).toHaveLength(1);
+});
+
+test("a worker that wakes with no time left sends nothing", async ({ cuadre, shop }) => {
+  const { body: refund } = await shop.refund(await cuadre.captured());
+  await cuadre.lambdas.invoke("refund-worker", { Records: [{ body: JSON.stringify(refund) }] }, 0);
+
+  expect(cuadre.psp.calls).toHaveLength(1);
+  expect(await cuadre.sql("SELECT status, attempts FROM refunds")).toEqual([{ status: "PENDING", attempts: 0 }]);
+});

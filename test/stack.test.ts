@@ -108,6 +108,37 @@ test("the relay, recovery and reconciliation are scheduled", () => {
   ]);
 });
 
+test("the functions that call the PSP can reach Valkey, over TLS", () => {
+  const [cache] = all("AWS::ElastiCache::ServerlessCache");
+  const given = Object.keys(functions).filter((name) => lambda(name).Environment.Variables.REDIS_URL);
+
+  expect([cache.Engine, given]).toEqual(["valkey", ["api", "refund-worker", "recovery"]]);
+  expect(JSON.stringify(lambda("api").Environment.Variables.REDIS_URL)).toMatch(new RegExp(`rediss://.*${cache.id}`));
+  expect(all("AWS::EC2::SecurityGroupIngress")).toContainEqual(
+    expect.objectContaining({
+      GroupId: cache.SecurityGroupIds[0],
+      SourceSecurityGroupId: lambda("api").VpcConfig.SecurityGroupIds[0],
+      FromPort: 6379,
+    }),
+  );
+});
+
+test("an alarm goes off when the relay reports a stuck outbox, or stops reporting", () => {
+  const [{ LogGroupName, MetricTransformations }] = all("AWS::Logs::MetricFilter");
+  const [{ MetricName, MetricNamespace: Namespace, MetricValue }] = MetricTransformations;
+
+  expect([LogGroupName, MetricValue]).toEqual([lambda("relay").LoggingConfig.LogGroup, "$.oldestUnsentSeconds"]);
+  expect(all("AWS::CloudWatch::Alarm")).toMatchObject([
+    {
+      MetricName,
+      Namespace,
+      Threshold: 300,
+      TreatMissingData: "breaching",
+      AlarmActions: [{ Ref: all("AWS::SNS::Topic")[0].id }],
+    },
+  ]);
+});
+
 test("the data is encrypted and kept, and the bucket is versioned and announces its files", () => {
   expect(all("AWS::RDS::DBCluster")).toMatchObject([
     { Engine: "aurora-postgresql", StorageEncrypted: true, DeletionProtection: true, DeletionPolicy: "Retain" },

@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    globalSetup: "test/support/postgres.ts",
+    globalSetup: "test/support/servers.ts",
     testTimeout: 60_000,
     hookTimeout: 120_000,
     maxWorkers: 3,

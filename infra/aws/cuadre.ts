@@ -8,6 +8,7 @@ import { LambdaInvoke } from "aws-cdk-lib/aws-scheduler-targets";
 import { Construct } from "constructs";
 import { DEFAULT_ROUTE, routeKeys } from "../../functions/contract/routes.ts";
 import { type FunctionName, type QueueName, queues, schedules } from "../../functions/contract/topology.ts";
+import { Alarms } from "./alarms.ts";
 import { Cache } from "./cache.ts";
 import { Database } from "./database.ts";
 import { Functions } from "./functions.ts";
@@ -18,6 +19,7 @@ export class Cuadre extends Construct {
   readonly api = new HttpApi(this, "Api");
   readonly messaging = new Messaging(this, "Messaging");
   readonly secrets = new Secrets(this, "Secrets");
+  readonly alarms: Alarms;
   private readonly functions: Functions["byName"];
 
   constructor(scope: Construct, id: string) {
@@ -36,6 +38,8 @@ export class Cuadre extends Construct {
     const database = new Database(this, "Database", { vpc, owner: secrets.databaseOwner, app: secrets.databaseApp });
     const cache = new Cache(this, "Cache", vpc);
     this.functions = new Functions(this, "Functions", { vpc, database, cache, messaging, secrets }).byName;
+
+    this.alarms = new Alarms(this, "Alarms", this.functions.relay);
 
     this.addRoutes();
     this.addPollers();

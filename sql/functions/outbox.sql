@@ -63,3 +63,9 @@ BEGIN
    WHERE id = ANY (p_refused);
   RETURN true;
 END $$;
+
+CREATE OR REPLACE FUNCTION oldest_unsent_ms() RETURNS bigint LANGUAGE sql STABLE AS $$
+  SELECT coalesce(max(age_ms(oldest.created_at)), 0) FROM unnest(ARRAY['events', 'refunds']) AS wanted, LATERAL (
+    SELECT created_at FROM outbox WHERE destination = wanted AND feed_position IS NULL ORDER BY id LIMIT 1
+  ) oldest
+$$;

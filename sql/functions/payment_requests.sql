@@ -4,25 +4,26 @@ CREATE OR REPLACE FUNCTION key_retention() RETURNS interval LANGUAGE sql IMMUTAB
   SELECT interval '72 hours'
 $$;
 
--- The payment's present state. Once that is final it is stored, and the first stored answer wins.
+-- The payment's present state, which is stored once it is final. An answer that is stored already wins.
+-- The caller holds the payment's row.
 CREATE OR REPLACE FUNCTION answer_payment_key(p_payment_id uuid, p_key text, OUT outcome text, OUT body text)
 LANGUAGE plpgsql AS $$
 DECLARE
   payment payments;
+  used    idempotency_keys;
 BEGIN
   SELECT * INTO STRICT payment FROM payments WHERE id = p_payment_id;
-  body := payment_json(payment);
-  outcome := CASE payment.status
-    WHEN 'CAPTURED' THEN 'captured' WHEN 'FAILED' THEN 'declined' WHEN 'CREATED' THEN 'not_received'
-    ELSE 'undecided' END;
+  SELECT * INTO used FROM idempotency_keys
+   WHERE merchant_id = payment.merchant_id AND key = p_key AND payment_id = p_payment_id;
 
-  IF outcome IN ('captured', 'declined') THEN
+  body := coalesce(used.body, payment_json(payment)::text);
+  outcome := coalesce(used.outcome, CASE payment.status
+    WHEN 'CAPTURED' THEN 'captured' WHEN 'FAILED' THEN 'declined' WHEN 'CREATED' THEN 'not_received'
+    ELSE 'undecided' END);
+
+  IF used.body IS NULL AND outcome IN ('captured', 'declined') THEN
     UPDATE idempotency_keys k SET outcome = answer_payment_key.outcome, body = answer_payment_key.body
-     WHERE k.merchant_id = payment.merchant_id AND k.key = p_key AND k.payment_id = p_payment_id AND k.body IS NULL;
-    IF NOT FOUND THEN
-      SELECT coalesce(min(k.body), answer_payment_key.body) INTO body FROM idempotency_keys k
-       WHERE k.merchant_id = payment.merchant_id AND k.key = p_key AND k.payment_id = p_payment_id;
-    END IF;
+     WHERE k.merchant_id = used.merchant_id AND k.key = used.key;
   END IF;
 END $$;
 

@@ -23,7 +23,8 @@ export async function call<Value>(
 
   // The SDK repeats a request whose connection was reset, whatever its settings. It authenticates each one anew.
   const authenticator: Stripe.RequestOptions["authenticator"] = async (request) => {
-    if (Date.now() >= deadline) throw new Error("The deadline has passed");
+    // Too late, so it is held back for good. To throw here would be an unhandled rejection inside the SDK.
+    if (Date.now() >= deadline) await new Promise(() => {});
     attempts += 1;
     request.headers.Authorization = `Bearer ${apiKey}`;
   };

@@ -1,7 +1,10 @@
 import { Cleanup } from "../../infra/local/cleanup.ts";
+import { folderOf } from "../../infra/local/programs.ts";
 import { scratchServer } from "../../infra/local/scratch.ts";
+import { REDIS } from "./valkey.ts";
 
 export default async function setup({ provide }) {
+  await folderOf(REDIS);
   const cleanup = new Cleanup();
   provide("serverUrl", await scratchServer(cleanup));
   return cleanup.run;

@@ -1,0 +1,153 @@
+const sql = (name) => `sql/functions/${name}.sql`;
+const SCHEMA = "sql/migrations/002_payments.sql";
+
+/** Each edit is a file, a text that stands in it once, and what replaces it. `tests` is the file that must notice. */
+export const guards = [
+  {
+    name: "one live payment per order",
+    tests: "idempotency",
+    edits: [
+      [SCHEMA, "CREATE UNIQUE INDEX one_live_payment_per_order", "CREATE INDEX one_live_payment_per_order"],
+      [sql("payment_requests"), "ELSIF FOUND THEN", "ELSIF false THEN"],
+    ],
+  },
+  {
+    name: "the order index alone",
+    tests: "idempotency",
+    edits: [[SCHEMA, "CREATE UNIQUE INDEX one_live_payment_per_order", "CREATE INDEX one_live_payment_per_order"]],
+  },
+  {
+    name: "the refund's condition",
+    tests: "refunds",
+    edits: [[sql("refund_requests"), "wanted BETWEEN 1 AND refundable_amount(p)", "wanted >= 1"]],
+  },
+  {
+    name: "the PSP's key for a charge",
+    tests: "recovery",
+    edits: [["functions/psp/stripe/adapter.ts", "idempotencyKey: order.paymentId", "idempotencyKey: undefined"]],
+  },
+  {
+    name: "the PSP's key for a refund",
+    tests: "refunds",
+    edits: [["functions/psp/stripe/adapter.ts", "idempotencyKey: order.refundId", "idempotencyKey: undefined"]],
+  },
+  {
+    name: "the payment's lease",
+    tests: "recovery",
+    edits: [[sql("payment_requests"), "now() + p_lease_ms * interval '1 ms'", "now()"]],
+  },
+  {
+    name: "the relay's lease",
+    tests: "events",
+    edits: [[sql("outbox"), "WHERE holder = p_holder OR expires_at <= now()", "WHERE true"]],
+  },
+  {
+    name: "the capture's guard before its outbox row",
+    tests: "recovery",
+    edits: [
+      [sql("charges"), "is_undecided(p) AND NOT may_be_reversed", "NOT may_be_reversed"],
+      [sql("charges"), "post_principal(charge_cause(payment),", "post_principal('charge:' || gen_random_uuid(),"],
+    ],
+  },
+  {
+    name: "marking only what the bus accepted",
+    tests: "events",
+    edits: [["functions/core/outbox/relay.ts", "refusals[index] === null", "index >= 0"]],
+  },
+  {
+    name: "a payment's events leaving in order",
+    tests: "events",
+    edits: [[sql("outbox"), "AND id = (SELECT id FROM outbox", "AND id >= (SELECT id FROM outbox"]],
+  },
+  {
+    name: "a timeout is not a failure",
+    tests: "recovery",
+    edits: [[sql("charges"), "IF kind = 'declined' OR", "IF kind IN ('declined', 'unknown') OR"]],
+  },
+  {
+    name: '"not found" is not a failure',
+    tests: "unresolved-outcomes",
+    edits: [[sql("charges"), "IF kind = 'declined' OR", "IF kind IN ('declined', 'not_found') OR"]],
+  },
+  {
+    name: "counting the SDK's own retry",
+    tests: "recovery",
+    edits: [["functions/psp/stripe/calls.ts", "attempts > 1", "false"]],
+  },
+  {
+    name: "a refusal counts only on the only attempt",
+    tests: "recovery",
+    edits: [
+      [
+        sql("charges"),
+        "kind = 'not_received' AND is_on_only_attempt(payment)",
+        "kind = 'not_received' AND is_undecided(payment)",
+      ],
+    ],
+  },
+  {
+    name: "no sending after the PSP may have forgotten the key",
+    tests: "unresolved-outcomes",
+    edits: [["functions/core/recovery/pursue.ts", "return isKeyRemembered &&", "return"]],
+  },
+  {
+    name: "a refund keeps its key for ever",
+    tests: "idempotency",
+    edits: [[sql("refund_requests"), "'API', p_key,", "'API', p_id::text,"]],
+  },
+  {
+    name: "freeing a failed refund once",
+    tests: "refunds",
+    edits: [[sql("refunds"), "WHERE id = p_id AND status <> 'FAILED'", "WHERE id = p_id"]],
+  },
+  {
+    name: "queueing a lost refund again",
+    tests: "refunds",
+    edits: [[sql("recovery"), "PERFORM queue_refund(refund);", "NULL;"]],
+  },
+  {
+    name: "no refund during a dispute",
+    tests: "disputes",
+    edits: [[sql("refund_requests"), "AND NOT is_disputed", ""]],
+  },
+  {
+    name: "a dispute's latest news wins",
+    tests: "disputes",
+    edits: [[sql("disputes"), "(excluded.as_of, excluded.status) > (known.as_of, known.status)", "true"]],
+  },
+  {
+    name: "a reversed capture stays reversed",
+    tests: "surprises",
+    edits: [[sql("charges"), "SELECT p.reversed_charges IS NOT NULL AND", "SELECT false AND"]],
+  },
+  {
+    name: "the webhook's signature",
+    tests: "webhooks",
+    edits: [["functions/psp/stripe/webhooks.ts", "!secrets.some(", "false && !secrets.some("]],
+  },
+  {
+    name: "Stripe's own exponents",
+    tests: "payments",
+    edits: [["functions/psp/stripe/amounts.ts", "UGX: 2, ", ""]],
+  },
+  {
+    name: "a line counts once",
+    tests: "reconciliation",
+    edits: [[sql("settlements"), "WHERE occurrence > known AND", "WHERE"]],
+  },
+  {
+    name: "matching within one PSP account",
+    tests: "reconciliation",
+    edits: [[sql("matching"), "WHERE kind = l.kind AND psp_account = l.psp_account", "WHERE kind = l.kind"]],
+  },
+  {
+    name: "the business days",
+    tests: "reconciliation",
+    edits: [[sql("reconciliation"), "THEN 3 ELSE 1 END", "THEN 1 ELSE 1 END"]],
+  },
+  {
+    name: "the breaker's single probe",
+    tests: "throttling",
+    edits: [["functions/platform/throttling/circuit-breaker.ts", "PROBE_SECONDS)) > 1)", "PROBE_SECONDS)) > 2)"]],
+  },
+];

@@ -1,0 +1,81 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { text } from "node:stream/consumers";
+import { Command } from "commander";
+import { print } from "../../cli/output.ts";
+import { Cleanup } from "../../infra/local/cleanup.ts";
+import { scratchDirectory } from "../../infra/local/scratch.ts";
+import { guards } from "./guards.ts";
+
+const program = new Command("npm run mutate --")
+  .description("Removes one guard at a time from a copy of the code, and shows what catches it.")
+  .argument("[words]", "only the guards whose name holds these", "")
+  .option("--simulate", "also show whether the simulation alone catches each")
+  .parse();
+
+const chosen = guards.filter(({ name }) => name.includes(program.processedArgs[0]));
+if (chosen.length === 0)
+  program.error(`No guard has that name. There are:\n${guards.map(({ name }) => name).join("\n")}`);
+
+const cleanup = new Cleanup();
+process.on("SIGINT", () => cleanup.run().finally(() => process.exit(130)));
+
+async function copyWith(edits) {
+  const copy = await scratchDirectory(cleanup);
+  for (const name of ["cli", "functions", "infra", "sql", "test", "package.json"])
+    cpSync(name, join(copy, name), { recursive: true });
+  symlinkSync(resolve("node_modules"), join(copy, "node_modules"));
+
+  for (const [file, from, to] of edits) {
+    const parts = readFileSync(join(copy, file), "utf8").split(from);
+    if (parts.length !== 2) throw new Error(`${file} must hold this once: ${from}`);
+    writeFileSync(join(copy, file), parts.join(to));
+  }
+  return copy;
+}
+
+async function npm(cwd, ...args) {
+  const child = spawn("npm", ["run", "-s", ...args], { cwd, stdio: ["ignore", "pipe", "ignore"] });
+  return (await Promise.all([text(child.stdout), once(child, "close")]))[0];
+}
+
+async function runTests(copy, tests) {
+  await npm(copy, "test", "--", `test/${tests}.test.ts`, "--reporter=json", "--outputFile=results.json");
+  const results = JSON.parse(readFileSync(join(copy, "results.json"), "utf8")).testResults.flatMap(
+    (file) => file.assertionResults,
+  );
+  const named = (wanted) => results.filter(({ status }) => status === wanted).map(({ title }) => title);
+  return { passed: named("passed"), failed: named("failed") };
+}
+
+let survivors = 0;
+try {
+  const intact = await copyWith([]);
+  for (const tests of new Set(chosen.map((guard) => guard.tests))) {
+    const { failed } = await runTests(intact, tests);
+    if (failed.length) throw new Error(`With every guard in place, this fails already: ${failed[0]}`);
+  }
+
+  for (const { name, tests, edits } of chosen) {
+    const copy = await copyWith(edits);
+    const { passed, failed } = await runTests(copy, tests);
+    // If nothing passes, the edit broke the code and proves nothing about the guard.
+    const isCaught = failed.length > 0 && passed.length > 0;
+    if (!isCaught) survivors += 1;
+    print(
+      `${isCaught ? "caught  " : "SURVIVED"}  ${name}`,
+      `          ${failed.length} of ${tests}.test.ts fail${failed[0] ? `, such as: ${failed[0]}` : ""}`,
+    );
+
+    if (program.opts().simulate) {
+      const violation = /^Seed \d+: VIOLATION.*/m.exec(await npm(copy, "simulate", "--", "--seeds", "5"));
+      print(`          ${violation?.[0] ?? "Five seeds of the simulation show no violation."}`);
+    }
+  }
+  print(`\n${chosen.length - survivors} of ${chosen.length} were caught.`);
+} finally {
+  await cleanup.run();
+}
+process.exitCode = survivors ? 1 : 0;

@@ -1,0 +1,134 @@
+import { Readable } from "node:stream";
+import { stripeReport } from "../../infra/local/psp/stripe-report.ts";
+
+/** What AWS, the PSP's webhook sender, finance and an operator do around the service. */
+export class Background {
+  #commands = [];
+  #arrivals = [];
+  #events = [];
+  #files = 0;
+
+  constructor(world) {
+    this.world = world;
+    const { aws, chance, judge } = world;
+    aws.bus.screen = () => (chance.strikes("event dropped by the bus") ? "InternalFailure" : undefined);
+    aws.bus.subscribers.push(({ Detail }) => {
+      const event = JSON.parse(Detail);
+      if (event.break) return;
+      judge.sawPublished(event);
+      this.#events.push(event);
+    });
+  }
+
+  async deliverWebhooks(limit = 3) {
+    const { chance, psp } = this.world;
+    const { waiting } = psp.webhooks;
+    psp.surprises.carryOutDuePlans();
+
+    const deliveries = waiting.all();
+    for (let left = limit; left > 0 && deliveries.length; left--) {
+      const delivery = chance.takeNext(deliveries, "webhook");
+      const { type, data } = JSON.parse(delivery.body);
+      chance.note(
+        `webhook ${type} ${psp.books.payments.get(data.object.payment_intent ?? data.object.id).intent.metadata.order_id}`,
+      );
+
+      if (chance.strikes("webhook dropped")) {
+        // For good, if it only repeats what we can ask for. The rest the PSP sends again, as real ones do for days.
+        const isOurOwnDoing =
+          type.startsWith("payment_intent") || (type === "refund.created" && data.object.metadata.cuadre_refund_id);
+        if (isOurOwnDoing) waiting.delete(delivery.id);
+        continue;
+      }
+      const request = { url: "/v1/webhooks/stripe", headers: psp.webhooks.headersFor(delivery), body: delivery.body };
+      await this.world.request(request, ({ status }) => {
+        if (status === 200 && !chance.strikes("webhook duplicated")) waiting.delete(delivery.id);
+      });
+    }
+  }
+
+  async relay() {
+    const { chance, judge, invoke } = this.world;
+    chance.note("relay");
+    await invoke("relay", {});
+    await this.#receive("refunds", this.#commands);
+
+    for (let left = this.#events.length; left > 0; left--) {
+      const event = chance.takeNext(this.#events, "event");
+      judge.subscriberGets(event);
+      if (chance.strikes("event duplicated")) this.#events.push(event);
+    }
+  }
+
+  async workOnRefunds(limit = 2) {
+    const { chance } = this.world;
+    for (let left = Math.min(limit, this.#commands.length); left > 0; left--) {
+      const message = chance.takeNext(this.#commands, "queue message");
+      if (!chance.strikes("queue message dropped")) await this.#deliver("refund-worker", message, this.#commands);
+    }
+  }
+
+  recover() {
+    this.world.chance.note("recovery");
+    return this.world.invoke("recovery", {});
+  }
+
+  async reconcile() {
+    const { aws, chance, judge, psp } = this.world;
+    const batch = psp.books.closeBatch();
+    judge.sawBatch(batch);
+    chance.note(`a settlement file of ${batch.length} rows`);
+    await aws.bucket.put(`stripe/${++this.#files}.csv`, Readable.from([stripeReport(batch)]));
+
+    await this.#receive("settlement-files", this.#arrivals);
+    for (const arrival of this.#arrivals.splice(0)) await this.#deliver("ingest", arrival, this.#arrivals);
+    await this.operate("POST", "/reconciliations", {});
+    await this.world.invoke("reconcile", {});
+  }
+
+  /** An honest operator, who looks in the PSP's dashboard before saying that nothing moved. */
+  async settleDoubts() {
+    const { chance, judge, psp } = this.world;
+    const page = await this.operate("GET", "/breaks?status=OPEN&reason=UNRESOLVED_OUTCOME");
+
+    for (const { id, paymentId, refundId, orderId } of (page?.data ?? []).sort((left, right) =>
+      left.orderId.localeCompare(right.orderId),
+    )) {
+      const hasMoved = psp.books
+        .paymentsWith(paymentId)
+        .some(({ intent, refunds }) =>
+          refundId
+            ? refunds.some(({ metadata }) => metadata.cuadre_refund_id === refundId)
+            : intent.status !== "requires_payment_method",
+        );
+      if (hasMoved) continue;
+      chance.note(`an operator declares that nothing moved for ${orderId}`);
+      judge.sawDeclaration(refundId ?? paymentId);
+      await this.operate("POST", `/breaks/${id}/declare-not-moved`, { reason: "Not in the dashboard" });
+    }
+  }
+
+  async operate(method, path, body) {
+    let page;
+    const headers = { authorization: `Bearer ${this.world.settings.operatorKey}` };
+    await this.world.request({ method, url: `/v1/ops${path}`, headers, body: JSON.stringify(body) }, (answer) => {
+      page = answer.body;
+    });
+    return page;
+  }
+
+  async #receive(queue, messages) {
+    while (await this.world.aws.queues.consume(queue, 0, async (event) => messages.push(event)));
+  }
+
+  /** As SQS has it: a message comes back unless its consumer finished, even while that one is only paused. */
+  async #deliver(consumer, message, queue) {
+    const { chance, invoke } = this.world;
+    chance.note(consumer);
+    let isHandled = false;
+    await invoke(consumer, message, () => {
+      isHandled = true;
+    });
+    if (!isHandled || chance.strikes("queue message duplicated")) queue.push(message);
+  }
+}

@@ -1,0 +1,98 @@
+import { writeFileSync } from "node:fs";
+import { Command, InvalidArgumentError } from "commander";
+import { count, print, progress, table } from "../../cli/output.ts";
+import { Cleanup } from "../../infra/local/cleanup.ts";
+import { scratchServer } from "../../infra/local/scratch.ts";
+import { FAULTS } from "./chance.ts";
+import { run } from "./run.ts";
+import { createWorld } from "./world.ts";
+
+const HISTORY_LINES = 40;
+
+function wholeNumber(text) {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Use a whole number from 1.");
+  return Number(text);
+}
+
+const options = new Command("npm run simulate --")
+  .description("Drives the real service through seeded operations and faults, lets it settle, and judges the money.")
+  .option("--seeds <n>", "how many runs, with the seeds 1 to n", wholeNumber, 3)
+  .option("--seed <s>", "repeat this one run", wholeNumber)
+  .option("--operations <n>", "operations in each run", wholeNumber, 1_000)
+  .option("--history <file>", "write every step of the last run to this file")
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .parse()
+  .opts();
+
+const fired = Object.fromEntries(Object.keys(FAULTS).map((fault) => [fault, 0]));
+const crashedSites = new Map();
+const total = (counts) => Object.values(counts).reduce((sum, times) => sum + times, 0);
+
+async function simulate(serverUrl, seed) {
+  const runCleanup = new Cleanup();
+  cleanup.add(runCleanup.run);
+  const world = await createWorld(runCleanup, serverUrl, seed);
+  const { chance, judge, stage } = world;
+  try {
+    const { payments, refunds, breaks } = await run(world, options.operations, (done) =>
+      progress(`Seed ${seed}: ${count(done, "operation")}…`),
+    );
+    progress("");
+    const happened = [
+      count(options.operations, "operation"),
+      count(total(chance.fired), "fault"),
+      count(payments.size, "payment"),
+      count(refunds.size, "refund"),
+      count(judge.declarations.size, "declaration"),
+      count(breaks.length, "break"),
+    ];
+    print(`Seed ${seed}: no violation. ${happened.join(", ")}. History ${chance.digest}.`);
+
+    for (const fault of Object.keys(fired)) fired[fault] += chance.fired[fault];
+    for (const [site, crashes] of stage.sites)
+      crashedSites.set(site, new Set([...(crashedSites.get(site) ?? []), ...crashes]));
+    return true;
+  } catch (error) {
+    print(
+      `Seed ${seed}: VIOLATION. ${"orderId" in error ? error.message : error.stack}\n`,
+      ...excerpt(chance.history, error.orderId),
+    );
+    print(`\nTo repeat it: npm run simulate -- --seed ${seed} --operations ${options.operations}`);
+    return false;
+  } finally {
+    if (options.history) writeFileSync(options.history, `${chance.history.join("\n")}\n`);
+    await runCleanup.run();
+  }
+}
+
+/** The steps that name the order, each with the faults and the answer under it; or else the last steps. */
+function excerpt(history, orderId) {
+  const steps = history.join("\n").split(/\n(?! )|\n(?=.*time jumped)/);
+  const relevant = orderId ? steps.filter((step) => new RegExp(`${orderId}\\b|time jumped`).test(step)) : steps;
+  return relevant.join("\n").split("\n").slice(-HISTORY_LINES);
+}
+
+function reportFaults() {
+  const rows = Object.entries(fired).map(([fault, times]) => [fault, times.toLocaleString("en")]);
+  const crashedTwice = [...crashedSites.values()].filter(({ size }) => size === 2).length;
+  print("", table([["Fault", "Fired"], ...rows, ["all", total(fired).toLocaleString("en")]], [1]));
+  print(`\nCrashed both before and after ${crashedTwice} of the ${crashedSites.size} calls that were reached.`);
+
+  const neverFired = Object.keys(fired).filter((fault) => !fired[fault]);
+  if (neverFired.length) print(`FAILED: these never fired, so run more operations: ${neverFired.join("; ")}.`);
+  return neverFired.length === 0;
+}
+
+const cleanup = new Cleanup();
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => cleanup.run().finally(() => process.exit(130)));
+
+let isSound = true;
+try {
+  const serverUrl = await scratchServer(cleanup);
+  const seeds = options.seed ? [options.seed] : Array.from({ length: options.seeds }, (_, index) => index + 1);
+  for (const seed of seeds) isSound &&= await simulate(serverUrl, seed);
+  isSound &&= reportFaults();
+} finally {
+  await cleanup.run();
+}
+process.stdout.write("", () => process.exit(isSound ? 0 : 1));

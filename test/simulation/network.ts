@@ -1,0 +1,69 @@
+import { fault, gate, Wiretap } from "../support/wiretap.ts";
+
+const SHORT_TIMEOUT_MS = 60;
+
+const hang = () => new Promise(() => {});
+const garbled = async () => ({ status: 200, body: '{"id":"pi_' });
+const badGateway = async () => ({ status: 502, body: "<html>Bad Gateway</html>" });
+
+/** The way from the real adapter to the simulated PSP, and all that can go wrong on it. */
+export class Network {
+  /** Requests that their sender has given up on, and that have yet to reach the PSP. */
+  inFlight = [];
+  downUntil = 0;
+  #meddle;
+
+  constructor(cleanup, chance, onCharge) {
+    this.chance = chance;
+    this.wiretap = new Wiretap(cleanup, (call, send) => {
+      this.wiretap.calls.length = 0;
+      return this.#meddle(call, async () => {
+        const answer = await send();
+        if (call.route === "POST /v1/payment_intents") onCharge(new URLSearchParams(call.body));
+        return answer;
+      });
+    });
+  }
+
+  /** `psp` with each of its calls staged and exposed to faults. */
+  adapter(stage, psp) {
+    const exposed = (name) => [
+      name,
+      (...args) =>
+        stage.call("PSP call", name, () =>
+          this.#expose(name, args.at(-1), (deadline) => psp[name](...args.slice(0, -1), deadline)),
+        ),
+    ];
+    return { ...psp, ...Object.fromEntries(["charge", "findCharge", "refund", "findRefund"].map(exposed)) };
+  }
+
+  async #expose(name, deadline, call) {
+    this.#meddle = (_, forward) => forward();
+    if (deadline <= Date.now()) return call(deadline);
+
+    const strikes = (what) => this.chance.strikes(what, name);
+    const silently = async (meanwhile) => {
+      const done = gate();
+      this.#meddle = (_, forward) => Promise.resolve(meanwhile(forward)).then(done.open).then(hang);
+      const outcome = await call(Date.now() + SHORT_TIMEOUT_MS);
+      await done.opened;
+      return outcome;
+    };
+
+    if (Date.now() < this.downUntil) this.#meddle = fault.status(503);
+    else if (strikes("PSP request lost")) return silently(() => {});
+    else if (strikes("PSP answer lost")) return silently((forward) => forward());
+    else if (strikes("PSP request slow, landing after the timeout"))
+      return silently((forward) => this.inFlight.push(forward));
+    else if (strikes("PSP answer garbled")) this.#meddle = fault.after(garbled);
+    else if (strikes("PSP answer replaced by a 5xx")) this.#meddle = fault.after(badGateway);
+    else if (strikes("PSP throttling")) this.#meddle = fault.status(429);
+    else if (name.startsWith("find") && strikes("PSP lookup lagging"))
+      this.#meddle = fault.rewrite((found) => ({ ...found, data: [] }));
+    else if (strikes("PSP connection reset")) {
+      const faults = [fault.after(fault.reset), fault.status(429)];
+      this.#meddle = (...args) => faults.shift()(...args);
+    }
+    return call(deadline);
+  }
+}

@@ -1,0 +1,112 @@
+import { checkInvariants } from "../../functions/core/ledger/invariants.ts";
+import { Background } from "./background.ts";
+import { Merchants } from "./merchants.ts";
+import { surprisesOf } from "./surprises.ts";
+import { Upheavals } from "./upheavals.ts";
+
+const MINUTE_MS = 60_000;
+// Long enough for every backoff, and for a payment that was never sent to expire.
+const SETTLING_WAITS = [1, 1, 16, 16, 25 * 60, 25 * 60, 25 * 60, 16, 16].map((minutes) => minutes * MINUTE_MS);
+
+/** Throws a Violation if the world ever shows one. */
+export async function run(world, operations, onProgress) {
+  const { chance, judge, advance } = world;
+  const [merchants, background, upheavals] = [new Merchants(world), new Background(world), new Upheavals(world)];
+  const surprises = surprisesOf(world);
+
+  const mix = [
+    [40, () => merchants.pay()],
+    [16, () => merchants.retryPayment()],
+    [12, () => merchants.payAgainUnderNewKey()],
+    [20, () => merchants.refund()],
+    [8, () => merchants.retryRefund()],
+    [28, () => background.deliverWebhooks()],
+    [20, () => background.relay()],
+    [16, () => background.workOnRefunds()],
+    [10, () => background.recover()],
+    [1, () => background.reconcile()],
+    [2, () => background.settleDoubts()],
+    [10, () => upheavals.wakeWorker()],
+    [2, () => upheavals.landRequest()],
+    [3, surprises.refundInDashboard],
+    [2, surprises.openDispute],
+    [4, surprises.moveDispute],
+    [3, surprises.takeCaptureBack],
+    [3, surprises.chargeAfterAll],
+  ].flatMap(([weight, operation]) => Array(weight).fill(operation));
+
+  for (let step = 1; step <= operations; step++) {
+    await advance(chance.between(100, 900));
+    await upheavals.strike();
+    await chance.oneOf(mix)();
+    judge.throwIfViolated();
+    if (step % 5_000 === 0) onProgress(step);
+  }
+
+  chance.note("the faults stop");
+  await upheavals.calmDown();
+  surprises.finishAnnouncedRetries();
+  for (const wait of SETTLING_WAITS) {
+    await advance(wait);
+    await background.deliverWebhooks(Number.POSITIVE_INFINITY);
+    await background.recover();
+    await drainOutbox(world, background);
+    await background.workOnRefunds(Number.POSITIVE_INFINITY);
+    await background.settleDoubts();
+    await background.reconcile();
+  }
+  await drainOutbox(world, background);
+
+  const account = await accountOf(world);
+  judge.deliverVerdict(account);
+  for (const { invariant, violations } of await checkInvariants(world.owner))
+    judge.require(!violations.length, `broken: ${invariant}`);
+  judge.throwIfViolated();
+  return account;
+}
+
+/** Stops when a pass sends nothing, so that a relay which is stuck is judged and not waited for. */
+async function drainOutbox({ owner }, background) {
+  const unsent = async () => (await owner.query("SELECT count(*) FROM outbox WHERE feed_position IS NULL"))[0].count;
+  for (
+    let [before, left] = [Number.POSITIVE_INFINITY, await unsent()];
+    left < before;
+    [before, left] = [left, await unsent()]
+  ) {
+    await background.relay();
+  }
+}
+
+/** What Cuadre says of itself: through its API, but for the ledger, which has none. */
+async function accountOf({ request, settings, owner }) {
+  async function readAll(path, keys) {
+    const items = [];
+    for (const key of keys) {
+      for (let cursor = ""; cursor !== null; ) {
+        const url = `/v1${path}?limit=200${cursor && `&cursor=${cursor}`}`;
+        await request({ method: "GET", url, headers: { authorization: `Bearer ${key}` } }, ({ body }) => {
+          items.push(...body.data);
+          cursor = body.nextCursor;
+        });
+      }
+    }
+    return items;
+  }
+  const merchantKeys = settings.merchants.map(({ apiKey }) => apiKey);
+  const pairs = async (sql) => new Map((await owner.query(sql)).map(Object.values));
+
+  const feed = new Map();
+  for (const { payment, eventId } of await readAll("/events", merchantKeys))
+    feed.set(payment.id, [...(feed.get(payment.id) ?? []), eventId]);
+
+  return {
+    feed,
+    payments: new Map((await readAll("/payments", merchantKeys)).map((payment) => [payment.id, payment])),
+    refunds: new Map((await readAll("/refunds", merchantKeys)).map((refund) => [refund.refundId, refund])),
+    breaks: (await readAll("/ops/breaks", [settings.operatorKey])).filter(({ status }) => status !== "RESOLVED"),
+    ledger: await pairs("SELECT payment_id, sum(amount)::bigint FROM psp_movements GROUP BY payment_id"),
+    fees: await pairs(
+      "SELECT currency, sum(amount)::bigint FROM ledger_transfers WHERE debit_account = 'fees:stripe' GROUP BY currency",
+    ),
+  };
+}

@@ -1,0 +1,71 @@
+import { functions } from "../../functions/contract/topology.ts";
+import * as api from "../../functions/handlers/api.ts";
+import * as ingest from "../../functions/handlers/ingest.ts";
+import * as operator from "../../functions/handlers/operator.ts";
+import * as reconcile from "../../functions/handlers/reconcile.ts";
+import * as recovery from "../../functions/handlers/recovery.ts";
+import * as refundWorker from "../../functions/handlers/refund-worker.ts";
+import * as relay from "../../functions/handlers/relay.ts";
+import * as webhooks from "../../functions/handlers/webhooks.ts";
+import { withPsps } from "../../functions/handlers/wiring.ts";
+import { openDatabase } from "../../functions/platform/database.ts";
+import { toEvent } from "../../infra/local/gateway.ts";
+import { scratchDatabase, scratchDirectory } from "../../infra/local/scratch.ts";
+import { startSystem } from "../../infra/local/system.ts";
+import { Chance } from "./chance.ts";
+import { stopTheClock } from "./clock.ts";
+import { Judge } from "./judge.ts";
+import { Network } from "./network.ts";
+import { Stage } from "./stage.ts";
+
+/** The real handlers, SQL, adapter and AWS clients, with every way out of them going over the stage. */
+export async function createWorld(cleanup, serverUrl, seed) {
+  const chance = new Chance(seed);
+  const stage = new Stage(chance);
+  const databaseUrl = await scratchDatabase(cleanup, serverUrl);
+  const owner = openDatabase({ url: databaseUrl, poolSize: 1 });
+  cleanup.add(owner.close);
+  const advance = await stopTheClock(cleanup, owner);
+
+  const network = new Network(cleanup, chance, (params) => judge.sawCharge(params));
+  const home = await scratchDirectory(cleanup);
+  const environment = { LOG_LEVEL: "SILENT", PSP_TIMEOUT_MS: "8000" };
+  const system = await startSystem(cleanup, { home, databaseUrl, port: 0, environment, detour: network.wiretap.start });
+  const judge = new Judge(system.psp.books);
+
+  const runtime = { ...system.lambdas.runtime, db: stage.database(system.lambdas.runtime.db) };
+  const real = withPsps(runtime);
+  const services = { ...real, psps: async (account) => network.adapter(stage, await real.psps(account)) };
+  const publishers = Object.fromEntries(
+    Object.entries(relay.awsPublishers(runtime)).map(([name, publish]) => [
+      name,
+      (messages) => stage.call("publish", name, () => publish(messages)),
+    ]),
+  );
+  const handlers = {
+    api: api.create(runtime, services),
+    recovery: recovery.create(runtime, services),
+    "refund-worker": refundWorker.create(runtime, services),
+    relay: relay.create(runtime, publishers),
+    webhooks: webhooks.create(runtime),
+    operator: operator.create(runtime),
+    ingest: ingest.create(runtime),
+    reconcile: reconcile.create(runtime),
+  };
+
+  // With no time to spare, a relay makes one pass. Its lease is its own.
+  const timeoutOf = (name) => (name === "relay" ? 0 : functions[name].timeoutSeconds * 1000);
+  const invoke = (name, event, onResult) => stage.start(name, handlers[name], event, timeoutOf(name), onResult);
+
+  function request({ method = "POST", url, headers, body }, onAnswer) {
+    const headersDistinct = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, [value]]));
+    const { target, event } = toEvent({ method, url, headersDistinct }, Buffer.from(body ?? ""));
+    return invoke(target, event, ({ statusCode: status, body: text }) => {
+      judge.require(status !== 500, `${method} ${url} answered 500`);
+      onAnswer?.({ status, text, body: JSON.parse(text) });
+    });
+  }
+
+  const login = new URL(system.environment.DATABASE_URL).username;
+  return { ...system, chance, stage, network, judge, owner, login, advance, invoke, request };
+}
