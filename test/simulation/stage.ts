@@ -43,18 +43,22 @@ export class Stage {
     await Promise.race([invocation.ended, invocation.halted.opened]);
   }
 
+  /** Runs after the invocation's earlier calls, and before its later ones. */
+  inTurn(work) {
+    const invocation = this.#current.getStore();
+    const turn = invocation.lastCall.then(() => settleMicrotasks()).then(() => work(invocation));
+    invocation.lastCall = turn.catch(() => {});
+    return turn;
+  }
+
   /** `kind` is "database call", "PSP call" or "publish". */
   call(kind, site, work) {
-    const invocation = this.#current.getStore();
-    const turn = invocation.lastCall.then(async () => {
-      await settleMicrotasks();
+    return this.inTurn(async (invocation) => {
       await this.#point(invocation, "before", kind, site);
       const result = await work();
       await this.#point(invocation, "after", kind, site);
       return result;
     });
-    invocation.lastCall = turn.catch(() => {});
-    return turn;
   }
 
   /** The database as the handlers see it. */

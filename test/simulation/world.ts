@@ -35,7 +35,10 @@ export async function createWorld(cleanup, serverUrl, seed) {
 
   const runtime = { ...system.lambdas.runtime, db: stage.database(system.lambdas.runtime.db) };
   const real = withPsps(runtime);
-  const services = { ...real, psps: async (account) => network.adapter(stage, await real.psps(account)) };
+  const services = {
+    ...real,
+    psps: async (account) => network.adapter(stage, await stage.inTurn(() => real.psps(account))),
+  };
   const publishers = Object.fromEntries(
     Object.entries(relay.awsPublishers(runtime)).map(([name, publish]) => [
       name,

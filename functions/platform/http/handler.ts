@@ -23,7 +23,8 @@ export type RouteHandlers<Table extends Record<string, Route>, Caller, Names ext
 
 /** Whatever `serve` throws leaves as a problem document. */
 export function httpHandler(log: Log, serve: HttpHandler): HttpHandler {
-  return middy<HttpEvent, HttpResponse>()
+  // Lambda's own timeout ends the work. Middy's would answer, and leave it to wake in a later invocation.
+  return middy<HttpEvent, HttpResponse>({ timeoutEarlyInMillis: 0 })
     .onError((request) => {
       const { error, event } = request;
       const problem =
