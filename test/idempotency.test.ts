@@ -73,7 +73,8 @@ test("one order under several keys at once is charged once, and the others are t
   cuadre,
   shop,
 }) => {
-  const lock = await cuadre.holding("LOCK payments");
+  // Each request gets to see that the order is free, and then waits to insert.
+  const lock = await cuadre.holding("LOCK payments IN SHARE MODE");
   const racing = Promise.all(Array.from({ length: 8 }, () => shop.pay()));
   await lock.releaseOnceBlocking(8);
 

@@ -113,6 +113,8 @@ test("a charge of another amount than ours is booked, and can be refunded", asyn
   expect((await shop.refund(payment)).body.amount).toBe(120_000);
   await cuadre.sendRefunds();
   expect(await cuadre.bothBalances(payment)).toEqual([0, 0]);
+  expect(await shop.payment(payment)).toMatchObject({ status: "FAILED", declineCode: "wrong_amount_refunded" });
+  expect((await shop.pay()).status).toBe(201);
 });
 
 test("an earlier attempt's failure that arrives after a later one's success leaves the order paid", async ({
@@ -195,4 +197,58 @@ test("a declined charge's own failure event changes nothing", async ({ cuadre, s
 
   expect((await cuadre.deliver(cuadre.signedWebhook("charge.failed", charge))).status).toBe(200);
   expect([await shop.payment(payment), await cuadre.count("webhook_inbox")]).toEqual([payment, 0]);
+});
+
+test("an old decline does not free the order of a capture that was taken back to be tried again", async ({
+  cuadre,
+  shop,
+}) => {
+  const payment = await cuadre.unknown({ source: "tok_chargeDeclined" });
+  await cuadre.hearOf(payment, "charge");
+  await cuadre.hearOf(payment, "take-back", { willRetry: true });
+  await cuadre.deliver(await cuadre.webhook("payment_intent.payment_failed"));
+  await cuadre.recoverAfter();
+
+  expect([(await shop.payment(payment)).status, (await shop.pay()).status]).toEqual(["REVERSED", 409]);
+});
+
+test("a failed payment's second capture waits in the inbox for the news that its first was taken back", async ({
+  cuadre,
+  shop,
+}) => {
+  const payment = await declined(shop);
+  await cuadre.hearOf(payment, "charge");
+  const takenBack = await cuadre.surprise(payment, "take-back");
+  await cuadre.hearOf(payment, "charge");
+  await cuadre.deliver(takenBack);
+  await cuadre.recoverAfter();
+
+  expect(await cuadre.bothBalances(payment)).toEqual([100_000, 100_000]);
+});
+
+test("refunds with no capture behind them are a break whichever news comes first, and only while that lasts", async ({
+  cuadre,
+}) => {
+  const payment = await cuadre.captured();
+  const refunded = await cuadre.surprise(payment, "refund", { amount: 30_000 });
+  await cuadre.hearOf(payment, "take-back", { willRetry: true });
+  await cuadre.deliver(refunded);
+  expect(await cuadre.breaks()).toMatchObject([{ status: "OPEN" }]);
+
+  await cuadre.hearOf(payment, "charge");
+  expect(await cuadre.breaks()).toMatchObject([{ status: "RESOLVED" }]);
+});
+
+test("a failed payment that was charged holds its order while its refund or dispute is undecided", async ({
+  cuadre,
+  shop,
+}) => {
+  const payment = await declined(shop);
+  await cuadre.hearOf(payment, "charge");
+  await shop.refund(payment);
+  await cuadre.hearOf(payment, "dispute");
+  expect((await shop.pay()).status).toBe(409);
+
+  await cuadre.hearOf(payment, "move-dispute", { status: "lost" });
+  expect((await shop.pay()).status).toBe(201);
 });

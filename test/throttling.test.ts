@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, vi } from "vitest";
 import { startGateway } from "../infra/local/gateway.ts";
 import { startLambdas } from "../infra/local/lambdas.ts";
 import { client } from "./support/client.ts";
-import { CHARGE, REFUND, test } from "./support/cuadre.ts";
+import { CHARGE, REFUND, SEARCH, test } from "./support/cuadre.ts";
 import { startRedis } from "./support/valkey.ts";
 import { fault } from "./support/wiretap.ts";
 
@@ -96,6 +96,21 @@ describe("one instance, counting in memory", () => {
       await fail(cuadre, [shop], 1);
       for (const _ of [1, 2]) await cuadre.captured();
     }
+  });
+
+  test("old errors that the PSP replays, and throttled lookups, do not trip it", async ({ cuadre, shop }) => {
+    const skip = stopClock();
+    for (let index = 0; index < 10; index++) {
+      await payNewOrder(shop, { source: "tok_sim_errorCharged" });
+      skip(5);
+    }
+
+    for (const lookup of [fault.rewrite((found) => ({ ...found, data: [] })), fault.status(429)]) {
+      cuadre.psp.on(SEARCH, ...Array(10).fill(lookup));
+      await cuadre.recoverAfter();
+      expect((await payNewOrder(shop)).status).toBe(201);
+    }
+    expect([cuadre.psp.callsTo(SEARCH).length, cuadre.psp.callsTo(CHARGE).length]).toEqual([20, 22]);
   });
 
   test("recovery and refunds leave a failing PSP alone, use up no deliveries, and finish when it is back", async ({

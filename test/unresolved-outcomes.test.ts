@@ -125,5 +125,23 @@ test("a payment that the PSP calls pending for a day, and a refund that it never
     { reason: "UNRESOLVED_OUTCOME", kind: "CHARGE", detail: expect.stringContaining("pending") },
     { reason: "UNRESOLVED_OUTCOME", kind: "REFUND", detail: expect.stringContaining("403") },
   ]);
+  expect((await declare(cuadre)).body.code).toBe("money_may_still_move");
   expect(await cuadre.count("payments WHERE source IS NOT NULL")).toBe(0);
+});
+
+test("a person cannot free a refund while a call for it is on its way", async ({ cuadre, shop }) => {
+  const { body: refund } = await shop.refund(await cuadre.captured());
+  cuadre.psp.on(REFUND, fault.status(429));
+  await cuadre.recoverAfter("25 hours");
+  await cuadre.sendRefunds();
+
+  const call = cuadre.psp.hold(REFUND);
+  const sending = cuadre.recoverAfter("16 minutes").then(() => cuadre.sendRefunds());
+  await call.arrived;
+  const { body } = await declare(cuadre);
+  call.release();
+  await sending;
+
+  expect(body).toMatchObject({ status: 409, code: "money_may_still_move" });
+  expect(await shop.refundState(refund)).toMatchObject({ status: "SUCCEEDED" });
 });

@@ -11,6 +11,7 @@ export const problems = {
   payment_not_refundable: { status: 409, title: "The payment cannot be refunded" },
   merchant_already_exists: { status: 409, title: "The merchant already exists" },
   break_not_in_doubt: { status: 409, title: "The break is not an open, unresolved outcome" },
+  money_may_still_move: { status: 409, title: "The money may still move" },
   request_too_large: { status: 413, title: "The request is too large" },
   idempotency_key_reused: { status: 422, title: "The key was used for another request" },
   rate_limited: { status: 429, title: "Too many requests" },

@@ -38,6 +38,7 @@ export type DeclineCode =
   | "amount_not_accepted"
   | "rejected_by_psp"
   | "declared_not_charged"
+  | "wrong_amount_refunded"
   | "superseded"
   | "expired";
 

@@ -16,8 +16,8 @@ export interface RefundOrder extends Money {
 
 /** Sent once at most, and not read. */
 export type NotReceived = { kind: "not_received"; cause: string };
-/** The money may have moved. */
-type Unknown = { kind: "unknown"; cause: string };
+/** The money may have moved. A replay is an old error that a healthy PSP has kept under the key. */
+type Unknown = { kind: "unknown"; cause: string; isReplay?: boolean };
 /** A lookup can lag, so this proves nothing. */
 type NotFound = { kind: "not_found" };
 

@@ -12,9 +12,12 @@ BEGIN
   SELECT * INTO STRICT payment FROM payments WHERE id = p_id FOR NO KEY UPDATE;
   is_second := payment.captured_at IS NOT NULL;
 
-  IF may_be_reversed(payment, p_charge_reference) OR EXISTS (SELECT FROM ledger_transfers WHERE cause = extra_cause)
-     OR (is_second AND ARRAY[p_reference, p_charge_reference] && ARRAY[payment.psp_reference, payment.charge_reference])
-  THEN
+  IF may_be_reversed(payment, p_charge_reference) OR EXISTS (SELECT FROM ledger_transfers WHERE cause = extra_cause) THEN
+    RETURN 'already_recorded';
+  ELSIF is_second AND p_reference = payment.psp_reference AND p_charge_reference <> payment.charge_reference THEN
+    -- Another capture of the same payment. It waits for the news that one of the two was taken back.
+    RETURN 'unmatched';
+  ELSIF is_second AND ARRAY[p_reference, p_charge_reference] && ARRAY[payment.psp_reference, payment.charge_reference] THEN
     RETURN 'already_recorded';
   ELSIF is_second THEN
     UPDATE payments SET last_sequence = last_sequence + 1 WHERE id = p_id RETURNING * INTO payment;
@@ -31,6 +34,7 @@ BEGIN
 
   PERFORM post_principal(CASE WHEN is_second THEN extra_cause ELSE charge_cause(payment) END, payment, p_amount, p_currency);
   PERFORM announce('UnexpectedCharge', payment);
+  PERFORM review_refund_cover(payment);
   PERFORM resolve_break(p_id::text, 'UNRESOLVED_OUTCOME');
   PERFORM open_break(
     p_id, p_subject => CASE WHEN is_second THEN stray_subject(p_id, p_reference, NULL) END,
@@ -50,14 +54,16 @@ BEGIN
   IF p_charge_reference = ANY (payment.reversed_charges) THEN
     RETURN 'already_recorded';
   END IF;
-  UPDATE payments SET reversed_charges = reversed_charges || p_charge_reference WHERE id = payment.id;
+  UPDATE payments SET reversed_charges = reversed_charges || p_charge_reference WHERE id = payment.id
+  RETURNING * INTO payment;
 
   IF EXISTS (SELECT FROM ledger_transfers WHERE cause = concat_ws(':', 'extra_charge', payment.id, p_reference)) THEN
     PERFORM post_principal(concat_ws(':', 'extra_charge_reversed', payment.id, p_charge_reference), payment, -p_amount, p_currency);
     RETURN 'reversed';
   ELSIF payment.captured_at IS NULL
         OR coalesce(payment.charge_reference, payment.psp_reference) NOT IN (p_charge_reference, p_reference) THEN
-    RETURN 'already_recorded';
+    PERFORM review_refund_cover(payment);
+    RETURN defer_payment(payment.id, jsonb_build_object('kind', 'reversed', 'pspReference', p_reference));
   END IF;
 
   -- The PSP may try again, so the order stays taken and recovery follows the payment.
@@ -71,9 +77,40 @@ BEGIN
 
   PERFORM post_principal(concat_ws(':', 'charge_reversed', payment.id, p_charge_reference), payment, -p_amount, p_currency);
   PERFORM announce('PaymentReversed', payment);
-  IF payment.refunded_amount + payment.psp_refunded_amount > 0 THEN
-    PERFORM open_break(payment.id, 'AMOUNT_MISMATCH', p_subject => 'reversed:' || payment.id, p_psp_amount => 0,
-                       p_psp_currency => p_currency, p_detail => 'The capture was taken back, but it has refunds.');
-  END IF;
+  PERFORM review_refund_cover(payment);
   RETURN 'reversed';
+END $$;
+
+-- A capture that is taken back can leave refunds with nothing behind them. That is a break for as long as it lasts.
+CREATE OR REPLACE FUNCTION review_refund_cover(p payments) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  IF p.reversed_charges IS NULL THEN
+    RETURN;
+  ELSIF p.refunded_amount + p.psp_refunded_amount > p.captured_amount THEN
+    PERFORM open_break(p.id, 'AMOUNT_MISMATCH', p_subject => 'reversed:' || p.id, p_psp_amount => p.captured_amount,
+                       p_psp_currency => p.currency, p_detail => 'The capture was taken back, but it has refunds.');
+  ELSE
+    PERFORM resolve_break('reversed:' || p.id, 'AMOUNT_MISMATCH');
+  END IF;
+END $$;
+
+-- Whether the customer is still out of pocket. A pending refund or an open dispute may yet come to nothing.
+CREATE OR REPLACE FUNCTION keeps_money(p payments) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN p.captured_amount
+       > (SELECT coalesce(sum(amount), 0) FROM refunds WHERE payment_id = p.id AND status = 'SUCCEEDED')
+       + (SELECT coalesce(sum(amount), 0) FROM disputes WHERE payment_id = p.id AND status = 'LOST');
+END $$;
+
+-- A charge of another sum holds its order until all of it has gone back.
+CREATE OR REPLACE FUNCTION fail_if_wrong_sum_is_returned(p_id uuid) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  payment payments;
+BEGIN
+  UPDATE payments p SET status = 'FAILED', decline_code = 'wrong_amount_refunded', last_sequence = last_sequence + 1
+   WHERE id = p_id AND status = 'UNKNOWN' AND captured_amount > 0 AND NOT keeps_money(p)
+  RETURNING * INTO payment;
+  IF FOUND THEN
+    PERFORM announce('PaymentFailed', payment);
+  END IF;
 END $$;

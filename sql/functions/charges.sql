@@ -37,6 +37,7 @@ BEGIN
 
   PERFORM post_principal(charge_cause(payment), payment, p_amount, p_currency);
   PERFORM announce('PaymentCaptured', payment);
+  PERFORM review_refund_cover(payment);
   PERFORM resolve_break(p_id::text, 'UNRESOLVED_OUTCOME');
   RETURN 'captured';
 END $$;
@@ -82,8 +83,10 @@ BEGIN
   RETURN 'undecided';
 END $$;
 
--- p_outcome is a ChargeOutcome of functions/psp/port.ts.
-CREATE OR REPLACE FUNCTION record_charge_outcome(p_id uuid, p_outcome jsonb) RETURNS text LANGUAGE plpgsql AS $$
+-- p_outcome is a ChargeOutcome of functions/psp/port.ts. A decline may be older than a reversal, so it ends a REVERSED
+-- payment only if the PSP was asked while the payment was so.
+CREATE OR REPLACE FUNCTION record_charge_outcome(p_id uuid, p_outcome jsonb, p_status_when_asked text DEFAULT NULL)
+RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   kind      text   := p_outcome->>'kind';
   reference text   := p_outcome->>'pspReference';
@@ -97,6 +100,10 @@ BEGIN
     result := capture_payment(p_id, reference, charge, amount, currency);
   ELSE
     SELECT * INTO STRICT payment FROM payments WHERE id = p_id FOR NO KEY UPDATE;
+
+    IF payment.status = 'REVERSED' AND kind = 'declined' AND p_status_when_asked IS DISTINCT FROM 'REVERSED' THEN
+      RETURN 'undecided';
+    END IF;
 
     -- A decline speaks of the charge. A refusal speaks of one call only, and proves nothing about an earlier one.
     IF kind = 'declined' OR (kind = 'rejected' AND is_on_only_attempt(payment)) THEN

@@ -81,7 +81,7 @@ BEGIN
     -- A failed payment frees its order, but not while the PSP holds money for it.
     SELECT * INTO rival FROM payments p
      WHERE merchant_id = p_merchant_id AND order_id = p_order_id AND part = p_part
-       AND (status <> 'FAILED' OR refundable_amount(p) > 0)
+       AND (status <> 'FAILED' OR keeps_money(p))
      ORDER BY status = 'CREATED' LIMIT 1 FOR NO KEY UPDATE;
     IF rival.status = 'CREATED' THEN
       PERFORM fail_payment(rival.id, 'superseded', NULL, NULL);

@@ -17,7 +17,7 @@ CREATE OR REPLACE FUNCTION lease_overdue_payments(p_limit int, p_lease_ms int) R
          due_at = now() + p_lease_ms * interval '1 ms'
     FROM overdue WHERE p.id = overdue.id
   RETURNING json_build_object(
-    'paymentId', p.id, 'orderId', order_id, 'amount', amount, 'currency', currency, 'source', source,
+    'paymentId', p.id, 'orderId', order_id, 'amount', amount, 'currency', currency, 'source', source, 'status', status,
     'pspAccount', psp_account, 'pspReference', psp_reference, 'msSinceFirstAttempt', age_ms(first_attempt_at))
 $$;
 

@@ -40,6 +40,7 @@ BEGIN
   UPDATE payments SET last_sequence = last_sequence + 1 WHERE id = payment.id RETURNING * INTO payment;
   PERFORM post_principal('refund:' || p_id, payment, -refund.amount, payment.currency);
   PERFORM announce('RefundSucceeded', payment, refund);
+  PERFORM fail_if_wrong_sum_is_returned(payment.id);
   PERFORM resolve_break(p_id::text, 'UNRESOLVED_OUTCOME');
   RETURN 'refunded';
 END $$;
@@ -68,6 +69,7 @@ BEGIN
     PERFORM post_principal('refund_returned:' || p_id, payment, refund.amount, payment.currency);
   END IF;
   PERFORM announce('RefundFailed', payment, refund);
+  PERFORM review_refund_cover(payment);
   PERFORM resolve_break(p_id::text, 'UNRESOLVED_OUTCOME');
   RETURN 'failed';
 END $$;
@@ -93,6 +95,7 @@ BEGIN
      WHERE id = payment.id
     RETURNING * INTO payment;
     PERFORM announce('RefundRequested', payment, refund);
+    PERFORM review_refund_cover(payment);
   END IF;
   RETURN record_refund_outcome(refund.id, p_outcome);
 END $$;

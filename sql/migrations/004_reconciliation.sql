@@ -103,6 +103,7 @@ CREATE TABLE breaks (
   currency         text,
   psp_currency     text,
   detail           text,
+  psp_has_it       boolean NOT NULL DEFAULT false,  -- For an unresolved outcome: the PSP last called it pending.
   last_seen_by     uuid,           -- A reconciliation run.
   created_at       timestamptz NOT NULL DEFAULT now(),
   resolved_at      timestamptz,

@@ -88,7 +88,7 @@ export const guards = [
   {
     name: "no sending after the PSP may have forgotten the key",
     tests: "unresolved-outcomes",
-    edits: [["functions/core/recovery/pursue.ts", "return isKeyRemembered &&", "return"]],
+    edits: [["functions/core/recovery/pursue.ts", "return maySendAgain &&", "return"]],
   },
   {
     name: "a refund keeps its key for ever",
@@ -119,6 +119,16 @@ export const guards = [
     name: "a reversed capture stays reversed",
     tests: "surprises",
     edits: [[sql("charges"), "SELECT p.reversed_charges IS NOT NULL AND", "SELECT false AND"]],
+  },
+  {
+    name: "an unexpected charge is not announced as a capture",
+    tests: "surprises",
+    edits: [[sql("charge_surprises"), "announce('UnexpectedCharge'", "announce('PaymentCaptured'"]],
+  },
+  {
+    name: "no declaration while a call may land",
+    tests: "unresolved-outcomes",
+    edits: [[sql("unresolved_outcomes"), " OR first_sent > now() - doubt_limit() - interval '5 minutes'", ""]],
   },
   {
     name: "the webhook's signature",

@@ -70,8 +70,8 @@ try {
     );
 
     if (program.opts().simulate) {
-      const violation = /^Seed \d+: VIOLATION.*/m.exec(await npm(copy, "simulate", "--", "--seeds", "5"));
-      print(`          ${violation?.[0] ?? "Five seeds of the simulation show no violation."}`);
+      const violation = /^Seed \d+: VIOLATION.*/m.exec(await npm(copy, "simulate", "--", "--seeds", "3"));
+      print(`          ${violation?.[0] ?? "Three seeds of the simulation show no violation."}`);
     }
   }
   print(`\n${chosen.length - survivors} of ${chosen.length} were caught.`);

@@ -103,8 +103,8 @@ export class Background {
         );
       if (hasMoved) continue;
       chance.note(`an operator declares that nothing moved for ${orderId}`);
-      judge.sawDeclaration(refundId ?? paymentId);
-      await this.operate("POST", `/breaks/${id}/declare-not-moved`, { reason: "Not in the dashboard" });
+      const answer = await this.operate("POST", `/breaks/${id}/declare-not-moved`, { reason: "Not in the dashboard" });
+      if (answer?.status === "RESOLVED") judge.declarations += 1;
     }
   }
 

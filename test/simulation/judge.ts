@@ -10,6 +10,22 @@ export class Violation extends Error {
   }
 }
 
+/** What each type of event says of the state that it carries. */
+const MEANINGS = {
+  PaymentCaptured: ({ payment }) => payment.status === "CAPTURED" && payment.capturedAmount === payment.amount,
+  PaymentFailed: ({ payment }) => payment.status === "FAILED" && payment.capturedAmount === 0,
+  PaymentReversed: ({ payment }) => payment.capturedAmount === 0,
+  UnexpectedCharge: ({ payment }) => payment.status === "FAILED" && payment.capturedAmount > 0,
+  RefundRequested: ({ refund }) => refund.status === "PENDING",
+  RefundSucceeded: ({ refund }) => refund.status === "SUCCEEDED",
+  RefundFailed: ({ refund }) => refund.status === "FAILED",
+  // It also comes, just before the closing, for a dispute that was over when we first heard of it.
+  DisputeOpened: ({ dispute }) => Boolean(dispute),
+  DisputeClosed: ({ dispute }) => ["WON", "LOST", "CLOSED"].includes(dispute.status),
+};
+
+const DISPUTE_ENDS = { won: "WON", lost: "LOST", warning_closed: "CLOSED" };
+
 const sum = (movements) => movements.reduce((total, { amount }) => total + amount, 0);
 const entry = (map, key, create) => map.get(key) ?? map.set(key, create()).get(key);
 
@@ -18,12 +34,13 @@ export class Judge {
   /** The PSP's intents, and the payments that a client was told are captured, oldest first. */
   intents = [];
   paid = [];
-  declarations = new Set();
+  declarations = 0;
   #intentsByOrder = new Map();
   #excused = new Set();
   #takenBack = new Set();
   #told = [];
   #lastPublished = new Map();
+  #lastNews = new Map();
   #subscriber = new Map();
   #fees = new Map();
   #violation;
@@ -47,11 +64,7 @@ export class Judge {
   }
 
   sawTakeBack({ intent }) {
-    if (intent.amount_received) this.#takenBack.add(intent.metadata.cuadre_payment_id);
-  }
-
-  sawDeclaration(id) {
-    this.declarations.add(id);
+    this.#takenBack.add(intent.metadata.cuadre_payment_id);
   }
 
   sawBatch(batch) {
@@ -94,10 +107,14 @@ export class Judge {
     this.#told.push({ orderId, status, body });
   }
 
-  sawPublished({ sequence, type, payment, refund }) {
+  sawPublished(event) {
+    const { sequence, type, payment, refund, dispute } = event;
+    this.require(MEANINGS[type](event), `a ${type} event does not fit the state that it carries`, payment.orderId);
+
     const last = this.#lastPublished.get(payment.id) ?? 0;
     this.require(sequence <= last + 1, `event ${sequence} left before event ${last + 1}`, payment.orderId);
     this.#lastPublished.set(payment.id, Math.max(last, sequence));
+    if (sequence > last && (refund || dispute)) this.#lastNews.set(refund?.refundId ?? dispute.pspReference, event);
 
     if (type === "RefundRequested" && refund.origin === "API") {
       const isCovered = payment.refundedAmount + payment.disputedAmount <= payment.capturedAmount;
@@ -138,15 +155,19 @@ export class Judge {
       const isDecided = ["CAPTURED", "FAILED", "SUCCEEDED"].includes(status);
       this.require(isDecided || flagged.has(refundId ?? id), `still ${status}, with no break`, orderId);
     }
-    for (const { reason, paymentId, refundId, orderId } of breaks) {
-      const hasCause =
-        this.#excused.has(paymentId) || this.#takenBack.has(paymentId) || this.declarations.has(refundId);
-      this.require(hasCause, `a ${reason} break stays, though nothing differs`, orderId);
+    for (const { reason, kind, paymentId, orderId } of breaks) {
+      const { status, capturedAmount, refundedAmount } = payments.get(paymentId) ?? {};
+      const causes = {
+        STATUS_MISMATCH: status === "FAILED" && this.#excused.has(paymentId),
+        AMOUNT_MISMATCH: refundedAmount > capturedAmount,
+      };
+      this.require(kind === "CHARGE" && causes[reason], `a ${reason} break stays, though nothing differs`, orderId);
     }
-    for (const { id, status, capturedAmount, orderId } of payments.values()) {
+    for (const { id, status, capturedAmount, refundedAmount, orderId } of payments.values()) {
+      const needsPerson = (status === "FAILED" && capturedAmount > 0) || refundedAmount > capturedAmount;
       this.require(
-        status !== "FAILED" || !capturedAmount || flagged.has(id),
-        "failed but charged, with no break",
+        !needsPerson || flagged.has(id),
+        "failed but charged, or refunded beyond its capture, with no break",
         orderId,
       );
     }
@@ -180,8 +201,13 @@ export class Judge {
     this.require(made.length <= 1, `one refund was paid ${made.length} times`, orderId);
 
     const isPaid = made[0]?.status === "succeeded";
-    const agrees = isPaid === (status === "SUCCEEDED") || this.declarations.has(refundId);
+    const agrees = isPaid === (status === "SUCCEEDED");
     this.require(agrees, `a refund is ${status}, but the PSP has ${isPaid ? "" : "not "}paid it`, orderId);
+    this.require(
+      this.#lastNews.get(refundId)?.refund.status === status,
+      "a refund's last event is out of date",
+      orderId,
+    );
   }
 
   #checkMoney({ id, orderId, status, capturedAmount, refundedAmount, disputedAmount }, booked) {
@@ -197,6 +223,13 @@ export class Judge {
   }
 
   #checkEvents(payment, feed) {
+    for (const { id, status } of this.books.paymentsWith(payment.id).flatMap(({ disputes }) => disputes)) {
+      const { type, dispute } = this.#lastNews.get(id) ?? {};
+      const end = DISPUTE_ENDS[status];
+      const isTold = end ? type === "DisputeClosed" && dispute.status === end : type === "DisputeOpened";
+      this.require(isTold, `a dispute is ${status}, but its last event is ${type}`, payment.orderId);
+    }
+
     const { eventIds = new Map(), latest } = this.#subscriber.get(payment.id) ?? {};
     const received = Array.from({ length: latest?.sequence ?? 0 }, (_, index) => eventIds.get(index + 1));
     this.require(

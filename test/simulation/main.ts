@@ -43,7 +43,7 @@ async function simulate(serverUrl, seed) {
       count(total(chance.fired), "fault"),
       count(payments.size, "payment"),
       count(refunds.size, "refund"),
-      count(judge.declarations.size, "declaration"),
+      count(judge.declarations, "declaration"),
       count(breaks.length, "break"),
     ];
     print(`Seed ${seed}: no violation. ${happened.join(", ")}. History ${chance.digest}.`);

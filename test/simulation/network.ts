@@ -31,7 +31,9 @@ export class Network {
       name,
       (...args) =>
         stage.call("PSP call", name, () =>
-          this.#expose(name, args.at(-1), (deadline) => psp[name](...args.slice(0, -1), deadline)),
+          this.#expose(name === "findCharge" && args[1] ? "retrieveCharge" : name, args.at(-1), (deadline) =>
+            psp[name](...args.slice(0, -1), deadline),
+          ),
         ),
     ];
     return { ...psp, ...Object.fromEntries(["charge", "findCharge", "refund", "findRefund"].map(exposed)) };

@@ -32,7 +32,8 @@ export async function run(world, operations, onProgress) {
     [2, surprises.openDispute],
     [4, surprises.moveDispute],
     [3, surprises.takeCaptureBack],
-    [3, surprises.chargeAfterAll],
+    [3, surprises.captureAgain],
+    [2, surprises.chargeDeclined],
   ].flatMap(([weight, operation]) => Array(weight).fill(operation));
 
   for (let step = 1; step <= operations; step++) {

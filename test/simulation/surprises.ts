@@ -8,7 +8,7 @@ const NEXT_DISPUTE_STATUSES = {
 /** What the PSP does behind our back. */
 export function surprisesOf({ chance, judge, psp: { books, surprises } }) {
   const disputed = [];
-  const unpaid = [];
+  const takenBack = [];
 
   const on = (ids, what, act) => () => {
     const payment = books.payments.get(chance.recent(ids));
@@ -43,15 +43,18 @@ export function surprisesOf({ chance, judge, psp: { books, surprises } }) {
     }),
 
     takeCaptureBack: on(judge.intents, "takes back the capture of", (payment) => {
+      if (!payment.intent.amount_received) return false;
       judge.sawTakeBack(payment);
-      unpaid.push(payment.intent.id);
+      takenBack.push(payment.intent.id);
       return surprises.takeCaptureBack(payment, chance.fraction() < 0.5);
     }),
 
-    chargeAfterAll: on(unpaid, "charges after all for", chargeAfterAll),
+    captureAgain: on(takenBack, "captures again for", chargeAfterAll),
+
+    chargeDeclined: on(judge.intents, "charges after all for", chargeAfterAll),
 
     finishAnnouncedRetries() {
-      for (const id of unpaid)
+      for (const id of takenBack)
         if (books.payments.get(id).intent.status === "processing") chargeAfterAll(books.payments.get(id));
     },
   };

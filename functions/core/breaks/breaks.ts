@@ -7,8 +7,12 @@ export async function findBreak(db: Queryable, id: string): Promise<Break | unde
   return (await column<Break>(db, "SELECT break_json(b) FROM breaks b WHERE id = $1", [id]))[0];
 }
 
-/** False unless the break is an unresolved outcome that is still open. */
-export function declareNotMoved(db: Queryable, breakId: string, operator: string, reason: string): Promise<boolean> {
+export function declareNotMoved(
+  db: Queryable,
+  breakId: string,
+  operator: string,
+  reason: string,
+): Promise<"declared" | "not_in_doubt" | "may_still_move"> {
   return scalar(db, "SELECT declare_not_moved($1, $2, $3)", [breakId, operator, reason]);
 }
 

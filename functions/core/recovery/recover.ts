@@ -1,3 +1,4 @@
+import type { PaymentStatus } from "../../contract/resources.ts";
 import { column, scalar, storableJson } from "../../platform/database.ts";
 import { describe } from "../../platform/log.ts";
 import type { Budget } from "../../platform/time.ts";
@@ -5,6 +6,8 @@ import type { ChargeOrder } from "../../psp/port.ts";
 import { type PspServices, TIME_TO_RECORD_MS } from "../psp-calls.ts";
 import { retryWaitingNotices } from "../webhooks/inbox.ts";
 import { type Doubt, pursue } from "./pursue.ts";
+
+type OverdueCharge = ChargeOrder & Doubt & { status: PaymentStatus };
 
 // Few, because PSPs ration lookups more tightly than charges.
 const CHARGES_AT_ONCE = 10;
@@ -35,7 +38,7 @@ export async function recover(services: PspServices, budget: Budget): Promise<vo
 
 async function recoverCharges(services: PspServices, leaseMs: number, budget: Budget): Promise<number> {
   const sql = "SELECT lease_overdue_payments($1, $2)";
-  const charges = await column<ChargeOrder & Doubt>(services.db, sql, [CHARGES_AT_ONCE, leaseMs]);
+  const charges = await column<OverdueCharge>(services.db, sql, [CHARGES_AT_ONCE, leaseMs]);
 
   await Promise.all(
     charges.map((charge) =>
@@ -47,10 +50,14 @@ async function recoverCharges(services: PspServices, leaseMs: number, budget: Bu
   return charges.length;
 }
 
-async function recoverCharge(services: PspServices, charge: ChargeOrder & Doubt, budget: Budget): Promise<void> {
+async function recoverCharge(services: PspServices, charge: OverdueCharge, budget: Budget): Promise<void> {
   const outcome = await pursue(services, charge, budget, {
     find: (psp, deadline) => psp.findCharge(charge.paymentId, charge.pspReference, deadline),
     send: (psp, deadline) => psp.charge(charge, deadline),
   });
-  await services.db.query("SELECT record_charge_outcome($1, $2)", [charge.paymentId, storableJson(outcome)]);
+  await services.db.query("SELECT record_charge_outcome($1, $2, $3)", [
+    charge.paymentId,
+    storableJson(outcome),
+    charge.status,
+  ]);
 }

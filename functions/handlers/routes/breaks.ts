@@ -16,10 +16,14 @@ export function breakRoutes(db: Queryable): Routes {
 
     async declareNotMoved({ caller, input, event }) {
       const id = pathId(event, "break");
-      const isDeclared = await declareNotMoved(db, id, caller.name, input.reason);
+      const outcome = await declareNotMoved(db, id, caller.name, input.reason);
       const current = await findBreak(db, id);
-      if (current && !isDeclared)
+      if (current && outcome === "not_in_doubt") {
         throw new Problem("break_not_in_doubt", `It is ${current.reason}, and ${current.status}.`);
+      }
+      if (outcome === "may_still_move") {
+        throw new Problem("money_may_still_move", "The PSP has it pending, or a call of ours may yet reach the PSP.");
+      }
       return found("break", current);
     },
   };

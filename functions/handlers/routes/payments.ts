@@ -56,6 +56,6 @@ function respond(result: PaymentResult): HttpResponse {
 }
 
 function declined({ id: paymentId, declineCode, pspDeclineCode }: Payment): Problem {
-  const detail = "Nothing was charged. To try again, use a new key.";
+  const detail = "The payment failed. To try again, use a new key.";
   return new Problem("payment_declined", detail, { paymentId, declineCode, pspDeclineCode });
 }
