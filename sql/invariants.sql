@@ -29,7 +29,8 @@ SELECT r.id AS refund_id, r.status, r.amount, paid.amount AS booked, returned.am
   FROM refunds r
   LEFT JOIN ledger_transfers paid ON paid.cause = 'refund:' || r.id
   LEFT JOIN ledger_transfers returned ON returned.cause = 'refund_returned:' || r.id
- WHERE coalesce(paid.amount, 0) - coalesce(returned.amount, 0) <> CASE WHEN r.status = 'SUCCEEDED' THEN r.amount ELSE 0 END;
+ WHERE coalesce(paid.amount, 0) - coalesce(returned.amount, 0)
+    <> CASE WHEN r.status = 'SUCCEEDED' THEN r.amount ELSE 0 END;
 
 -- invariant: a payment's events are numbered from 1 with no gap
 SELECT p.id AS payment_id, p.last_sequence, count(o.id) AS events
@@ -43,7 +44,8 @@ SELECT p.id AS payment_id, p.status, latest.type AS latest_event
     SELECT DISTINCT ON (stream_id) stream_id, type, body->'payment'->>'status' AS status FROM outbox
      WHERE type IN ('PaymentCaptured', 'PaymentFailed', 'PaymentReversed', 'UnexpectedCharge') ORDER BY stream_id, id DESC
   ) latest ON latest.stream_id = p.id
- WHERE p.status IS DISTINCT FROM latest.status AND (latest.status IS NOT NULL OR p.status IN ('CAPTURED', 'FAILED', 'REVERSED'));
+ WHERE p.status IS DISTINCT FROM latest.status
+   AND (latest.status IS NOT NULL OR p.status IN ('CAPTURED', 'FAILED', 'REVERSED'));
 
 -- invariant: nothing undecided is forgotten
 SELECT undecided.id, undecided.status

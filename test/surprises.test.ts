@@ -252,3 +252,16 @@ test("a failed payment that was charged holds its order while its refund or disp
   await cuadre.hearOf(payment, "move-dispute", { status: "lost" });
   expect((await shop.pay()).status).toBe(201);
 });
+
+test("a dashboard refund whose webhook waited for its payment is matched with the line that came meanwhile", async ({
+  cuadre,
+}) => {
+  const payment = await cuadre.unknown();
+  await cuadre.hearOf(payment, "refund", { amount: 700 });
+  await cuadre.upload(await cuadre.pspReport());
+  expect(await cuadre.reconcile()).toMatchObject([{ reason: "MISSING_INTERNAL", kind: "REFUND" }]);
+
+  await cuadre.recoverAfter("2 hours");
+  await cuadre.sql("UPDATE refunds SET succeeded_at = succeeded_at - interval '2 hours'");
+  expect(await cuadre.reconcile(daysFromNow(10))).toEqual([]);
+});

@@ -26,10 +26,11 @@ CREATE OR REPLACE FUNCTION open_break(
     FROM our_records WHERE id = p_record_id
 $$;
 
+-- A break that a settlement line shows is left to the next run, which must match that line anew.
 CREATE OR REPLACE FUNCTION resolve_break(p_subject text, p_reason text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE breaks SET status = 'RESOLVED', resolved_at = now()
-   WHERE subject = p_subject AND reason = p_reason AND status <> 'RESOLVED';
+   WHERE subject = p_subject AND reason = p_reason AND status <> 'RESOLVED' AND line_id IS NULL;
 END $$;
 
 -- A difference is SUSPECTED when one run sees it, and OPEN when another does.

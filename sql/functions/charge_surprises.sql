@@ -58,7 +58,8 @@ BEGIN
   RETURNING * INTO payment;
 
   IF EXISTS (SELECT FROM ledger_transfers WHERE cause = concat_ws(':', 'extra_charge', payment.id, p_reference)) THEN
-    PERFORM post_principal(concat_ws(':', 'extra_charge_reversed', payment.id, p_charge_reference), payment, -p_amount, p_currency);
+    PERFORM post_principal(concat_ws(':', 'extra_charge_reversed', payment.id, p_charge_reference),
+                           payment, -p_amount, p_currency);
     RETURN 'reversed';
   ELSIF payment.captured_at IS NULL
         OR coalesce(payment.charge_reference, payment.psp_reference) NOT IN (p_charge_reference, p_reference) THEN

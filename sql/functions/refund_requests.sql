@@ -37,8 +37,10 @@ BEGIN
     RETURNING * INTO reserved;
 
     IF FOUND THEN
-      INSERT INTO refunds (id, payment_id, merchant_id, origin, idempotency_key, request_hash, amount, reason, status, due_at)
-      VALUES (p_id, p_payment_id, p_merchant_id, 'API', p_key, p_request_hash, wanted, p_reason, 'PENDING', next_try_at(now()))
+      INSERT INTO refunds (id, payment_id, merchant_id, origin, idempotency_key, request_hash, amount, reason,
+                           status, due_at)
+      VALUES (p_id, p_payment_id, p_merchant_id, 'API', p_key, p_request_hash, wanted, p_reason,
+              'PENDING', next_try_at(now()))
       RETURNING * INTO refund;
       PERFORM announce('RefundRequested', reserved, refund);
       PERFORM queue_refund(refund);

@@ -130,7 +130,8 @@ BEGIN
     reference := NULL;
   ELSIF kind = 'succeeded' THEN
     RETURN complete_refund(p_id, reference);
-  ELSIF kind = 'failed' OR (kind = 'declined' AND refund.psp_reference IS NULL) OR (kind = 'rejected' AND is_only_attempt) THEN
+  ELSIF kind = 'failed' OR (kind = 'declined' AND refund.psp_reference IS NULL)
+        OR (kind = 'rejected' AND is_only_attempt) THEN
     RETURN fail_refund(p_id, reference, p_outcome->>'pspCode');
   ELSIF kind = 'not_received' AND is_only_attempt THEN
     UPDATE refunds SET attempts = 0, first_attempt_at = NULL WHERE id = p_id;

@@ -82,7 +82,8 @@ DECLARE
   first_at timestamptz;
   last_at  timestamptz;
 BEGIN
-  SELECT coalesce(percentile_disc(0.05) WITHIN GROUP (ORDER BY occurred_at) FILTER (WHERE kind = 'CHARGE'), min(occurred_at)),
+  SELECT coalesce(percentile_disc(0.05) WITHIN GROUP (ORDER BY occurred_at) FILTER (WHERE kind = 'CHARGE'),
+                  min(occurred_at)),
          coalesce(max(occurred_at) FILTER (WHERE kind IN ('CHARGE', 'REFUND')), max(occurred_at))
     INTO first_at, last_at FROM staged_lines;
   IF first_at IS NULL THEN

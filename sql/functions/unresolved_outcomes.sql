@@ -53,6 +53,7 @@ BEGIN
 
   INSERT INTO audit_log (actor, action, payment_id, evidence)
   VALUES (p_operator, 'declared_not_moved', payment.id,
-          json_build_object('breakId', doubt.id, 'refundId', doubt.refund_id, 'reason', p_reason, 'lastKnown', doubt.detail));
+          json_build_object('breakId', doubt.id, 'refundId', doubt.refund_id, 'reason', p_reason,
+                            'lastKnown', doubt.detail));
   RETURN 'declared';
 END $$;

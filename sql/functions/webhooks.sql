@@ -31,7 +31,8 @@ $$;
 -- The break that a webhook becomes if it never matches; none if it says that no money moved.
 CREATE OR REPLACE FUNCTION finding_for(w webhook_inbox) RETURNS SETOF finding LANGUAGE sql STABLE AS $$
   SELECT w.psp_account,
-         stray_subject(stranger_id(w.psp_account, kind, "paymentReference", own_reference), "paymentReference", own_reference),
+         stray_subject(stranger_id(w.psp_account, kind, "paymentReference", own_reference),
+                       "paymentReference", own_reference),
          'MISSING_INTERNAL', kind, NULL::uuid, NULL::uuid, NULL::bigint, NULL, "paymentReference",
          CASE WHEN kind = 'REFUND' THEN own_reference END, NULL::bigint, amount, currency, currency,
          format('Webhook %s about %s matches nothing of ours.', w.event_id, "pspReference")

@@ -69,7 +69,8 @@ async function simulate(serverUrl, seed) {
 function excerpt(history, orderId) {
   const steps = history.join("\n").split(/\n(?! )|\n(?=.*time jumped)/);
   const relevant = orderId ? steps.filter((step) => new RegExp(`${orderId}\\b|time jumped`).test(step)) : steps;
-  return relevant.join("\n").split("\n").slice(-HISTORY_LINES);
+  const withoutRepeats = relevant.filter((step, index) => step !== relevant[index - 1]);
+  return withoutRepeats.join("\n").split("\n").slice(-HISTORY_LINES);
 }
 
 function reportFaults() {
