@@ -262,6 +262,14 @@ test("a dashboard refund whose webhook waited for its payment is matched with th
   expect(await cuadre.reconcile()).toMatchObject([{ reason: "MISSING_INTERNAL", kind: "REFUND" }]);
 
   await cuadre.recoverAfter("2 hours");
-  await cuadre.sql("UPDATE refunds SET succeeded_at = succeeded_at - interval '2 hours'");
   expect(await cuadre.reconcile(daysFromNow(10))).toEqual([]);
+});
+
+test("an unexpected charge that is taken back leaves no break", async ({ cuadre, shop }) => {
+  const payment = await declined(shop);
+  await cuadre.hearOf(payment, "charge");
+  await cuadre.hearOf(payment, "take-back");
+
+  expect(await cuadre.breaks()).toMatchObject([{ reason: "STATUS_MISMATCH", status: "RESOLVED" }]);
+  expect(await shop.payment(payment)).toMatchObject({ status: "FAILED", capturedAmount: 0 });
 });

@@ -60,6 +60,7 @@ BEGIN
   IF EXISTS (SELECT FROM ledger_transfers WHERE cause = concat_ws(':', 'extra_charge', payment.id, p_reference)) THEN
     PERFORM post_principal(concat_ws(':', 'extra_charge_reversed', payment.id, p_charge_reference),
                            payment, -p_amount, p_currency);
+    PERFORM resolve_break(stray_subject(payment.id, p_reference, NULL), 'DUPLICATE_AT_PSP');
     RETURN 'reversed';
   ELSIF payment.captured_at IS NULL
         OR coalesce(payment.charge_reference, payment.psp_reference) NOT IN (p_charge_reference, p_reference) THEN
@@ -78,6 +79,9 @@ BEGIN
 
   PERFORM post_principal(concat_ws(':', 'charge_reversed', payment.id, p_charge_reference), payment, -p_amount, p_currency);
   PERFORM announce('PaymentReversed', payment);
+  -- If the charge was an unexpected one, its break ends with it.
+  PERFORM resolve_break(payment.id::text, reason)
+     FROM unnest(ARRAY['STATUS_MISMATCH', 'CURRENCY_MISMATCH', 'AMOUNT_MISMATCH']) AS reason;
   PERFORM review_refund_cover(payment);
   RETURN 'reversed';
 END $$;

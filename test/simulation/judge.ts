@@ -158,7 +158,7 @@ export class Judge {
     for (const { reason, kind, paymentId, orderId } of breaks) {
       const { status, capturedAmount, refundedAmount } = payments.get(paymentId) ?? {};
       const causes = {
-        STATUS_MISMATCH: status === "FAILED" && this.#excused.has(paymentId),
+        STATUS_MISMATCH: status === "FAILED" && capturedAmount > 0,
         AMOUNT_MISMATCH: refundedAmount > capturedAmount,
       };
       this.require(kind === "CHARGE" && causes[reason], `a ${reason} break stays, though nothing differs`, orderId);

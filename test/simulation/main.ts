@@ -8,6 +8,7 @@ import { run } from "./run.ts";
 import { createWorld } from "./world.ts";
 
 const HISTORY_LINES = 40;
+const JUMP = "(days pass)";
 
 function wholeNumber(text) {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Use a whole number from 1.");
@@ -67,8 +68,14 @@ async function simulate(serverUrl, seed) {
 
 /** The steps that name the order, each with the faults and the answer under it; or else the last steps. */
 function excerpt(history, orderId) {
-  const steps = history.join("\n").split(/\n(?! )|\n(?=.*time jumped)/);
-  const relevant = orderId ? steps.filter((step) => new RegExp(`${orderId}\\b|time jumped`).test(step)) : steps;
+  const steps = history
+    .join("\n")
+    .replace(/^ +! time jumped.*/gm, JUMP)
+    .split(/\n(?! )/);
+  const mentions = new RegExp(`${orderId}\\b`);
+  const relevant = orderId
+    ? steps.map((step) => (step.startsWith(JUMP) ? JUMP : step)).filter((step) => step === JUMP || mentions.test(step))
+    : steps;
   const withoutRepeats = relevant.filter((step, index) => step !== relevant[index - 1]);
   return withoutRepeats.join("\n").split("\n").slice(-HISTORY_LINES);
 }
