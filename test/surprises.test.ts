@@ -273,3 +273,17 @@ test("an unexpected charge that is taken back leaves no break", async ({ cuadre,
   expect(await cuadre.breaks()).toMatchObject([{ reason: "STATUS_MISMATCH", status: "RESOLVED" }]);
   expect(await shop.payment(payment)).toMatchObject({ status: "FAILED", capturedAmount: 0 });
 });
+
+test("a capture made again on a failed payment is booked from its file, in whatever order the files load", async ({
+  cuadre,
+}) => {
+  const payment = await cuadre.captured();
+  await cuadre.hearOf(payment, "take-back");
+  await cuadre.recoverAfter();
+  const earlier = await cuadre.pspReport();
+  await cuadre.surprise(payment, "charge");
+  for (const file of [await cuadre.pspReport(), earlier]) await cuadre.upload(file);
+
+  expect(await cuadre.reconcile()).toMatchObject([{ reason: "STATUS_MISMATCH" }]);
+  expect(await cuadre.bothBalances(payment)).toEqual([100_000, 100_000]);
+});

@@ -99,13 +99,17 @@ END $$;
 -- A reversal and a line of the same amount cancel out. Of the lines that still stand, one is compared with the
 -- record, and each further one is a difference of its own.
 CREATE OR REPLACE FUNCTION judge_subjects(p_subject_ids uuid[]) RETURNS finding[] LANGUAGE sql STABLE AS $$
-  WITH netted AS (
-    SELECT l.*, m.subject_id,
-           row_number() OVER (PARTITION BY m.subject_id, l.amount, l.currency, l.is_reversal ORDER BY l.id)
-             > count(*) OVER (PARTITION BY m.subject_id, l.amount, l.currency)
-             - count(*) OVER (PARTITION BY m.subject_id, l.amount, l.currency, l.is_reversal) AS stands
+  WITH lines AS (
+    SELECT l.*, m.subject_id, bool_or(l.is_reversal) OVER (PARTITION BY m.subject_id, l.charge_reference) AS is_undone
       FROM line_matches m, LATERAL (SELECT * FROM settlement_lines WHERE id = m.line_id LIMIT 1) l
      WHERE m.subject_id = ANY (p_subject_ids)
+  ), netted AS (
+    -- Files load in any order. A reversal cancels the charge that it names, or else the earliest.
+    SELECT *, row_number() OVER (PARTITION BY subject_id, amount, currency, is_reversal
+                                 ORDER BY is_undone DESC, occurred_at, id)
+              > count(*) OVER (PARTITION BY subject_id, amount, currency)
+              - count(*) OVER (PARTITION BY subject_id, amount, currency, is_reversal) AS stands
+      FROM lines
   ), sides AS (
     SELECT l, r, l.stands AND NOT l.is_reversal AS moved,
            row_number() OVER (PARTITION BY l.subject_id ORDER BY l.stands DESC, l.is_reversal,
