@@ -99,6 +99,11 @@ export async function column<Value>(db: Queryable, text: string, values?: unknow
   return rows.flatMap((row) => Object.values(row));
 }
 
+/** The only column of the first row, if there is one. */
+export async function maybeScalar<Value>(db: Queryable, text: string, values?: unknown[]): Promise<Value | undefined> {
+  return (await column<Value>(db, text, values))[0];
+}
+
 export async function scalar<Value>(db: Queryable, text: string, values?: unknown[]): Promise<Value> {
   return Object.values(await oneRow<Record<string, Value>>(db, text, values))[0] as Value;
 }

@@ -1,10 +1,10 @@
 import type { Break, Page } from "../../contract/resources.ts";
 import type { BreakFilter, NumberedPage } from "../../contract/schemas.ts";
-import { column, type Queryable, scalar } from "../../platform/database.ts";
-import { type PageRow, toPage } from "../../platform/paging.ts";
+import { maybeScalar, type Queryable, scalar } from "../../platform/database.ts";
+import { queryPage } from "../../platform/paging.ts";
 
-export async function findBreak(db: Queryable, id: string): Promise<Break | undefined> {
-  return (await column<Break>(db, "SELECT break_json(b) FROM breaks b WHERE id = $1", [id]))[0];
+export function findBreak(db: Queryable, id: string): Promise<Break | undefined> {
+  return maybeScalar(db, "SELECT break_json(b) FROM breaks b WHERE id = $1", [id]);
 }
 
 export function declareNotMoved(
@@ -16,24 +16,26 @@ export function declareNotMoved(
   return scalar(db, "SELECT declare_not_moved($1, $2, $3)", [breakId, operator, reason]);
 }
 
-export async function listBreaks(db: Queryable, { status, reason, cursor, limit }: BreakFilter): Promise<Page<Break>> {
-  const rows = await db.query<PageRow<Break>>(
+export function listBreaks(db: Queryable, { status, reason, cursor, limit }: BreakFilter): Promise<Page<Break>> {
+  return queryPage(
+    db,
     `SELECT id AS cursor, break_json(b) AS item FROM breaks b
       WHERE ($1::text IS NULL OR status = $1)
         AND ($2::text IS NULL OR reason = $2)
         AND ($3::uuid IS NULL OR (created_at, id) > ((SELECT created_at FROM breaks WHERE id = $3), $3))
-      ORDER BY created_at, id LIMIT $4`,
-    [status, reason, cursor, limit + 1],
+      ORDER BY created_at, id`,
+    [status, reason, cursor],
+    limit,
   );
-  return toPage(rows, limit);
 }
 
-export async function listAuditEntries(db: Queryable, { cursor = "0", limit }: NumberedPage): Promise<Page<object>> {
-  const rows = await db.query<PageRow<object>>(
+export function listAuditEntries(db: Queryable, { cursor = "0", limit }: NumberedPage): Promise<Page<object>> {
+  return queryPage(
+    db,
     `SELECT id::text AS cursor, json_build_object('occurredAt', iso_time(occurred_at), 'actor', actor, 'action', action,
                                                   'paymentId', payment_id, 'evidence', evidence) AS item
-       FROM audit_log WHERE id > $1 ORDER BY id LIMIT $2`,
-    [cursor, limit + 1],
+       FROM audit_log WHERE id > $1 ORDER BY id`,
+    [cursor],
+    limit,
   );
-  return toPage(rows, limit);
 }

@@ -2,19 +2,20 @@ import type { PaymentEvent } from "../../contract/events.ts";
 import type { Page } from "../../contract/resources.ts";
 import type { NumberedPage } from "../../contract/schemas.ts";
 import type { Queryable } from "../../platform/database.ts";
-import { type PageRow, toPage } from "../../platform/paging.ts";
+import { type PageRow, queryPage } from "../../platform/paging.ts";
 
-export async function listPaymentEvents(
+export function listPaymentEvents(
   db: Queryable,
   paymentId: string,
   { cursor = "0", limit }: NumberedPage,
 ): Promise<Page<PaymentEvent>> {
-  const rows = await db.query<PageRow<PaymentEvent>>(
+  return queryPage(
+    db,
     `SELECT sequence::text AS cursor, body AS item FROM outbox
-      WHERE stream_id = $1 AND sequence > $2::bigint ORDER BY id LIMIT $3`,
-    [paymentId, cursor, limit + 1],
+      WHERE stream_id = $1 AND sequence > $2::bigint ORDER BY id`,
+    [paymentId, cursor],
+    limit,
   );
-  return toPage(rows, limit);
 }
 
 /** The feed has no last page, so every page with events has a cursor to go on from. */

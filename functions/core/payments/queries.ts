@@ -1,15 +1,16 @@
 import type { Page, Payment } from "../../contract/resources.ts";
 import type { PaymentFilter } from "../../contract/schemas.ts";
-import { column, type Queryable } from "../../platform/database.ts";
-import { type PageRow, toPage } from "../../platform/paging.ts";
+import { maybeScalar, type Queryable } from "../../platform/database.ts";
+import { queryPage } from "../../platform/paging.ts";
 
-export async function findPayment(db: Queryable, merchantId: string, id: string): Promise<Payment | undefined> {
+export function findPayment(db: Queryable, merchantId: string, id: string): Promise<Payment | undefined> {
   const sql = "SELECT payment_json(p) FROM payments p WHERE id = $1 AND merchant_id = $2";
-  return (await column<Payment>(db, sql, [id, merchantId]))[0];
+  return maybeScalar(db, sql, [id, merchantId]);
 }
 
-export async function listPayments(db: Queryable, merchantId: string, filter: PaymentFilter): Promise<Page<Payment>> {
-  const rows = await db.query<PageRow<Payment>>(
+export function listPayments(db: Queryable, merchantId: string, filter: PaymentFilter): Promise<Page<Payment>> {
+  return queryPage(
+    db,
     `SELECT id AS cursor, payment_json(p) AS item FROM payments p
       WHERE merchant_id = $1
         AND ($2::text IS NULL OR order_id = $2)
@@ -17,8 +18,8 @@ export async function listPayments(db: Queryable, merchantId: string, filter: Pa
         AND ($4::timestamptz IS NULL OR created_at >= $4)
         AND ($5::timestamptz IS NULL OR created_at < $5)
         AND ($6::uuid IS NULL OR (created_at, id) < ((SELECT created_at FROM payments WHERE id = $6), $6))
-      ORDER BY created_at DESC, id DESC LIMIT $7`,
-    [merchantId, filter.orderId, filter.status, filter.from, filter.to, filter.cursor, filter.limit + 1],
+      ORDER BY created_at DESC, id DESC`,
+    [merchantId, filter.orderId, filter.status, filter.from, filter.to, filter.cursor],
+    filter.limit,
   );
-  return toPage(rows, filter.limit);
 }

@@ -1,5 +1,5 @@
 import type { Reconciliation } from "../../contract/resources.ts";
-import { column, type Database, type Queryable, scalar } from "../../platform/database.ts";
+import { type Database, maybeScalar, type Queryable, scalar } from "../../platform/database.ts";
 import type { Budget } from "../../platform/time.ts";
 
 const LINES_PER_STEP = 20_000;
@@ -18,8 +18,8 @@ export async function queueDailyRun(db: Queryable): Promise<void> {
   );
 }
 
-export async function findRun(db: Queryable, id: string): Promise<Reconciliation | undefined> {
-  return (await column<Reconciliation>(db, "SELECT run_json(r) FROM reconciliation_runs r WHERE id = $1", [id]))[0];
+export function findRun(db: Queryable, id: string): Promise<Reconciliation | undefined> {
+  return maybeScalar(db, "SELECT run_json(r) FROM reconciliation_runs r WHERE id = $1", [id]);
 }
 
 /** Carries the queued runs as far as time allows. The next invocation goes on from there. */

@@ -1,22 +1,23 @@
 import type { Page, Refund } from "../../contract/resources.ts";
 import type { RefundFilter } from "../../contract/schemas.ts";
-import { column, type Queryable } from "../../platform/database.ts";
-import { type PageRow, toPage } from "../../platform/paging.ts";
+import { maybeScalar, type Queryable } from "../../platform/database.ts";
+import { queryPage } from "../../platform/paging.ts";
 
-export async function findRefund(db: Queryable, merchantId: string, id: string): Promise<Refund | undefined> {
+export function findRefund(db: Queryable, merchantId: string, id: string): Promise<Refund | undefined> {
   const sql = "SELECT refund_json(r) FROM refunds r WHERE id = $1 AND merchant_id = $2";
-  return (await column<Refund>(db, sql, [id, merchantId]))[0];
+  return maybeScalar(db, sql, [id, merchantId]);
 }
 
-export async function listRefunds(db: Queryable, merchantId: string, filter: RefundFilter): Promise<Page<Refund>> {
-  const rows = await db.query<PageRow<Refund>>(
+export function listRefunds(db: Queryable, merchantId: string, filter: RefundFilter): Promise<Page<Refund>> {
+  return queryPage(
+    db,
     `SELECT id AS cursor, refund_json(r) AS item FROM refunds r
       WHERE merchant_id = $1
         AND ($2::uuid IS NULL OR payment_id = $2)
         AND ($3::text IS NULL OR status = $3)
         AND ($4::uuid IS NULL OR (created_at, id) < ((SELECT created_at FROM refunds WHERE id = $4), $4))
-      ORDER BY created_at DESC, id DESC LIMIT $5`,
-    [merchantId, filter.paymentId, filter.status, filter.cursor, filter.limit + 1],
+      ORDER BY created_at DESC, id DESC`,
+    [merchantId, filter.paymentId, filter.status, filter.cursor],
+    filter.limit,
   );
-  return toPage(rows, filter.limit);
 }
