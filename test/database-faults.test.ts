@@ -1,9 +1,6 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { expect } from "vitest";
-import { startGateway } from "../infra/local/gateway.ts";
-import { startLambdas } from "../infra/local/lambdas.ts";
-import { client } from "./support/client.ts";
 import { CHARGE, test } from "./support/cuadre.ts";
 
 /** An instance whose connection is cut once, just as the database answers this call: the commit stands, unheard. */
@@ -28,11 +25,7 @@ async function shopThatLosesTheAnswerTo(cuadre, sqlFunction) {
   cuadre.cleanup.add(() => proxy.close());
 
   const DATABASE_URL = Object.assign(new URL(database), { host: `127.0.0.1:${proxy.address().port}` }).href;
-  const lambdas = startLambdas({ ...cuadre.environment, DATABASE_URL, DATABASE_POOL_SIZE: "1" });
-  cuadre.cleanup.add(lambdas.stop);
-  const gateway = await startGateway(0, lambdas.invoke);
-  cuadre.cleanup.add(gateway.close);
-  return client(`${gateway.url}/v1`, cuadre.settings.merchants[0].apiKey);
+  return (await cuadre.anotherInstance({ DATABASE_URL, DATABASE_POOL_SIZE: "1" })).shop;
 }
 
 test("when the connection drops as the claim commits, the PSP is not called, and the payment converges on one charge", async ({

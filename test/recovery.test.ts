@@ -1,8 +1,6 @@
 import { expect } from "vitest";
 import { CHARGE, SEARCH, test } from "./support/cuadre.ts";
-import { fault } from "./support/wiretap.ts";
-
-const searchLags = fault.rewrite((result) => ({ ...result, data: [] }));
+import { fault, findsNothing } from "./support/wiretap.ts";
 
 test.for(["tok_sim_timeoutCharged", "tok_sim_timeoutLost", "tok_sim_errorCharged"])(
   "%s gives UNKNOWN, and recovery ends with one charge",
@@ -76,7 +74,7 @@ test("when the PSP's search lags, the charge goes again under the same key and i
   shop,
 }) => {
   const payment = await cuadre.unknown();
-  cuadre.psp.on(SEARCH, searchLags);
+  cuadre.psp.on(SEARCH, findsNothing);
   await cuadre.recoverAfter();
 
   expect(cuadre.psp.callsTo(CHARGE)).toHaveLength(2);
@@ -93,7 +91,7 @@ test("a refusal of the second call says nothing of the first", async ({ cuadre, 
     async () => ({ status: 502, body: "<html>Bad Gateway</html>" }),
   ];
   for (const refusal of refusals) {
-    cuadre.psp.on(SEARCH, searchLags);
+    cuadre.psp.on(SEARCH, findsNothing);
     cuadre.psp.on(CHARGE, refusal);
     await cuadre.recoverAfter();
     expect(await shop.payment(payment)).toMatchObject({ status: "UNKNOWN" });
@@ -142,7 +140,7 @@ test("a charge is not sent again once the PSP may have forgotten its key: it bec
   shop,
 }) => {
   const payment = await cuadre.unknown();
-  cuadre.psp.on(SEARCH, searchLags);
+  cuadre.psp.on(SEARCH, findsNothing);
   await cuadre.recoverAfter("23 hours 1 minute");
 
   expect(cuadre.psp.callsTo(CHARGE)).toHaveLength(1);
@@ -196,7 +194,7 @@ test("a charge stays UNKNOWN while the PSP says 'not found' and the first call i
 
 test("a worker that wakes with no time left sends nothing", async ({ cuadre, shop }) => {
   const { body: refund } = await shop.refund(await cuadre.captured());
-  await cuadre.lambdas.invoke("refund-worker", { Records: [{ body: JSON.stringify(refund) }] }, 0);
+  await cuadre.deliverCommand(refund, 0);
 
   expect(cuadre.psp.calls).toHaveLength(1);
   expect(await cuadre.sql("SELECT status, attempts FROM refunds")).toEqual([{ status: "PENDING", attempts: 0 }]);

@@ -5,10 +5,6 @@ import { fault } from "./support/wiretap.ts";
 
 const invalid = fault.status(400, { type: "invalid_request_error", code: "charge_disputed" });
 
-function redeliver(cuadre, { refundId }) {
-  return cuadre.lambdas.invoke("refund-worker", { Records: [{ body: JSON.stringify({ refundId }) }] });
-}
-
 test("a partial refund and then the rest go through the queue to the PSP", async ({ cuadre, shop }) => {
   const payment = await cuadre.captured();
   const partial = await shop.refund(payment, { amount: 30_000, reason: "damaged" });
@@ -121,7 +117,7 @@ test("a command that SQS redelivers after the PSP accepted it makes one refund",
   await expect
     .poll(async () => (await cuadre.drain("refunds").then(() => shop.refundState(refund))).status)
     .toBe("SUCCEEDED");
-  await redeliver(cuadre, refund);
+  await cuadre.deliverCommand(refund);
 
   expect(cuadre.psp.callsTo(REFUND)).toHaveLength(2);
   expect((await cuadre.books()).refunds).toHaveLength(1);
@@ -160,7 +156,7 @@ test("a refusal after an unanswered call frees nothing", async ({ cuadre, shop }
   cuadre.psp.on(REFUND, fault.after(fault.status(500)), invalid);
   cuadre.psp.on(LIST_REFUNDS, fault.status(500));
   await cuadre.sendRefunds();
-  await redeliver(cuadre, refund);
+  await cuadre.deliverCommand(refund);
 
   expect(cuadre.psp.callsTo(REFUND)).toHaveLength(2);
   expect(await shop.payment(payment)).toMatchObject({ refundedAmount: 100_000 });

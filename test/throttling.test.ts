@@ -1,12 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { Valkey } from "iovalkey";
 import { describe, expect, onTestFinished, vi } from "vitest";
-import { startGateway } from "../infra/local/gateway.ts";
-import { startLambdas } from "../infra/local/lambdas.ts";
-import { client } from "./support/client.ts";
 import { CHARGE, REFUND, SEARCH, test } from "./support/cuadre.ts";
 import { startRedis } from "./support/valkey.ts";
-import { fault } from "./support/wiretap.ts";
+import { fault, findsNothing } from "./support/wiretap.ts";
 
 const payNewOrder = (shop, changes) => shop.pay({ orderId: randomUUID(), ...changes });
 
@@ -105,7 +102,7 @@ describe("one instance, counting in memory", () => {
       skip(5);
     }
 
-    for (const lookup of [fault.rewrite((found) => ({ ...found, data: [] })), fault.status(429)]) {
+    for (const lookup of [findsNothing, fault.status(429)]) {
       cuadre.psp.on(SEARCH, ...Array(10).fill(lookup));
       await cuadre.recoverAfter();
       expect((await payNewOrder(shop)).status).toBe(201);
@@ -166,14 +163,9 @@ describe("two instances that share Valkey", () => {
     },
     environment: ({ redis }, use) => use({ REDIS_URL: redis.url }),
     shops: async ({ cuadre, redis }, use) => {
-      const second = startLambdas(cuadre.environment);
-      cuadre.cleanup.add(second.stop);
-      const gateway = await startGateway(0, second.invoke);
-      cuadre.cleanup.add(gateway.close);
+      const { lambdas: second, shop } = await cuadre.anotherInstance();
       await untilConnected([cuadre.lambdas, second], redis);
-      await use(
-        Object.assign([cuadre.shop, client(`${gateway.url}/v1`, cuadre.settings.merchants[0].apiKey)], { second }),
-      );
+      await use(Object.assign([cuadre.shop, shop], { second }));
     },
   });
 

@@ -1,8 +1,6 @@
 import { expect } from "vitest";
 import { CHARGE, LIST_REFUNDS, REFUND, SEARCH, test } from "./support/cuadre.ts";
-import { fault } from "./support/wiretap.ts";
-
-const findsNothing = fault.rewrite((result) => ({ ...result, data: [] }));
+import { fault, findsNothing } from "./support/wiretap.ts";
 
 async function declare(cuadre, body = { reason: "Not in the dashboard" }) {
   const [{ id }] = await cuadre.breaks();
@@ -48,7 +46,7 @@ test("a refund whose dead letter is redriven after the PSP may have forgotten it
   await cuadre.sendRefunds();
 
   await cuadre.passTime("25 hours");
-  await cuadre.lambdas.invoke("refund-worker", { Records: [{ body: JSON.stringify({ refundId: refund.refundId }) }] });
+  await cuadre.deliverCommand(refund);
   expect(cuadre.psp.callsTo(REFUND)).toHaveLength(1);
   expect(await cuadre.breaks()).toMatchObject([
     { reason: "UNRESOLVED_OUTCOME", detail: "The last word from the PSP: not found." },

@@ -152,7 +152,7 @@ export const guards = [
   },
   {
     name: "the business days",
-    tests: "reconciliation",
+    tests: "missing-money",
     edits: [[sql("reconciliation"), "THEN 3 ELSE 1 END", "THEN 1 ELSE 1 END"]],
   },
   {

@@ -1,4 +1,4 @@
-import { fault, gate, Wiretap } from "../support/wiretap.ts";
+import { fault, findsNothing, gate, Wiretap } from "../support/wiretap.ts";
 
 const SHORT_TIMEOUT_MS = 60;
 
@@ -60,8 +60,7 @@ export class Network {
     else if (strikes("PSP answer garbled")) this.#meddle = fault.after(garbled);
     else if (strikes("PSP answer replaced by a 5xx")) this.#meddle = fault.after(badGateway);
     else if (strikes("PSP throttling")) this.#meddle = fault.status(429);
-    else if (name.startsWith("find") && strikes("PSP lookup lagging"))
-      this.#meddle = fault.rewrite((found) => ({ ...found, data: [] }));
+    else if (name.startsWith("find") && strikes("PSP lookup lagging")) this.#meddle = findsNothing;
     else if (strikes("PSP connection reset")) {
       const faults = [fault.after(fault.reset), fault.status(429)];
       this.#meddle = (...args) => faults.shift()(...args);

@@ -6,7 +6,9 @@ import { test as base, expect, inject, vi } from "vitest";
 import { checkInvariants } from "../../functions/core/ledger/invariants.ts";
 import { openDatabase } from "../../functions/platform/database.ts";
 import { Cleanup } from "../../infra/local/cleanup.ts";
+import { startGateway } from "../../infra/local/gateway.ts";
 import { localSecrets } from "../../infra/local/home.ts";
+import { startLambdas } from "../../infra/local/lambdas.ts";
 import { scratchDatabase, scratchDirectory } from "../../infra/local/scratch.ts";
 import { startSystem } from "../../infra/local/system.ts";
 import { deliverNext } from "../../infra/local/triggers.ts";
@@ -96,6 +98,12 @@ class Cuadre {
     return body;
   }
 
+  async capturedAt(at) {
+    const payment = await this.captured();
+    await this.sql("UPDATE payments SET captured_at = $2 WHERE id = $1", [payment.id, at]);
+    return { ...payment, createdAt: at };
+  }
+
   /** The PSP charges, and its answer is lost. */
   async unknown(changes, key) {
     this.psp.on(CHARGE, fault.after(fault.status(500)));
@@ -146,6 +154,20 @@ class Cuadre {
   async sendRefunds() {
     await this.relayAll();
     await this.drain("refunds");
+  }
+
+  /** Hands the worker a refund's command, as SQS does when it redelivers one. */
+  deliverCommand({ refundId }, timeoutMs) {
+    return this.lambdas.invoke("refund-worker", { Records: [{ body: JSON.stringify({ refundId }) }] }, timeoutMs);
+  }
+
+  /** Another instance of the functions on the same database, and the first shop's client for it. */
+  async anotherInstance(changes) {
+    const lambdas = startLambdas({ ...this.environment, ...changes });
+    this.cleanup.add(lambdas.stop);
+    const gateway = await startGateway(0, lambdas.invoke);
+    this.cleanup.add(gateway.close);
+    return { lambdas, shop: client(`${gateway.url}/v1`, this.settings.merchants[0].apiKey) };
   }
 
   /** Waits for the simulator's webhook of this type. */

@@ -17,6 +17,8 @@ export const fault = {
   },
 };
 
+export const findsNothing = fault.rewrite((found) => ({ ...found, data: [] }));
+
 /** Sits between Cuadre and the simulator: it records each call, and can meddle with the next ones. */
 export class Wiretap {
   calls = [];
