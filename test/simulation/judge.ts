@@ -43,7 +43,7 @@ export class Judge {
   #lastNews = new Map();
   #subscriber = new Map();
   #fees = new Map();
-  #violation;
+  #violations = [];
 
   constructor(books) {
     this.books = books;
@@ -51,11 +51,12 @@ export class Judge {
 
   /** Remembered, not thrown, because the caller may be deep inside a handler or a server. */
   require(condition, message, orderId) {
-    if (!condition) this.#violation ??= new Violation(message, orderId);
+    if (!condition) this.#violations.push(new Violation(message, orderId));
   }
 
   throwIfViolated() {
-    if (this.#violation) throw this.#violation;
+    const [first, ...others] = this.#violations;
+    if (first) throw Object.assign(first, { others });
   }
 
   /** The PSP charged this payment of its own accord. */

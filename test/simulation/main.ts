@@ -58,6 +58,7 @@ async function simulate(serverUrl, seed) {
       `Seed ${seed}: VIOLATION. ${"orderId" in error ? error.message : error.stack}\n`,
       ...excerpt(chance.history, error.orderId),
     );
+    if (error.others?.length) print("\nAlso:", ...error.others.slice(0, HISTORY_LINES).map(({ message }) => message));
     print(`\nTo repeat it: npm run simulate -- --seed ${seed} --operations ${options.operations}`);
     return false;
   } finally {
