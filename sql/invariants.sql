@@ -21,7 +21,7 @@ SELECT p.id AS payment_id, p.captured_amount, sum(t.amount) AS booked
 
 -- invariant: the ledger holds what each dispute withholds
 SELECT d.id AS dispute_id, d.status, d.amount, -sum(t.amount) AS booked
-  FROM disputes d LEFT JOIN psp_movements t ON t.kind = 'dispute' AND split_part(t.cause, ':', 2) = d.id::text
+  FROM disputes d LEFT JOIN psp_movements t ON t.kind = 'dispute' AND t.record_id = d.id::text
  GROUP BY d.id HAVING withheld_by(d) <> coalesce(-sum(t.amount), 0);
 
 -- invariant: the ledger holds each refund that succeeded, and no other
@@ -34,7 +34,7 @@ SELECT r.id AS refund_id, r.status, r.amount, paid.amount AS booked, returned.am
 
 -- invariant: a payment's events are numbered from 1 with no gap
 SELECT p.id AS payment_id, p.last_sequence, count(o.id) AS events
-  FROM payments p LEFT JOIN outbox o ON o.stream_id = p.id AND o.destination = 'events'
+  FROM payments p LEFT JOIN outbox o ON o.stream_id = p.id AND o.destination = 'events' AND NOT o.is_replay
  GROUP BY p.id
 HAVING count(o.id) <> p.last_sequence OR count(DISTINCT o.sequence) <> p.last_sequence OR max(o.sequence) > p.last_sequence;
 
@@ -42,10 +42,11 @@ HAVING count(o.id) <> p.last_sequence OR count(DISTINCT o.sequence) <> p.last_se
 SELECT p.id AS payment_id, p.status, latest.type AS latest_event
   FROM payments p LEFT JOIN (
     SELECT DISTINCT ON (stream_id) stream_id, type, body->'payment'->>'status' AS status FROM outbox
-     WHERE type IN ('PaymentCaptured', 'PaymentFailed', 'PaymentReversed', 'UnexpectedCharge') ORDER BY stream_id, id DESC
+     WHERE type IN ('PaymentCaptured', 'PaymentFailed', 'PaymentReversed', 'UnexpectedCharge') AND NOT is_replay
+     ORDER BY stream_id, id DESC
   ) latest ON latest.stream_id = p.id
  WHERE p.status IS DISTINCT FROM latest.status
-   AND (latest.status IS NOT NULL OR p.status IN ('CAPTURED', 'FAILED', 'REVERSED'));
+   AND (latest.status IS NOT NULL OR p.status IN ('FAILED', 'REVERSED') OR (p.status = 'CAPTURED' AND NOT p.is_imported));
 
 -- invariant: nothing undecided is forgotten
 SELECT undecided.id, undecided.status
@@ -56,3 +57,22 @@ SELECT undecided.id, undecided.status
 
 -- invariant: no payment token outlives its charge
 SELECT id AS payment_id, status FROM payments WHERE source IS NOT NULL AND status IN ('CAPTURED', 'REVERSED', 'FAILED');
+
+-- invariant: the last checkpoint of the balances is the sum of the transfers before it
+SELECT account, currency, sum(amount) AS difference
+  FROM (SELECT max(as_of) AS checked_at FROM ledger_checkpoints) latest, LATERAL (
+    SELECT account, currency, balance AS amount FROM ledger_checkpoints WHERE as_of = checked_at
+    UNION ALL SELECT debit_account, currency, -amount FROM ledger_transfers WHERE posted_at < checked_at
+    UNION ALL SELECT credit_account, currency, amount FROM ledger_transfers WHERE posted_at < checked_at
+  ) entries
+ GROUP BY account, currency HAVING sum(amount) <> 0;
+
+-- invariant: the ledger holds the fees of the settlement lines that count
+SELECT account, currency, sum(amount) AS difference
+  FROM (SELECT 'fees:' || l.psp_account AS account, net_currency AS currency,
+               fee * (coalesce(later.status <> 'LOADED', true)::int - coalesce(m.is_foreign, false)::int) AS amount
+          FROM settlement_lines l JOIN settlement_files f ON f.id = l.file_id AND f.status = 'LOADED'
+          LEFT JOIN settlement_files later ON later.id = l.replaced_by LEFT JOIN line_matches m ON m.line_id = l.id
+        UNION ALL SELECT debit_account, currency, -amount FROM ledger_transfers WHERE debit_account LIKE 'fees:%'
+        UNION ALL SELECT credit_account, currency, amount FROM ledger_transfers WHERE credit_account LIKE 'fees:%') entries
+ GROUP BY account, currency HAVING sum(amount) <> 0;

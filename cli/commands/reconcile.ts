@@ -1,12 +1,13 @@
 import { basename } from "node:path";
 import { DateTime, Info } from "luxon";
-import { savePspAccount } from "../../functions/core/access/accounts.ts";
+import { knownTimeZone, savePspAccount } from "../../functions/core/access/accounts.ts";
 import { type Comparison, compareExport, loadExport } from "../../functions/core/reconciliation/exports.ts";
-import { ingestFile } from "../../functions/core/settlements/ingest.ts";
+import { loadDueFile, registerFile } from "../../functions/core/settlements/ingest.ts";
 import { type Database, openDatabase } from "../../functions/platform/database.ts";
 import { migrate } from "../../functions/platform/migrations.ts";
 import { BadFile } from "../../functions/platform/tabular/errors.ts";
 import { parseTime } from "../../functions/platform/tabular/times.ts";
+import { NO_DEADLINE } from "../../functions/platform/time.ts";
 import { openReport } from "../../functions/psp/open-report.ts";
 import { openExport } from "../../functions/psp/plain/export.ts";
 import type { Cleanup } from "../../infra/local/cleanup.ts";
@@ -33,9 +34,9 @@ export async function reconcile(cleanup: Cleanup, reports: string[], options: Op
   const db = openDatabase({ url: await scratchDatabase(cleanup, await scratchServer(cleanup)) });
   cleanup.add(() => void db.close());
   await migrate(db);
-  if (!(await savePspAccount(db, { name: ACCOUNT, timeZone: options.timezone, lagBusinessDays: 0 }))) {
-    throw new BadInput(`--timezone ${options.timezone} is not known to PostgreSQL.`);
-  }
+  const timeZone = await knownTimeZone(db, options.timezone);
+  if (!timeZone) throw new BadInput(`--timezone ${options.timezone} is not known to PostgreSQL.`);
+  await savePspAccount(db, ACCOUNT, { timeZone });
 
   await withFile(options.ours, async (bytes) => loadExport(db, ACCOUNT, await openExport(bytes, options.timezone)));
   for (const [index, path] of reports.entries()) await loadFile(db, path, String(index));
@@ -61,8 +62,9 @@ function periodEnd(name: "from" | "to", options: Options): Date | null {
 function loadFile(db: Database, path: string, version: string): Promise<void> {
   return withFile(path, async (source, bytes) => {
     const arrival = { key: `${ACCOUNT}/${basename(path)}`, version, bytes, receivedAt: new Date() };
-    const { rejection } = await ingestFile(db, { ...arrival, open: (timeZone) => openReport(source, timeZone) });
-    if (rejection) throw new BadFile(rejection);
+    const id = await registerFile(db, arrival);
+    const file = await loadDueFile(db, ({ timeZone }) => openReport(source, timeZone), NO_DEADLINE, id);
+    if (file?.rejection) throw new BadFile(file.rejection);
   });
 }
 

@@ -19,12 +19,22 @@ export const breakReasons = [
   "STATUS_MISMATCH",
   "DUPLICATE_AT_PSP",
   "UNRESOLVED_OUTCOME",
+  "LEDGER_MISMATCH",
+  "ORDER_NOT_PAID",
+  "ORDER_PAID_WITHOUT_PAYMENT",
+  "CANCELLED_ORDER_CHARGED",
   "FILE_MISSING",
+  "FILE_UNBALANCED",
   "UNRECOGNISED_LINE",
 ] as const;
+export const breakKinds = ["CHARGE", "REFUND", "CHARGEBACK", "ORDER"] as const;
+export const orderStatuses = ["created", "payment_pending", "paid", "fulfilled", "cancelled", "refunded"] as const;
+export const operatorRoles = ["viewer", "support", "finance", "admin"] as const;
 
 export type PaymentStatus = (typeof paymentStatuses)[number];
 export type RefundStatus = (typeof refundStatuses)[number];
+export type OrderStatus = (typeof orderStatuses)[number];
+export type OperatorRole = (typeof operatorRoles)[number];
 export type RecordKind = "CHARGE" | "REFUND";
 
 export type DeclineCode =
@@ -84,16 +94,25 @@ export interface Dispute {
   currency: string;
   status: DisputeStatus;
   reason: string | null;
-  pspReference: string;
+  pspReference: string | null;
   createdAt: string;
+}
+
+export interface Order {
+  orderId: string;
+  status: OrderStatus;
+  amount: number;
+  currency: string;
+  updatedAt: string;
 }
 
 export interface Break {
   id: string;
   reason: (typeof breakReasons)[number];
   status: (typeof breakStatuses)[number];
-  kind: RecordKind | "DISPUTE" | null;
+  kind: (typeof breakKinds)[number] | null;
   pspAccount: string;
+  merchantId: string | null;
   paymentId: string | null;
   refundId: string | null;
   orderId: string | null;
@@ -104,6 +123,10 @@ export interface Break {
   currency: string | null;
   pspCurrency: string | null;
   detail: string | null;
+  assignee: string | null;
+  resolution: "EVIDENCE" | "ACCEPTED" | "WRITTEN_OFF" | null;
+  /** Whole days, until now or until it was resolved. */
+  ageDays: number;
   createdAt: string;
   resolvedAt: string | null;
 }
@@ -117,6 +140,8 @@ export interface SettlementFile {
   format: string | null;
   rows: number;
   newRows: number | null;
+  /** Lines of earlier files that this one restates. */
+  replacedRows: number | null;
   rejection: string | null;
   receivedAt: string;
 }
@@ -131,6 +156,41 @@ export interface Reconciliation {
   createdAt: string;
   completedAt: string | null;
 }
+
+/** From gross charges to the payout: charges - refunds - chargebacks - fees + the signed parts - payout = remainder. */
+export interface Bridge {
+  charges: number;
+  refunds: number;
+  chargebacks: number;
+  fees: number;
+  adjustments: number;
+  reserves: number;
+  /** From the batch before, less what goes on to the next. */
+  carried: number;
+  unrecognised: number;
+  /** The net of an older system's lines. */
+  otherSystem: number;
+  payout: number;
+  remainder: number;
+}
+
+export interface Batch extends Bridge {
+  id: string;
+  pspAccount: string;
+  name: string | null;
+  currency: string;
+  lines: number;
+  createdAt: string;
+}
+
+export interface Balance {
+  account: string;
+  currency: string;
+  /** Debits less credits. */
+  balance: number;
+}
+
+export type ImportOutcome = "imported" | "known" | "differs" | "payment_not_found" | "exceeds_charge";
 
 export interface Page<Item> {
   data: Item[];

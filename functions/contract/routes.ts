@@ -1,11 +1,16 @@
 import type * as z from "zod";
+import { limits } from "./limits.ts";
+import type { OperatorRole } from "./resources.ts";
 import * as schemas from "./schemas.ts";
 
 export interface Route {
-  method: "GET" | "POST" | "PUT" | "PATCH";
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
   /** The JSON body; for a GET, the query string. */
   input: z.ZodType;
+  maxBytes?: number;
+  /** The operators who may call it, besides an admin. */
+  roles?: readonly OperatorRole[];
 }
 
 export const merchantRoutes = {
@@ -18,20 +23,60 @@ export const merchantRoutes = {
   listDisputes: { method: "GET", path: "/v1/payments/{id}/disputes", input: schemas.nothing },
   listPaymentEvents: { method: "GET", path: "/v1/payments/{id}/events", input: schemas.numberedPage },
   listEvents: { method: "GET", path: "/v1/events", input: schemas.numberedPage },
+  reportOrder: { method: "PUT", path: "/v1/orders/{orderId}", input: schemas.orderReport },
+  reportOrders: { method: "PUT", path: "/v1/orders", input: schemas.orderReports, maxBytes: limits.bulkBytes },
 } as const satisfies Record<string, Route>;
 
+const ADMIN = [] as const;
+const SUPPORT = ["support"] as const;
+const FINANCE = ["finance"] as const;
+const STAFF = ["support", "finance"] as const;
+const ANYONE = ["viewer", ...STAFF] as const;
+
+function ops<Input extends z.ZodType>(
+  method: Route["method"],
+  path: string,
+  roles: readonly OperatorRole[],
+  input: Input,
+): Route & { input: Input } {
+  return { method, path: `/v1/ops${path}`, roles, input };
+}
+
 export const operatorRoutes = {
-  putPspAccount: { method: "PUT", path: "/v1/ops/psp-accounts/{name}", input: schemas.pspAccountSettings },
-  createMerchant: { method: "POST", path: "/v1/ops/merchants", input: schemas.merchantRequest },
-  updateMerchant: { method: "PATCH", path: "/v1/ops/merchants/{id}", input: schemas.merchantChanges },
-  createUpload: { method: "POST", path: "/v1/ops/uploads", input: schemas.uploadRequest },
-  listFiles: { method: "GET", path: "/v1/ops/settlement-files", input: schemas.fileFilter },
-  startReconciliation: { method: "POST", path: "/v1/ops/reconciliations", input: schemas.reconciliationRequest },
-  getReconciliation: { method: "GET", path: "/v1/ops/reconciliations/{id}", input: schemas.nothing },
-  listBreaks: { method: "GET", path: "/v1/ops/breaks", input: schemas.breakFilter },
-  declareNotMoved: { method: "POST", path: "/v1/ops/breaks/{id}/declare-not-moved", input: schemas.declaration },
-  listAuditEntries: { method: "GET", path: "/v1/ops/audit", input: schemas.numberedPage },
-} as const satisfies Record<string, Route>;
+  createOperator: ops("POST", "/operators", ADMIN, schemas.operatorRequest),
+  listOperators: ops("GET", "/operators", ANYONE, schemas.nothing),
+  removeOperator: ops("DELETE", "/operators/{name}", ADMIN, schemas.nothing),
+  listPspAccounts: ops("GET", "/psp-accounts", ANYONE, schemas.nothing),
+  putPspAccount: ops("PUT", "/psp-accounts/{name}", ADMIN, schemas.pspAccountSettings),
+  createMerchant: ops("POST", "/merchants", ADMIN, schemas.merchantRequest),
+  updateMerchant: ops("PATCH", "/merchants/{id}", ADMIN, schemas.merchantChanges),
+  importRecords: {
+    ...ops("POST", "/merchants/{id}/imports", ADMIN, schemas.importRequest),
+    maxBytes: limits.bulkBytes,
+  },
+
+  createUpload: ops("POST", "/uploads", FINANCE, schemas.uploadRequest),
+  listFiles: ops("GET", "/settlement-files", ANYONE, schemas.fileFilter),
+  startReconciliation: ops("POST", "/reconciliations", STAFF, schemas.reconciliationRequest),
+  getReconciliation: ops("GET", "/reconciliations/{id}", ANYONE, schemas.nothing),
+
+  listBreaks: ops("GET", "/breaks", ANYONE, schemas.breakFilter),
+  getBreak: ops("GET", "/breaks/{id}", ANYONE, schemas.nothing),
+  assignBreak: ops("POST", "/breaks/{id}/assign", STAFF, schemas.assignment),
+  noteBreak: ops("POST", "/breaks/{id}/notes", STAFF, schemas.note),
+  refundBreak: ops("POST", "/breaks/{id}/refund", SUPPORT, schemas.nothing),
+  replayBreak: ops("POST", "/breaks/{id}/replay", SUPPORT, schemas.nothing),
+  resolveBreak: ops("POST", "/breaks/{id}/resolve", FINANCE, schemas.explanation),
+  writeOffBreak: ops("POST", "/breaks/{id}/write-off", FINANCE, schemas.explanation),
+  declareNotMoved: ops("POST", "/breaks/{id}/declare-not-moved", FINANCE, schemas.explanation),
+  listAuditEntries: ops("GET", "/audit", ANYONE, schemas.numberedPage),
+
+  putBooks: ops("PUT", "/books", FINANCE, schemas.booksSettings),
+  getBalances: ops("GET", "/balances", ANYONE, schemas.balanceFilter),
+  getJournal: ops("GET", "/journal", ANYONE, schemas.journalFilter),
+  listBatches: ops("GET", "/batches", ANYONE, schemas.batchFilter),
+  listUnsettled: ops("GET", "/unsettled", ANYONE, schemas.unsettledFilter),
+};
 
 export type MerchantRoutes = typeof merchantRoutes;
 export type OperatorRoutes = typeof operatorRoutes;

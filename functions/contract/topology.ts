@@ -61,6 +61,7 @@ export interface Schedule {
 export const schedules: Record<string, Schedule> = {
   relay: { target: "relay" },
   recovery: { target: "recovery" },
+  ingest: { target: "ingest" },
   reconcile: { target: "reconcile" },
   "daily-reconciliation": { target: "reconcile", dailyAtUtcHour: 6, input: { daily: true } },
 };

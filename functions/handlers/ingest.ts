@@ -1,29 +1,24 @@
 import type { Context, S3Event, S3EventRecord, SQSEvent } from "aws-lambda";
-import { ingestFile } from "../core/settlements/ingest.ts";
+import { type Arrival, loadDueFile, type OpenFile, registerFile } from "../core/settlements/ingest.ts";
 import { settlementBucket } from "../platform/aws/bucket.ts";
+import { describe } from "../platform/log.ts";
 import { openReport } from "../psp/open-report.ts";
 import { type Handler, lambda, type Runtime } from "./wiring.ts";
 
-export function create({ config, db, log }: Runtime): Handler<SQSEvent, void> {
+/** The queue tells of new files. The schedule, which has no records, carries on with one that is unfinished. */
+export function create({ config, db, log }: Runtime): Handler<Partial<SQSEvent>, void> {
   const bucket = settlementBucket(config);
 
-  async function ingest({ eventTime, s3: { object } }: S3EventRecord, context: Context): Promise<void> {
-    const key = decodeURIComponent(object.key.replaceAll("+", " "));
-    const isFolder = key.endsWith("/") && object.size === 0;
-    if (isFolder) return;
-
-    const version = object.versionId ?? "null";
+  async function load(context: Context, id?: string): Promise<void> {
     const finished = new AbortController();
     const deadline = setTimeout(() => finished.abort(), context.getRemainingTimeInMillis());
+    const open: OpenFile = async ({ key, version, afterRow, timeZone }) =>
+      openReport(await bucket.read(key, version, finished.signal), timeZone, afterRow);
     try {
-      const file = await ingestFile(db, {
-        key,
-        version,
-        bytes: object.size,
-        receivedAt: new Date(eventTime),
-        open: async (timeZone) => openReport(await bucket.read(key, version, finished.signal), timeZone),
-      });
-      log[file.rejection ? "warn" : "info"]("A settlement file arrived", { file });
+      const file = await loadDueFile(db, open, context, id);
+      if (file) log[file.rejection ? "warn" : "info"](`A settlement file is ${file.status}`, { file });
+    } catch (error) {
+      log.error("A settlement file will be tried again", describe(error));
     } finally {
       // An unread body would keep its socket.
       clearTimeout(deadline);
@@ -32,12 +27,25 @@ export function create({ config, db, log }: Runtime): Handler<SQSEvent, void> {
   }
 
   return async ({ Records: messages }, context) => {
+    if (!messages) return load(context);
+
+    const ids: string[] = [];
     for (const { body } of messages) {
       // S3's test message has no records.
-      const { Records: arrivals = [] }: Partial<S3Event> = JSON.parse(body);
-      for (const arrival of arrivals) await ingest(arrival, context);
+      const { Records: records = [] }: Partial<S3Event> = JSON.parse(body);
+      for (const arrival of records.map(arrivalOf).filter(isFile)) ids.push(await registerFile(db, arrival));
     }
+    for (const id of ids) await load(context, id);
   };
+}
+
+function arrivalOf({ eventTime, s3: { object } }: S3EventRecord): Arrival {
+  const key = decodeURIComponent(object.key.replaceAll("+", " "));
+  return { key, version: object.versionId ?? "null", bytes: object.size, receivedAt: new Date(eventTime) };
+}
+
+function isFile({ key, bytes }: Arrival): boolean {
+  return bytes > 0 || !key.endsWith("/");
 }
 
 export const handler = lambda(create);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { setOperatorKey } from "../core/access/keys.ts";
+import { setAdminKey } from "../core/access/keys.ts";
 import { loginSecret } from "../platform/aws/secrets.ts";
 import { openDatabase } from "../platform/database.ts";
 import { migrate, provideAppLogin } from "../platform/migrations.ts";
@@ -15,7 +15,7 @@ export function create({ config, readSecret }: Runtime): Handler<unknown, void> 
     try {
       await migrate(owner);
       await provideAppLogin(owner, await readSecret(config.DATABASE_SECRET, loginSecret));
-      await setOperatorKey(owner, operator.name, operator.key);
+      await setAdminKey(owner, operator.name, operator.key);
     } finally {
       await owner.close();
     }

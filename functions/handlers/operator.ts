@@ -1,11 +1,14 @@
-import { operatorRoutes } from "../contract/routes.ts";
-import { operatorAuthenticator } from "../core/access/keys.ts";
+import { Problem } from "../contract/errors.ts";
+import { operatorRoutes, type Route } from "../contract/routes.ts";
+import { type Operator, operatorAuthenticator } from "../core/access/keys.ts";
 import { settlementBucket } from "../platform/aws/bucket.ts";
 import { type HttpHandler, httpHandler, router } from "../platform/http/handler.ts";
 import { accountRoutes } from "./routes/accounts.ts";
+import { bookRoutes } from "./routes/books.ts";
 import { breakRoutes } from "./routes/breaks.ts";
 import { reconciliationRoutes } from "./routes/reconciliations.ts";
 import { settlementFileRoutes } from "./routes/settlement-files.ts";
+import { staffRoutes } from "./routes/staff.ts";
 import { lambda, type Runtime } from "./wiring.ts";
 
 export function create({ config, db, log }: Runtime): HttpHandler {
@@ -14,8 +17,20 @@ export function create({ config, db, log }: Runtime): HttpHandler {
     ...settlementFileRoutes(db, settlementBucket(config)),
     ...reconciliationRoutes(db),
     ...breakRoutes(db),
+    ...bookRoutes(db),
+    ...staffRoutes(db),
   };
-  return httpHandler(log, router(operatorRoutes, operatorAuthenticator(db), routes));
+  const authenticate = operatorAuthenticator(db);
+
+  async function admit(key: string, { roles = [] }: Route): Promise<Operator | undefined> {
+    const operator = await authenticate(key);
+    const allowed = [...roles, "admin"];
+    if (operator && !allowed.includes(operator.role)) {
+      throw new Problem("forbidden", `This needs the role ${allowed.join(" or ")}, and yours is ${operator.role}.`);
+    }
+    return operator;
+  }
+  return httpHandler(log, router(operatorRoutes, admit, routes));
 }
 
 export const handler = lambda(create);

@@ -1,9 +1,11 @@
+import { checkpointBalances } from "../core/ledger/balances.ts";
 import { advanceRuns, queueDailyRun } from "../core/reconciliation/runs.ts";
 import { type Handler, lambda, type Runtime } from "./wiring.ts";
 
 export function create({ db }: Runtime): Handler<{ daily?: boolean }, void> {
   return async ({ daily }, context) => {
     if (daily) await queueDailyRun(db);
+    await checkpointBalances(db, context);
     await advanceRuns(db, context);
   };
 }

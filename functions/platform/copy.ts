@@ -4,14 +4,17 @@ import type { Transaction } from "./database.ts";
 
 type Cell = string | number | boolean | Date | null;
 
+/** How each column comes from an item. */
+export type Columns<Item> = Record<string, (item: Item) => Cell>;
+
 const CHUNK_CHARACTERS = 256 * 1024;
 
-/** Streams items into a table with COPY. `columns` says how each column comes from an item. */
+/** Streams items into a table with COPY. */
 export async function copyInto<Item>(
   { client }: Transaction,
   table: string,
-  columns: Record<string, (item: Item) => Cell>,
-  items: AsyncIterable<Item>,
+  columns: Columns<Item>,
+  items: AsyncIterable<Item> | Item[],
 ): Promise<void> {
   const cellsOf = Object.values(columns);
 

@@ -3,6 +3,8 @@ export interface Budget {
   getRemainingTimeInMillis(): number;
 }
 
+export const NO_DEADLINE: Budget = { getRemainingTimeInMillis: () => Number.POSITIVE_INFINITY };
+
 /** Settles as `work` does, unless the deadline (in epoch milliseconds) comes first. */
 export async function beforeDeadline<Result>(deadline: number, work: Promise<Result>): Promise<Result> {
   let timer: NodeJS.Timeout | undefined;

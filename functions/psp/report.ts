@@ -4,7 +4,9 @@ import type { Layout } from "../platform/tabular/layout.ts";
 import type { Row } from "../platform/tabular/row.ts";
 import type { Table } from "../platform/tabular/table.ts";
 
-export type LineKind = "CHARGE" | "REFUND" | "CHARGEBACK" | "FEE" | "PAYOUT" | "ADJUSTMENT" | "UNRECOGNISED";
+/** CARRY is a balance that the PSP moves from one batch to the next. */
+export type LineKind =
+  "CHARGE" | "REFUND" | "CHARGEBACK" | "FEE" | "PAYOUT" | "ADJUSTMENT" | "RESERVE" | "CARRY" | "UNRECOGNISED";
 
 export interface LineType {
   kind: LineKind;
@@ -23,19 +25,28 @@ export interface SettlementLine extends LineType, Money {
   /** The payment's, on a refund's line too. */
   pspReference: string | null;
   chargeReference: string | null;
-  refundReference: string | null;
-  /** Like `net`, in `netCurrency`. */
+  /** The refund's or the chargeback's. */
+  ownReference: string | null;
+  /** Before the fee, and signed. Like `fee` and `net`, it is in `netCurrency`. */
+  gross: number;
   fee: number;
   net: number;
   netCurrency: string;
   batch: string | null;
+  /** The PSP writes it when the batch is complete. */
+  closesBatch: boolean;
+  /** Its batch is a payout, which has no row of its own. */
+  isPaidOut: boolean;
   occurredAt: number;
   /** How much later it may have been, where the report gives no seconds or no time of day. */
   slackMs: number;
 }
 
+export type LineMoney = Pick<SettlementLine, "amount" | "currency" | "gross" | "fee" | "net" | "netCurrency">;
+
 /** A charge or refund as a user's own system has it. */
 export interface ExportedRecord extends Money {
+  row: number;
   kind: RecordKind;
   orderId: string | null;
   pspReference: string | null;
@@ -61,4 +72,9 @@ export function ourIdIn(row: Row, column: string): string | null {
 
 export function movesPrincipal(kind: LineKind): boolean {
   return kind === "CHARGE" || kind === "REFUND" || kind === "CHARGEBACK";
+}
+
+/** As a change in what the PSP holds. */
+export function signed(amount: number, { kind, isReversal }: LineType): number {
+  return (kind === "CHARGE") === isReversal ? 0 - amount : amount;
 }

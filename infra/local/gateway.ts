@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
+import { unescape as percentDecode } from "node:querystring";
 import { DEFAULT_ROUTE, routeKeys } from "../../functions/contract/routes.ts";
 import type { FunctionName } from "../../functions/contract/topology.ts";
 import type { HttpEvent } from "../../functions/platform/http/requests.ts";
@@ -67,7 +68,12 @@ export function toEvent(
       Object.entries(request.headersDistinct).map(([name, values]) => [name, values?.join(",")]),
     ),
     queryStringParameters: Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name).join(",")])),
-    pathParameters: pattern.exec(`${method} ${path}`)?.groups,
+    pathParameters: Object.fromEntries(
+      Object.entries(pattern.exec(`${method} ${path}`)?.groups ?? {}).map(([name, value]) => [
+        name,
+        percentDecode(value),
+      ]),
+    ),
     body: body.length ? body.toString(isBase64Encoded ? "base64" : "utf8") : undefined,
     isBase64Encoded,
     requestContext: {

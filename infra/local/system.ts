@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { addMerchant, addMerchantKey, listPspAccounts, savePspAccount } from "../../functions/core/access/accounts.ts";
+import { addMerchant, addMerchantKey, savePspAccount } from "../../functions/core/access/accounts.ts";
 import type { Environment } from "../../functions/platform/config.ts";
 import { oneRow, openDatabase, type Queryable } from "../../functions/platform/database.ts";
 import { BUCKET } from "./aws/bucket.ts";
@@ -108,9 +108,7 @@ async function databaseLogins(
 }
 
 async function seed(db: Queryable, { merchants }: LocalSecrets): Promise<void> {
-  if ((await listPspAccounts(db)).length < PSP_ACCOUNTS.length) {
-    for (const name of PSP_ACCOUNTS) await savePspAccount(db, { name, timeZone: "UTC", lagBusinessDays: 2 });
-  }
+  for (const name of PSP_ACCOUNTS) await savePspAccount(db, name);
   for (const merchant of merchants) {
     if (!(await addMerchant(db, merchant, merchant.apiKey))) await addMerchantKey(db, merchant.id, merchant.apiKey);
   }

@@ -1,53 +1,90 @@
 -- Names money that moved with no record to pair with, so that a webhook and a file which both show it give one break.
 CREATE OR REPLACE FUNCTION stray_subject(
-  p_subject_id uuid, p_psp_reference text, p_refund_reference text, p_occurrence bigint DEFAULT 1
+  p_subject_id uuid, p_psp_reference text, p_own_reference text, p_occurrence bigint DEFAULT 1
 ) RETURNS text LANGUAGE sql STABLE AS $$
-  SELECT md5((p_subject_id, p_psp_reference, p_refund_reference, p_occurrence)::text)
+  SELECT md5((p_subject_id, p_psp_reference, p_own_reference, p_occurrence)::text)
 $$;
 
--- For a difference that needs no second look.
-CREATE OR REPLACE FUNCTION open_finding(f finding) RETURNS void LANGUAGE sql AS $$
+CREATE OR REPLACE FUNCTION new_finding(
+  psp_account text, subject text, reason text, kind text = NULL, merchant_id text = NULL, payment_id uuid = NULL,
+  refund_id uuid = NULL, subject_id uuid = NULL, line_id bigint = NULL, order_id text = NULL, psp_reference text = NULL,
+  own_reference text = NULL, internal_amount bigint = NULL, psp_amount bigint = NULL, currency text = NULL,
+  psp_currency text = NULL, detail text = NULL
+) RETURNS finding LANGUAGE sql IMMUTABLE AS $$
+  SELECT (psp_account, subject, reason, kind, merchant_id, payment_id, refund_id, subject_id, line_id, order_id,
+          psp_reference, own_reference, internal_amount, psp_amount, currency, psp_currency, detail)::finding
+$$;
+
+-- A difference is SUSPECTED when one run sees it, and OPEN when another does. Without a run, it needs no second look.
+-- What a person has resolved stays so, until its amounts change.
+CREATE OR REPLACE FUNCTION record_findings(p_run_id uuid, p_findings finding[]) RETURNS void LANGUAGE sql AS $$
   INSERT INTO breaks AS known (
-    psp_account, subject, reason, kind, payment_id, refund_id, line_id, order_id, psp_reference, refund_reference,
-    internal_amount, psp_amount, currency, psp_currency, detail, status)
-  SELECT f.*, 'OPEN'
+    psp_account, subject, reason, kind, merchant_id, payment_id, refund_id, subject_id, line_id, order_id, psp_reference,
+    own_reference, internal_amount, psp_amount, currency, psp_currency, detail, status, last_seen_by)
+  SELECT *, CASE WHEN p_run_id IS NULL THEN 'OPEN' ELSE 'SUSPECTED' END, p_run_id FROM unnest(p_findings)
   ON CONFLICT ON CONSTRAINT one_break_per_difference DO UPDATE
-     SET status = 'OPEN', resolved_at = NULL, detail = coalesce(excluded.detail, known.detail)
+     SET (status, resolution, resolved_at) = (
+           SELECT CASE WHEN stays_resolved OR (known.last_seen_by = p_run_id AND known.resolution IS NULL) THEN known.status
+                       WHEN known.status = 'RESOLVED' THEN excluded.status ELSE 'OPEN' END,
+                  CASE WHEN stays_resolved THEN known.resolution END, CASE WHEN stays_resolved THEN known.resolved_at END
+             FROM coalesce(known.resolution <> 'EVIDENCE'
+                           AND (known.internal_amount, known.psp_amount, known.currency, known.psp_currency)
+                               IS NOT DISTINCT FROM
+                               (excluded.internal_amount, excluded.psp_amount, excluded.currency, excluded.psp_currency),
+                           false) AS stays_resolved),
+         last_seen_by = coalesce(p_run_id, known.last_seen_by),
+         payment_id = coalesce(excluded.payment_id, known.payment_id),
+         subject_id = coalesce(excluded.subject_id, known.subject_id), line_id = coalesce(excluded.line_id, known.line_id),
+         internal_amount = excluded.internal_amount, psp_amount = excluded.psp_amount, currency = excluded.currency,
+         psp_currency = excluded.psp_currency, detail = coalesce(excluded.detail, known.detail)
 $$;
 
 CREATE OR REPLACE FUNCTION open_break(
   p_record_id uuid, p_reason text, p_subject text DEFAULT NULL, p_psp_reference text DEFAULT NULL,
   p_psp_amount bigint DEFAULT NULL, p_psp_currency text DEFAULT NULL, p_detail text DEFAULT NULL
 ) RETURNS void LANGUAGE sql AS $$
-  SELECT open_finding((
-           psp_account, coalesce(p_subject, id::text), p_reason, kind, payment_id, refund_id, NULL, order_id,
-           coalesce(p_psp_reference, psp_reference), refund_reference, amount, p_psp_amount, currency, p_psp_currency,
-           p_detail)::finding)
+  SELECT record_findings(NULL, ARRAY[new_finding(
+           psp_account, coalesce(p_subject, id::text), p_reason, kind, merchant_id, payment_id, refund_id,
+           order_id => order_id, psp_reference => coalesce(p_psp_reference, psp_reference), own_reference => own_reference,
+           internal_amount => amount, psp_amount => p_psp_amount, currency => currency, psp_currency => p_psp_currency,
+           detail => p_detail)])
     FROM our_records WHERE id = p_record_id
 $$;
+
+-- Their differences are gone, even if a person had accepted them or written them off.
+CREATE OR REPLACE FUNCTION resolve_by_evidence(p_break_ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  IF p_break_ids <> '{}' THEN
+    UPDATE breaks SET status = 'RESOLVED', resolution = 'EVIDENCE', resolved_at = coalesce(resolved_at, now())
+     WHERE id = ANY (p_break_ids) AND resolution IS DISTINCT FROM 'EVIDENCE';
+  END IF;
+END $$;
 
 -- A break that a settlement line shows is left to the next run, which must match that line anew.
 CREATE OR REPLACE FUNCTION resolve_break(p_subject text, p_reason text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  UPDATE breaks SET status = 'RESOLVED', resolved_at = now()
-   WHERE subject = p_subject AND reason = p_reason AND status <> 'RESOLVED' AND line_id IS NULL;
+  PERFORM resolve_by_evidence(ARRAY[id]) FROM breaks WHERE subject = p_subject AND reason = p_reason AND line_id IS NULL;
 END $$;
 
--- A difference is SUSPECTED when one run sees it, and OPEN when another does.
-CREATE OR REPLACE FUNCTION record_findings(p_run_id uuid, p_findings finding[]) RETURNS void LANGUAGE sql AS $$
-  INSERT INTO breaks AS known (
-    psp_account, subject, reason, kind, payment_id, refund_id, line_id, order_id, psp_reference, refund_reference,
-    internal_amount, psp_amount, currency, psp_currency, detail, status, last_seen_by)
-  SELECT *, 'SUSPECTED', p_run_id FROM unnest(p_findings)
-  ON CONFLICT ON CONSTRAINT one_break_per_difference DO UPDATE
-     SET status = CASE WHEN known.status = 'RESOLVED' THEN 'SUSPECTED'
-                       WHEN known.last_seen_by = p_run_id THEN known.status ELSE 'OPEN' END,
-         resolved_at = NULL, last_seen_by = p_run_id, line_id = excluded.line_id,
-         psp_amount = excluded.psp_amount, psp_currency = excluded.psp_currency, detail = excluded.detail
+CREATE OR REPLACE FUNCTION audit(p_actor text, p_action text, b breaks, p_evidence json) RETURNS void LANGUAGE sql AS $$
+  INSERT INTO audit_log (actor, action, break_id, payment_id, evidence)
+  VALUES (p_actor, p_action, b.id, b.payment_id, p_evidence)
 $$;
 
-CREATE OR REPLACE FUNCTION announce_break() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION post_write_off(p_cause text, b breaks, p_sign int) RETURNS void LANGUAGE sql AS $$
+  SELECT post_transfer(concat_ws(':', p_cause, b.id, (SELECT max(id) FROM audit_log WHERE break_id = b.id), currency),
+                       'psp:' || b.psp_account, 'write_offs', p_sign * amount::bigint, currency)
+    FROM jsonb_each_text(b.written_off) AS posted (currency, amount)
+$$;
+
+-- A trigger, because breaks open and close in bulk from several places, and none may forget what follows.
+CREATE OR REPLACE FUNCTION follow_break() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
+  IF OLD.resolution = 'WRITTEN_OFF' AND NEW.resolution IS DISTINCT FROM 'WRITTEN_OFF' THEN
+    PERFORM audit('reconciliation', 'write_off_reversed', NEW, json_build_object('amounts', OLD.written_off));
+    PERFORM post_write_off('write_off_reversed', OLD, -1);
+  END IF;
+
   IF (NEW.status = 'OPEN') <> (OLD.status IS NOT DISTINCT FROM 'OPEN') THEN
     INSERT INTO outbox (stream_id, destination, type, body)
     SELECT NEW.id, 'events', event.type, to_json(event) FROM (
@@ -59,12 +96,10 @@ BEGIN
   RETURN NULL;
 END $$;
 
--- A trigger, because breaks open and close in bulk from several places, and none may forget its event.
 -- It is created only once, since replacing it would lock out every capture.
 DO $$
 BEGIN
-  IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = 'breaks'::regclass AND tgname = 'announce_break') THEN
-    CREATE TRIGGER announce_break AFTER INSERT OR UPDATE OF status ON breaks
-      FOR EACH ROW WHEN (NEW.status <> 'SUSPECTED') EXECUTE FUNCTION announce_break();
+  IF NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = 'breaks'::regclass AND tgname = 'follow_break') THEN
+    CREATE TRIGGER follow_break AFTER INSERT OR UPDATE OF status ON breaks FOR EACH ROW EXECUTE FUNCTION follow_break();
   END IF;
 END $$;

@@ -13,16 +13,26 @@ DECLARE
   is_over boolean;
 BEGIN
   PERFORM FROM payments WHERE id = p_payment_id FOR NO KEY UPDATE;
-  SELECT * INTO earlier FROM disputes WHERE payment_id = p_payment_id AND psp_reference = p_state->>'pspReference';
+  dispute := jsonb_populate_record(NULL::disputes, p_state || jsonb_build_object(
+    'payment_id', p_payment_id, 'psp_reference', p_state->'pspReference', 'as_of', p_state->'asOf'));
 
-  INSERT INTO disputes AS known (payment_id, psp_reference, amount, currency, status, reason, as_of)
-  SELECT p_payment_id, "pspReference", amount, currency, status, reason, "asOf"
-    FROM jsonb_to_record(p_state)
-      AS state ("pspReference" text, amount bigint, currency text, status dispute_status, reason text, "asOf" timestamptz)
-  ON CONFLICT (payment_id, psp_reference) DO UPDATE
-     SET status = excluded.status, amount = excluded.amount, as_of = excluded.as_of
-   WHERE (excluded.as_of, excluded.status) > (known.as_of, known.status)
-  RETURNING * INTO dispute;
+  -- One that came from a line with no name for it is known by its amount, until a webhook names it.
+  SELECT * INTO earlier FROM disputes
+   WHERE payment_id = p_payment_id AND (psp_reference = dispute.psp_reference
+         OR (psp_reference IS NULL AND (amount, currency) = (dispute.amount, dispute.currency)))
+   ORDER BY psp_reference LIMIT 1;
+  IF FOUND THEN
+    UPDATE disputes SET psp_reference = dispute.psp_reference, reason = coalesce(reason, dispute.reason)
+     WHERE id = earlier.id;
+    UPDATE disputes SET status = dispute.status, amount = dispute.amount, as_of = dispute.as_of
+     WHERE id = earlier.id AND (dispute.as_of, dispute.status) > (as_of, status)
+    RETURNING * INTO dispute;
+  ELSE
+    INSERT INTO disputes (payment_id, psp_reference, amount, currency, status, reason, as_of)
+    VALUES (p_payment_id, dispute.psp_reference, dispute.amount, dispute.currency, dispute.status, dispute.reason,
+            dispute.as_of)
+    RETURNING * INTO dispute;
+  END IF;
   IF NOT FOUND OR (dispute.status, dispute.amount) = (earlier.status, earlier.amount) THEN
     RETURN 'already_recorded';
   END IF;

@@ -11,15 +11,30 @@ BEGIN
   END IF;
 END $$;
 
--- What the PSP holds for the merchant grows by p_amount.
-CREATE OR REPLACE FUNCTION post_principal(p_cause text, p payments, p_amount bigint, p_currency text)
-RETURNS void LANGUAGE plpgsql AS $$
+-- What the PSP holds for the merchant grows by p_amount, and a settlement line is awaited for that. The cause begins
+-- with its kind and the id of the charge, refund or dispute.
+CREATE OR REPLACE FUNCTION post_principal(
+  p_cause text, p payments, p_amount bigint, p_currency text, p_moved_at timestamptz DEFAULT now()
+) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  moved_id uuid := split_part(p_cause, ':', 2);
+  holder   text := 'psp:';
 BEGIN
-  PERFORM post_transfer(p_cause, 'psp:' || p.psp_account, 'merchant:' || p.merchant_id, p_amount, p_currency, p.id);
+  IF p.predates_us AND (moved_id = p.id OR EXISTS (SELECT FROM refunds WHERE id = moved_id AND predates_us)) THEN
+    holder := 'other_system:';
+  ELSIF p_amount <> 0 THEN
+    INSERT INTO awaited_records (record_id, psp_account, since, is_change)
+    VALUES (moved_id, p.psp_account, p_moved_at,
+            CASE WHEN moved_id = p.id THEN p.reversed_charges IS NOT NULL ELSE p_amount > 0 END)
+    ON CONFLICT (record_id) DO UPDATE SET since = excluded.since, is_change = excluded.is_change;
+  END IF;
+  PERFORM post_transfer(p_cause, holder || p.psp_account, 'merchant:' || p.merchant_id, p_amount, p_currency, p.id);
 END $$;
 
 -- Each payment's transfers, as a change in what the PSP holds.
 CREATE OR REPLACE VIEW psp_movements AS
-  SELECT payment_id, cause, split_part(cause, ':', 1) AS kind, currency,
-         CASE WHEN debit_account LIKE 'psp:%' THEN amount ELSE -amount END AS amount
+  SELECT payment_id, cause, split_part(cause, ':', 1) AS kind, split_part(cause, ':', 2) AS record_id, currency,
+         CASE WHEN credit_account LIKE 'merchant:%' THEN amount ELSE -amount END AS amount
     FROM ledger_transfers WHERE payment_id IS NOT NULL;
+
+GRANT SELECT ON psp_movements TO cuadre_app;

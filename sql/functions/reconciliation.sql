@@ -1,116 +1,168 @@
 -- A run is a series of short steps. Each commits on its own, so any invocation can carry on from the last.
+-- A step returns its cursor if its phase has more to do, and null if not.
 
--- Books money that the file shows and we never heard of, through the ordinary transition. It takes a line that
--- names the record and no other payment, and never changes an amount or a currency.
-CREATE OR REPLACE FUNCTION repair_if_proven(p_run_id uuid, b breaks) RETURNS boolean LANGUAGE plpgsql AS $$
+-- The files that no run has seen, in the order of their loading. The file keeps the cursor.
+CREATE OR REPLACE FUNCTION step_new_lines(run reconciliation_runs, p_chunk int) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-  line    settlement_lines;
-  ours    our_records;
-  outcome text;
+  file     settlement_files;
+  line_ids bigint[];
 BEGIN
-  SELECT * INTO ours FROM our_records WHERE id = coalesce(b.refund_id, b.payment_id) AND occurred_at IS NULL;
-  SELECT l.* INTO line FROM settlement_lines l JOIN line_matches m ON m.line_id = l.id
-   WHERE l.id = b.line_id AND m.matched_by <> 'amount' AND l.psp_reference IS NOT NULL
-     AND (l.amount, l.currency) = (ours.amount, ours.currency)
-     AND NOT EXISTS (SELECT FROM our_records other
-                      WHERE other.psp_reference = l.psp_reference AND other.psp_account = l.psp_account
-                        AND other.payment_id <> ours.payment_id);
+  SELECT * INTO file FROM settlement_files WHERE stage >= 'UNMATCHING' ORDER BY load_order LIMIT 1;
   IF NOT FOUND THEN
-    RETURN false;
+    RETURN NULL;
+  ELSIF file.stage = 'UNMATCHING' THEN
+    -- What loses a line awaits one again, and is judged when the file's own lines have been matched.
+    line_ids := ARRAY(SELECT id FROM settlement_lines
+                       WHERE replaced_by = file.id AND id > file.last_line_id ORDER BY id LIMIT p_chunk);
+    INSERT INTO awaited_records (record_id, psp_account, since, is_change)
+    SELECT subject_id, psp_account, max(occurred_at), false FROM line_matches JOIN settlement_lines ON id = line_id
+     WHERE line_id = ANY (line_ids) AND NOT is_foreign GROUP BY 1, 2 ON CONFLICT DO NOTHING;
+    PERFORM rematch_lines(line_ids, '{}');
+  ELSE
+    line_ids := ARRAY(SELECT id FROM lines_of(file, file.last_line_id) ORDER BY id LIMIT p_chunk);
+    PERFORM rematch_lines('{}', line_ids);
+    PERFORM review_subjects(run.id, subjects_of(line_ids));
+    UPDATE reconciliation_runs SET new_lines = new_lines + cardinality(line_ids) WHERE id = run.id;
   END IF;
 
-  outcome := CASE ours.kind
-    WHEN 'CHARGE' THEN capture_payment(ours.id, line.psp_reference, line.charge_reference, line.amount, line.currency)
-    ELSE complete_refund(ours.id, b.refund_reference) END;
-  IF outcome = 'already_recorded' THEN
-    RETURN false;
-  END IF;
-
-  INSERT INTO audit_log (actor, action, payment_id, evidence)
-  SELECT 'reconciliation', outcome, ours.payment_id, json_build_object(
-           'runId', p_run_id, 'refundId', ours.refund_id, 'previousStatus', ours.status, 'file', object_key,
-           'row', line.file_row, 'pspReference', line.psp_reference, 'amount', line.amount, 'currency', line.currency)
-    FROM settlement_files WHERE id = line.file_id;
-  UPDATE reconciliation_runs SET repairs = repairs + 1 WHERE id = p_run_id;
-  RETURN true;
+  UPDATE settlement_files
+     SET last_line_id = coalesce(line_ids[p_chunk], 0),
+         stage = CASE WHEN cardinality(line_ids) = p_chunk THEN stage WHEN stage = 'UNMATCHING' THEN 'MATCHING' END
+   WHERE id = file.id;
+  RETURN file.id;
 END $$;
 
--- These tables grow by millions between two looks of the planner's statistics, so it is held to their indexes.
-CREATE OR REPLACE FUNCTION examine_lines(p_run_id uuid, p_line_ids bigint[]) RETURNS void LANGUAGE plpgsql
-SET enable_seqscan = off SET plan_cache_mode = force_custom_plan SET jit = off SET work_mem = '64MB' AS $$
-DECLARE
-  subject_ids uuid[];
-  findings    finding[];
-BEGIN
-  PERFORM match_lines(p_line_ids);
-  subject_ids := ARRAY(SELECT DISTINCT subject_id FROM line_matches WHERE line_id = ANY (p_line_ids));
-  findings := judge_subjects(subject_ids);
+CREATE OR REPLACE FUNCTION uuid_cursor(run reconciliation_runs) RETURNS uuid LANGUAGE sql IMMUTABLE AS $$
+  SELECT coalesce(run.cursor, repeat('0', 32))::uuid
+$$;
 
+CREATE OR REPLACE FUNCTION step_differing_lines(run reconciliation_runs, p_chunk int) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  subject_ids uuid[] := ARRAY(
+    SELECT DISTINCT subject_id FROM breaks
+     WHERE status <> 'RESOLVED' AND line_id IS NOT NULL AND subject_id > uuid_cursor(run) AND last_seen_by <> run.id
+     ORDER BY 1 LIMIT p_chunk);
+BEGIN
+  PERFORM reexamine_subjects(run.id, subject_ids);
+  RETURN subject_ids[p_chunk];
+END $$;
+
+-- Repairs wait for all the lines, because a line's reversal may stand in a later step. They lock payments, so they
+-- take few at a time.
+CREATE OR REPLACE FUNCTION step_repairs(run reconciliation_runs, p_chunk int) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  subject_ids uuid[] := ARRAY(
+    SELECT DISTINCT subject_id FROM breaks
+     WHERE status <> 'RESOLVED' AND line_id IS NOT NULL AND subject_id > uuid_cursor(run)
+       AND (reason = 'STATUS_MISMATCH' OR (reason, kind) = ('MISSING_INTERNAL', 'CHARGEBACK'))
+     ORDER BY 1 LIMIT p_chunk);
+BEGIN
+  PERFORM reexamine_subjects(run.id, ARRAY(
+    SELECT subject_id FROM (
+      SELECT DISTINCT ON (subject_id) subject_id, b FROM breaks b
+       WHERE status <> 'RESOLVED' AND line_id IS NOT NULL AND subject_id = ANY (subject_ids)
+         AND reason IN ('STATUS_MISMATCH', 'MISSING_INTERNAL')
+       ORDER BY subject_id, line_id
+    ) candidate WHERE repair_if_proven(run.id, b)));
+  RETURN subject_ids[p_chunk];
+END $$;
+
+CREATE OR REPLACE FUNCTION step_overdue(run reconciliation_runs, p_chunk int) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  accounts   text[];
+  cutoffs    timestamptz[];
+  record_ids uuid[];
+BEGIN
+  SELECT array_agg(name), array_agg(settlement_cutoff(run.as_of, a)) INTO accounts, cutoffs FROM psp_accounts a;
+  record_ids := ARRAY(SELECT record_id FROM awaited_records
+                       WHERE record_id > uuid_cursor(run) AND since < cutoffs[array_position(accounts, psp_account)]
+                       ORDER BY record_id LIMIT p_chunk);
+  PERFORM examine_overdue(run.id, a, array_agg(record_id))
+     FROM awaited_records JOIN psp_accounts a ON a.name = psp_account WHERE record_id = ANY (record_ids) GROUP BY a.name;
+  RETURN record_ids[p_chunk];
+END $$;
+
+-- What the ledger holds for a payment, against what its captures, refunds and disputes say. A second charge, or one in
+-- another currency, has a break of its own.
+CREATE OR REPLACE FUNCTION examine_ledger(p_run_id uuid, p_payment_ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  findings finding[] := ARRAY(
+    SELECT new_finding(psp_account, p.id::text, 'LEDGER_MISMATCH', 'CHARGE', merchant_id, p.id, order_id => order_id,
+                       psp_reference => psp_reference, internal_amount => booked, psp_amount => held,
+                       currency => currency, psp_currency => currency,
+                       detail => 'The ledger does not hold what the payment, its refunds and its disputes add up to.')
+      FROM payments p, LATERAL (
+        SELECT (captured_amount
+                - (SELECT coalesce(sum(amount), 0) FROM refunds WHERE payment_id = p.id AND status = 'SUCCEEDED')
+                - (SELECT coalesce(sum(withheld_by(d)), 0) FROM disputes d
+                    WHERE payment_id = p.id AND currency = p.currency))::bigint AS held,
+               (SELECT coalesce(sum(amount), 0)::bigint FROM psp_movements
+                 WHERE payment_id = p.id AND currency = p.currency AND kind NOT LIKE 'extra%') AS booked
+      ) sides
+     WHERE p.id = ANY (p_payment_ids) AND held <> booked);
+BEGIN
   PERFORM record_findings(p_run_id, findings);
-  UPDATE breaks SET status = 'RESOLVED', resolved_at = now()
-   WHERE id IN (
-     SELECT b.id FROM line_matches m JOIN breaks b ON b.line_id = m.line_id AND b.status <> 'RESOLVED'
-      WHERE m.subject_id = ANY (subject_ids)
-     EXCEPT
-     SELECT b.id FROM unnest(findings) f JOIN breaks b USING (subject, reason, psp_account));
+  PERFORM resolve_by_evidence(ARRAY(
+    SELECT id FROM breaks WHERE payment_id = ANY (p_payment_ids) AND reason = 'LEDGER_MISMATCH'
+       AND payment_id NOT IN (SELECT payment_id FROM unnest(findings))));
 END $$;
 
--- Money that moved before this time has had its business days to settle. A weekend counts as Monday 00:00.
-CREATE OR REPLACE FUNCTION settlement_cutoff(p_as_of timestamptz, p_zone text, p_business_days int)
-RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$
+-- Every change of a payment has an event, so the outbox tells which have changed. Its ids are handed out before
+-- commit, so the next run looks again at the latest events.
+CREATE OR REPLACE FUNCTION step_payments(run reconciliation_runs, p_chunk int) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-  wall_clock timestamp := p_as_of AT TIME ZONE p_zone;
+  after_id    bigint := coalesce(run.cursor::bigint, (SELECT max(last_event_id) FROM reconciliation_runs));
+  payment_ids uuid[];
+  final_id    bigint;
+  next_cursor bigint;
 BEGIN
-  IF extract(isodow FROM wall_clock) > 5 THEN
-    wall_clock := date_trunc('week', wall_clock) + interval '7 days';
-  END IF;
-  FOR step IN 1..p_business_days LOOP
-    wall_clock := wall_clock - CASE WHEN extract(isodow FROM wall_clock) = 1 THEN 3 ELSE 1 END * interval '1 day';
-  END LOOP;
-  RETURN least(wall_clock AT TIME ZONE p_zone, p_as_of);
+  SELECT array_agg(DISTINCT stream_id), max(id) FILTER (WHERE created_at < final_before()),
+         CASE WHEN count(*) = p_chunk THEN max(id) END
+    INTO payment_ids, final_id, next_cursor
+    FROM (SELECT id, stream_id, created_at FROM outbox WHERE id > after_id ORDER BY id LIMIT p_chunk) events;
+
+  PERFORM examine_ledger(run.id, payment_ids);
+  UPDATE orders o SET needs_review = true FROM payments p
+   WHERE p.id = ANY (payment_ids) AND (o.merchant_id, o.order_id) = (p.merchant_id, p.order_id) AND NOT needs_review;
+  UPDATE reconciliation_runs SET last_event_id = greatest(last_event_id, final_id) WHERE id = run.id;
+  RETURN next_cursor;
 END $$;
 
--- Money of ours that no line shows. Where no file covers its time, that is one break for the day.
-CREATE OR REPLACE FUNCTION examine_unsettled(p_run reconciliation_runs, p_account psp_accounts)
-RETURNS void LANGUAGE plpgsql AS $$
+-- An order that is being reported at this moment is left to the next run.
+CREATE OR REPLACE FUNCTION step_orders(run reconciliation_runs, p_chunk int) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-  cutoff  timestamptz := settlement_cutoff(p_run.as_of, p_account.time_zone, p_account.lag_business_days);
-  covered tstzmultirange;
+  order_ids bigint[] := ARRAY(SELECT id FROM orders WHERE needs_review AND id > coalesce(run.cursor::bigint, 0)
+                               ORDER BY id LIMIT p_chunk FOR NO KEY UPDATE SKIP LOCKED);
 BEGIN
-  SELECT coalesce(range_agg(covers), '{}') INTO covered FROM settlement_files
-   WHERE psp_account = p_account.name AND last_line_id <= p_run.last_line_id;
+  PERFORM examine_orders(run, order_ids);
+  RETURN order_ids[p_chunk];
+END $$;
 
-  PERFORM record_findings(p_run.id, ARRAY(
-    SELECT (psp_account, id::text, 'MISSING_AT_PSP', kind, payment_id, refund_id, NULL, order_id, psp_reference,
-            refund_reference, amount, NULL, currency, NULL, NULL)::finding
-      FROM unsettled_records WHERE psp_account = p_account.name AND occurred_at < cutoff AND covered @> occurred_at
-    UNION ALL
-    SELECT (p_account.name, day, 'FILE_MISSING', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
-            format('No file covers %s charges or refunds of %s.', count(*), day))::finding
-      FROM unsettled_records, to_char(occurred_at AT TIME ZONE p_account.time_zone, 'YYYY-MM-DD') AS day
-     WHERE psp_account = p_account.name AND occurred_at < cutoff AND NOT covered @> occurred_at
-     GROUP BY day));
-
-  -- Only evidence resolves these. A run with an earlier clock merely does not see them.
-  UPDATE breaks SET status = 'RESOLVED', resolved_at = now()
-   WHERE psp_account = p_account.name AND status <> 'RESOLVED' AND last_seen_by <> p_run.id AND CASE reason
-     WHEN 'MISSING_AT_PSP' THEN NOT EXISTS (SELECT FROM unsettled_records WHERE id = subject::uuid OFFSET 0)
-     WHEN 'FILE_MISSING' THEN subject NOT IN (
-       SELECT DISTINCT to_char(occurred_at AT TIME ZONE p_account.time_zone, 'YYYY-MM-DD') FROM unsettled_records
-        WHERE psp_account = p_account.name AND NOT covered @> occurred_at)
-     END;
+CREATE OR REPLACE FUNCTION step_closing(run reconciliation_runs) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM examine_ledger(run.id, ARRAY(
+    SELECT payment_id FROM breaks WHERE status <> 'RESOLVED' AND reason = 'LEDGER_MISMATCH'));
+  PERFORM examine_batches(run);
+  PERFORM resolve_days_with_files(run.id, account) FROM psp_accounts account;
+  UPDATE reconciliation_runs
+     SET status = 'COMPLETED', completed_at = now(),
+         unresolved_breaks = (SELECT count(*) FROM breaks WHERE status <> 'RESOLVED')
+   WHERE id = run.id;
+  RETURN NULL;
 END $$;
 
 -- One step of the oldest unfinished run. False when there is none, or another invocation is at work.
-CREATE OR REPLACE FUNCTION advance_reconciliation(p_chunk int) RETURNS boolean LANGUAGE plpgsql AS $$
+-- These tables grow by millions between two looks of the planner's statistics, so it is held to their indexes.
+CREATE OR REPLACE FUNCTION advance_reconciliation(p_chunk int) RETURNS boolean LANGUAGE plpgsql
+SET enable_seqscan = off SET plan_cache_mode = force_custom_plan SET jit = off SET work_mem = '64MB' AS $$
 DECLARE
-  run      reconciliation_runs;
-  line_ids bigint[];
+  run         reconciliation_runs;
+  next_cursor text;
 BEGIN
   IF NOT pg_try_advisory_xact_lock(hashtext('cuadre.reconcile')) THEN
     RETURN false;
   END IF;
-  UPDATE reconciliation_runs SET status = 'RUNNING', last_line_id = (SELECT max(last_line_id) FROM reconciliation_runs)
+  UPDATE reconciliation_runs SET status = 'RUNNING'
    WHERE id = (SELECT id FROM reconciliation_runs WHERE status <> 'COMPLETED'
                 ORDER BY status = 'RUNNING' DESC, created_at LIMIT 1)
   RETURNING * INTO run;
@@ -118,38 +170,18 @@ BEGIN
     RETURN false;
   END IF;
 
-  -- First the lines that no run has seen.
-  line_ids := ARRAY(SELECT id FROM settlement_lines WHERE id > run.last_line_id ORDER BY id LIMIT p_chunk);
-  IF line_ids <> '{}' THEN
-    PERFORM examine_lines(run.id, ARRAY(
-      SELECT id FROM settlement_lines WHERE id = ANY (line_ids) AND kind IN ('CHARGE', 'REFUND', 'UNRECOGNISED')));
-    UPDATE reconciliation_runs
-       SET last_line_id = line_ids[cardinality(line_ids)], new_lines = new_lines + cardinality(line_ids)
-     WHERE id = run.id;
-    RETURN true;
-  END IF;
-
-  -- Then those that differed before. Each is seen again or resolved, so this ends.
-  line_ids := ARRAY(SELECT line_id FROM breaks
-                     WHERE status <> 'RESOLVED' AND line_id IS NOT NULL AND last_seen_by <> run.id
-                     ORDER BY line_id LIMIT p_chunk);
-  IF line_ids <> '{}' THEN
-    PERFORM examine_lines(run.id, line_ids);
-    RETURN true;
-  END IF;
-
-  -- Repairs wait until now, because a line's reversal may have stood in a later step.
-  WITH tried AS MATERIALIZED (
-    SELECT line_id, repair_if_proven(run.id, b) AS is_repaired FROM breaks b
-     WHERE status <> 'RESOLVED' AND line_id IS NOT NULL AND reason = 'STATUS_MISMATCH'
-  )
-  SELECT coalesce(array_agg(line_id), '{}') INTO line_ids FROM tried WHERE is_repaired;
-  PERFORM examine_lines(run.id, line_ids);
-
-  PERFORM examine_unsettled(run, account) FROM psp_accounts account;
+  next_cursor := CASE run.phase
+    WHEN 'new_lines'       THEN step_new_lines(run, p_chunk)
+    WHEN 'differing_lines' THEN step_differing_lines(run, p_chunk)
+    WHEN 'repairs'         THEN step_repairs(run, least(p_chunk, 100))
+    WHEN 'overdue'         THEN step_overdue(run, p_chunk)
+    WHEN 'payments'        THEN step_payments(run, least(p_chunk, 5000))
+    WHEN 'orders'          THEN step_orders(run, least(p_chunk, 1000))
+    WHEN 'closing'         THEN step_closing(run)
+  END;
   UPDATE reconciliation_runs
-     SET status = 'COMPLETED', completed_at = now(),
-         unresolved_breaks = (SELECT count(*) FROM breaks WHERE status <> 'RESOLVED')
+     SET cursor = next_cursor,
+         phase = coalesce(CASE WHEN next_cursor IS NULL THEN (enum_range(phase, NULL))[2] END, phase)
    WHERE id = run.id;
   RETURN true;
 END $$;

@@ -34,14 +34,49 @@ BEGIN
   ) shown;
 END $$;
 
+CREATE OR REPLACE FUNCTION order_json(o orders) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN to_json(shown) FROM (
+    SELECT o.order_id AS "orderId", o.status, o.amount, o.currency, iso_time(o.updated_at) AS "updatedAt"
+  ) shown;
+END $$;
+
 CREATE OR REPLACE FUNCTION break_json(b breaks) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN to_json(shown) FROM (
-    SELECT b.id, b.reason, b.status, b.kind, b.psp_account AS "pspAccount", b.payment_id AS "paymentId",
-           b.refund_id AS "refundId", b.order_id AS "orderId", b.psp_reference AS "pspReference",
-           b.refund_reference AS "refundReference", b.internal_amount AS "internalAmount",
-           b.psp_amount AS "pspAmount", b.currency, b.psp_currency AS "pspCurrency", b.detail,
+    SELECT b.id, b.reason, b.status, b.kind, b.psp_account AS "pspAccount", b.merchant_id AS "merchantId",
+           b.payment_id AS "paymentId", b.refund_id AS "refundId", b.order_id AS "orderId",
+           b.psp_reference AS "pspReference", CASE b.kind WHEN 'REFUND' THEN b.own_reference END AS "refundReference",
+           b.internal_amount AS "internalAmount", b.psp_amount AS "pspAmount", b.currency,
+           b.psp_currency AS "pspCurrency", b.detail, b.assignee, b.resolution,
+           extract(day FROM coalesce(b.resolved_at, now()) - b.created_at) AS "ageDays",
            iso_time(b.created_at) AS "createdAt", iso_time(b.resolved_at) AS "resolvedAt"
+  ) shown;
+END $$;
+
+CREATE OR REPLACE FUNCTION audit_json(a audit_log) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN to_json(shown) FROM (
+    SELECT iso_time(a.occurred_at) AS "occurredAt", a.actor, a.action, a.break_id AS "breakId",
+           a.payment_id AS "paymentId", a.evidence
+  ) shown;
+END $$;
+
+CREATE OR REPLACE FUNCTION transfer_json(t ledger_transfers) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN to_json(shown) FROM (
+    SELECT iso_time(t.posted_at) AS "postedAt", t.debit_account AS debit, t.credit_account AS credit, t.amount,
+           t.currency, t.cause
+  ) shown;
+END $$;
+
+CREATE OR REPLACE FUNCTION line_json(l settlement_lines) RETURNS json LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN to_json(shown) FROM (
+    SELECT object_key AS file, l.file_row AS row, l.psp_type AS type, l.psp_reference AS "pspReference",
+           l.own_reference AS "ownReference", l.amount, l.currency, l.fee, l.net, l.net_currency AS "netCurrency",
+           l.batch, iso_time(l.occurred_at) AS "occurredAt", l.replaced_by AS "replacedBy"
+      FROM settlement_files WHERE id = l.file_id
   ) shown;
 END $$;
 
@@ -49,7 +84,9 @@ CREATE OR REPLACE FUNCTION file_json(f settlement_files) RETURNS json LANGUAGE p
 BEGIN
   RETURN to_json(shown) FROM (
     SELECT f.id, f.psp_account AS "pspAccount", f.object_key AS key, f.object_version AS version, f.status, f.format,
-           f.row_count AS rows, f.new_row_count AS "newRows", f.rejection, iso_time(f.received_at) AS "receivedAt"
+           f.row_count AS rows, CASE f.status WHEN 'LOADED' THEN f.new_rows END AS "newRows",
+           CASE f.status WHEN 'LOADED' THEN f.replaced_rows END AS "replacedRows",
+           f.rejection, iso_time(f.received_at) AS "receivedAt"
   ) shown;
 END $$;
 

@@ -20,7 +20,7 @@ BEGIN
   -- A call that failed tells nothing new, so what the PSP has named is taken to be pending still.
   UPDATE breaks
      SET psp_has_it = CASE WHEN last_word IN ('unknown', 'not_received')
-                           THEN (SELECT CASE kind WHEN 'CHARGE' THEN psp_reference ELSE refund_reference END IS NOT NULL
+                           THEN (SELECT CASE kind WHEN 'CHARGE' THEN psp_reference ELSE own_reference END IS NOT NULL
                                    FROM our_records WHERE id = p_record_id)
                            ELSE last_word = 'pending' END
    WHERE subject = p_record_id::text AND reason = 'UNRESOLVED_OUTCOME';
@@ -51,9 +51,7 @@ BEGIN
     PERFORM fail_refund(doubt.refund_id, NULL, NULL);
   END IF;
 
-  INSERT INTO audit_log (actor, action, payment_id, evidence)
-  VALUES (p_operator, 'declared_not_moved', payment.id,
-          json_build_object('breakId', doubt.id, 'refundId', doubt.refund_id, 'reason', p_reason,
-                            'lastKnown', doubt.detail));
-  RETURN 'declared';
+  PERFORM audit(p_operator, 'declared_not_moved', doubt,
+                json_build_object('refundId', doubt.refund_id, 'reason', p_reason, 'lastKnown', doubt.detail));
+  RETURN 'done';
 END $$;

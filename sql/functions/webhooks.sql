@@ -3,7 +3,6 @@ CREATE OR REPLACE FUNCTION apply_notice(p_account text, p_notice jsonb) RETURNS 
 DECLARE
   topic     text   := p_notice->>'kind';
   outcome   jsonb  := p_notice->'outcome';
-  names     text[] := ARRAY[p_notice->>'paymentReference', p_notice->>'chargeReference'];
   record_id uuid;
 BEGIN
   SELECT id INTO record_id FROM our_records
@@ -14,11 +13,17 @@ BEGIN
   END IF;
 
   -- What began at the PSP bears no id of ours.
-  SELECT id INTO record_id FROM payments
-   WHERE psp_account = p_account AND (psp_reference = ANY (names) OR charge_reference = ANY (names));
-  RETURN CASE WHEN NOT FOUND        THEN 'unmatched'
-              WHEN topic = 'CHARGE' THEN record_charge_outcome(record_id, outcome)
-              WHEN topic = 'REFUND' THEN record_psp_refund(record_id, outcome)
+  record_id := payment_named(p_account, p_notice->>'paymentReference', p_notice->>'chargeReference');
+  IF record_id IS NULL AND p_notice->>'ourId' IS NULL AND EXISTS (
+    SELECT FROM psp_accounts WHERE name = p_account AND (is_shared OR now() < starts_on::timestamp AT TIME ZONE time_zone)
+  ) THEN
+    -- A refund or a dispute may yet prove to be of a payment that is still to be recovered or imported.
+    RETURN CASE topic WHEN 'CHARGE' THEN 'not_ours' ELSE 'not_ours_so_far' END;
+  END IF;
+
+  RETURN CASE WHEN record_id IS NULL THEN 'unmatched'
+              WHEN topic = 'CHARGE'  THEN record_charge_outcome(record_id, outcome)
+              WHEN topic = 'REFUND'  THEN record_psp_refund(record_id, outcome)
               ELSE record_dispute(record_id, outcome) END;
 END $$;
 
@@ -30,15 +35,16 @@ $$;
 
 -- The break that a webhook becomes if it never matches; none if it says that no money moved.
 CREATE OR REPLACE FUNCTION finding_for(w webhook_inbox) RETURNS SETOF finding LANGUAGE sql STABLE AS $$
-  SELECT w.psp_account,
-         stray_subject(stranger_id(w.psp_account, kind, "paymentReference", own_reference),
-                       "paymentReference", own_reference),
-         'MISSING_INTERNAL', kind, NULL::uuid, NULL::uuid, NULL::bigint, NULL, "paymentReference",
-         CASE WHEN kind = 'REFUND' THEN own_reference END, NULL::bigint, amount, currency, currency,
-         format('Webhook %s about %s matches nothing of ours.', w.event_id, "pspReference")
+  SELECT new_finding(
+           w.psp_account,
+           stray_subject(stranger_id(w.psp_account, line_kind, "paymentReference", own_reference),
+                         "paymentReference", own_reference),
+           'MISSING_INTERNAL', line_kind, psp_reference => "paymentReference", own_reference => own_reference,
+           psp_amount => amount, currency => currency, psp_currency => currency,
+           detail => format('Webhook %s about %s matches nothing of ours.', w.event_id, "pspReference"))
     FROM jsonb_to_record(w.notice) AS notice (kind text, "paymentReference" text, outcome jsonb),
          jsonb_to_record(outcome) AS moved ("pspReference" text, amount bigint, currency text),
-         nullif("pspReference", "paymentReference") AS own_reference
+         nullif("pspReference", "paymentReference") AS own_reference, replace(kind, 'DISPUTE', 'CHARGEBACK') AS line_kind
    WHERE kind = 'DISPUTE' OR outcome->>'kind' IN ('succeeded', 'reversed')
 $$;
 
@@ -60,14 +66,14 @@ BEGIN
   waited := now() - webhook.received_at;
   UPDATE webhook_inbox
      SET result = applied_as,
-         due_at = CASE WHEN applied_as = 'unmatched' AND waited < interval '30 days'
+         due_at = CASE WHEN applied_as IN ('unmatched', 'not_ours_so_far') AND waited < interval '30 days'
                        THEN greatest(next_try_at(received_at), now() + waited / 10) END
    WHERE psp_account = p_account AND event_id = p_event_id;
 
   IF waited < interval '1 hour' THEN
     RETURN;
   ELSIF applied_as = 'unmatched' THEN
-    PERFORM open_finding(f) FROM finding_for(webhook) f;
+    PERFORM record_findings(NULL, ARRAY[f]) FROM finding_for(webhook) f;
   ELSE
     PERFORM resolve_break(subject, reason) FROM finding_for(webhook);
   END IF;

@@ -8,8 +8,10 @@ END $$;
 
 CREATE TABLE psp_accounts (
   name              text PRIMARY KEY,
-  time_zone         text NOT NULL,
-  lag_business_days int  NOT NULL CONSTRAINT lag_is_not_negative CHECK (lag_business_days >= 0)
+  time_zone         text NOT NULL DEFAULT 'UTC',
+  lag_business_days int  NOT NULL DEFAULT 2 CONSTRAINT lag_is_not_negative CHECK (lag_business_days >= 0),
+  starts_on         date,  -- What lies before it belongs to an older system.
+  is_shared         boolean NOT NULL DEFAULT false  -- An older system still uses the account.
 );
 
 CREATE TABLE merchants (
@@ -23,10 +25,13 @@ CREATE TABLE api_keys (
   key_hash    bytea PRIMARY KEY,
   merchant_id text REFERENCES merchants,
   operator    text UNIQUE,
+  role        text CONSTRAINT role_is_known CHECK (role IN ('viewer', 'support', 'finance', 'admin')),
   created_at  timestamptz NOT NULL DEFAULT now(),
-  CONSTRAINT key_has_one_owner CHECK (num_nonnulls(merchant_id, operator) = 1)
+  CONSTRAINT key_has_one_owner CHECK (num_nonnulls(merchant_id, operator) = 1),
+  CONSTRAINT operator_has_a_role CHECK ((operator IS NULL) = (role IS NULL))
 );
 
 GRANT SELECT, INSERT, UPDATE ON psp_accounts TO cuadre_app;
 GRANT SELECT, INSERT ON merchants, api_keys TO cuadre_app;
+GRANT DELETE ON api_keys TO cuadre_app;
 GRANT UPDATE (requests_per_second) ON merchants TO cuadre_app;

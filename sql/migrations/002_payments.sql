@@ -14,6 +14,8 @@ CREATE TABLE payments (
   due_at              timestamptz,  -- The end of the lease, or when recovery looks next.
   last_sequence       int     NOT NULL DEFAULT 0,
   is_disputed         boolean NOT NULL DEFAULT false,
+  is_imported         boolean NOT NULL DEFAULT false,
+  predates_us         boolean NOT NULL DEFAULT false,  -- Imported from before the account's start.
   merchant_id         text NOT NULL,
   psp_account         text NOT NULL,
   order_id            text NOT NULL,
@@ -65,6 +67,8 @@ CREATE TABLE refunds (
   succeeded_at     timestamptz,
   due_at           timestamptz,  -- When recovery queues it again.
   attempts         int   NOT NULL DEFAULT 0,  -- Turns of the worker that may have reached the PSP.
+  is_imported      boolean NOT NULL DEFAULT false,
+  predates_us      boolean NOT NULL DEFAULT false,
   merchant_id      text  NOT NULL,
   origin           text  NOT NULL,
   idempotency_key  text,
@@ -96,10 +100,29 @@ CREATE TABLE disputes (
   as_of         timestamptz NOT NULL,  -- The PSP's time of the latest news.
   status        dispute_status NOT NULL,
   currency      text NOT NULL,
-  psp_reference text NOT NULL,
+  psp_reference text,  -- Null while we know it only from a line that does not name it.
   reason        text,
   CONSTRAINT dispute_is_recorded_once UNIQUE (payment_id, psp_reference)
 );
+
+CREATE INDEX disputes_by_psp_reference ON disputes (psp_reference);
+
+-- What the order service last said. Cuadre never changes an order.
+CREATE TYPE order_status AS ENUM ('created', 'payment_pending', 'paid', 'fulfilled', 'cancelled', 'refunded');
+
+CREATE TABLE orders (
+  id           bigint GENERATED ALWAYS AS IDENTITY,
+  amount       bigint NOT NULL,
+  updated_at   timestamptz NOT NULL,
+  status       order_status NOT NULL,
+  needs_review boolean NOT NULL DEFAULT true,  -- It or one of its payments has changed, or they still differ.
+  merchant_id  text NOT NULL,
+  order_id     text NOT NULL,
+  currency     text NOT NULL,
+  PRIMARY KEY (merchant_id, order_id)
+);
+
+CREATE INDEX orders_to_review ON orders (id) WHERE needs_review;
 
 CREATE TABLE webhook_inbox (
   psp_account text  NOT NULL,
@@ -113,5 +136,5 @@ CREATE TABLE webhook_inbox (
 
 CREATE INDEX webhooks_due ON webhook_inbox (due_at) WHERE due_at IS NOT NULL;
 
-GRANT SELECT, INSERT, UPDATE ON payments, refunds, disputes, webhook_inbox TO cuadre_app;
+GRANT SELECT, INSERT, UPDATE ON payments, refunds, disputes, orders, webhook_inbox TO cuadre_app;
 GRANT SELECT, INSERT, UPDATE, DELETE ON idempotency_keys TO cuadre_app;

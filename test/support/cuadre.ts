@@ -101,6 +101,7 @@ class Cuadre {
   async capturedAt(at) {
     const payment = await this.captured();
     await this.sql("UPDATE payments SET captured_at = $2 WHERE id = $1", [payment.id, at]);
+    await this.sql("UPDATE awaited_records SET since = $2 WHERE record_id = $1", [payment.id, at]);
     return { ...payment, createdAt: at };
   }
 

@@ -1,25 +1,39 @@
 import type { PspAccountSettings } from "../../contract/schemas.ts";
-import type { Queryable } from "../../platform/database.ts";
+import { maybeScalar, oneRow, type Queryable } from "../../platform/database.ts";
 import { hashKey, type Merchant } from "./keys.ts";
 
-export interface PspAccount extends PspAccountSettings {
+export interface PspAccount extends Required<PspAccountSettings> {
   name: string;
 }
 
-export async function savePspAccount(db: Queryable, { name, timeZone, lagBusinessDays }: PspAccount): Promise<boolean> {
-  const saved = await db.query(
-    `INSERT INTO psp_accounts (name, time_zone, lag_business_days)
-     SELECT $1, name, $3 FROM pg_timezone_names WHERE lower(name) = lower($2) LIMIT 1
-     ON CONFLICT (name) DO UPDATE SET time_zone = excluded.time_zone, lag_business_days = $3 RETURNING name`,
-    [name, timeZone, lagBusinessDays],
+const ACCOUNT = `name, time_zone AS "timeZone", lag_business_days AS "lagBusinessDays", starts_on::text AS "startsOn",
+                 is_shared AS "isShared"`;
+
+/** PostgreSQL's own spelling of the zone, if it knows it. */
+export function knownTimeZone(db: Queryable, name: string): Promise<string | undefined> {
+  return maybeScalar(db, "SELECT name FROM pg_timezone_names WHERE lower(name) = lower($1)", [name]);
+}
+
+/** A setting that is left out stays as it is, so that changing one cannot undo a cutover. */
+export async function savePspAccount(
+  db: Queryable,
+  name: string,
+  settings: PspAccountSettings = {},
+): Promise<PspAccount> {
+  const { timeZone, lagBusinessDays, startsOn, isShared } = settings;
+  await db.query("INSERT INTO psp_accounts (name) VALUES ($1) ON CONFLICT DO NOTHING", [name]);
+  return oneRow(
+    db,
+    `UPDATE psp_accounts
+        SET time_zone = coalesce($2, time_zone), lag_business_days = coalesce($3, lag_business_days),
+            is_shared = coalesce($4, is_shared), starts_on = CASE WHEN $5 THEN starts_on ELSE $6 END
+      WHERE name = $1 RETURNING ${ACCOUNT}`,
+    [name, timeZone, lagBusinessDays, isShared, startsOn === undefined, startsOn],
   );
-  return saved.length > 0;
 }
 
 export function listPspAccounts(db: Queryable): Promise<PspAccount[]> {
-  return db.query(
-    `SELECT name, time_zone AS "timeZone", lag_business_days AS "lagBusinessDays" FROM psp_accounts ORDER BY name`,
-  );
+  return db.query(`SELECT ${ACCOUNT} FROM psp_accounts ORDER BY name`);
 }
 
 /** False if the id is taken. */

@@ -1,4 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
+import type { OperatorRole } from "../../contract/resources.ts";
 import { cached } from "../../platform/cache.ts";
 import type { Queryable } from "../../platform/database.ts";
 
@@ -10,11 +11,12 @@ export interface Merchant {
 
 export interface Operator {
   name: string;
+  role: OperatorRole;
 }
 
 export type Authenticate<Caller> = (key: string) => Promise<Caller | undefined>;
 
-// Also how long a merchant's new rate can take to come into force.
+// Also how long a merchant's new rate can take to come into force, and a removed key to stop working.
 const KEY_CACHE_MS = 20_000;
 
 export function newKey(kind: "merchant" | "operator"): string {
@@ -35,16 +37,17 @@ export function merchantAuthenticator(db: Queryable): Authenticate<Merchant> {
 }
 
 export function operatorAuthenticator(db: Queryable): Authenticate<Operator> {
-  return authenticator(db, "SELECT operator AS name FROM api_keys WHERE key_hash = $1 AND operator IS NOT NULL");
+  return authenticator(db, "SELECT operator AS name, role FROM api_keys WHERE key_hash = $1 AND operator IS NOT NULL");
 }
 
 function authenticator<Caller>(db: Queryable, lookup: string): Authenticate<Caller> {
   return cached(KEY_CACHE_MS, async (key) => (key ? (await db.query<Caller>(lookup, [hashKey(key)]))[0] : undefined));
 }
 
-export async function setOperatorKey(owner: Queryable, name: string, key: string): Promise<void> {
+export async function setAdminKey(owner: Queryable, name: string, key: string): Promise<void> {
   await owner.query(
-    "INSERT INTO api_keys (key_hash, operator) VALUES ($1, $2) ON CONFLICT (operator) DO UPDATE SET key_hash = $1",
+    `INSERT INTO api_keys (key_hash, operator, role) VALUES ($1, $2, 'admin')
+     ON CONFLICT (operator) DO UPDATE SET key_hash = $1, role = 'admin'`,
     [hashKey(key), name],
   );
 }

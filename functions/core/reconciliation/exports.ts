@@ -1,9 +1,10 @@
 import type { Money } from "../../contract/money.ts";
 import type { Break, RecordKind } from "../../contract/resources.ts";
 import { copyInto } from "../../platform/copy.ts";
-import { column, type Database, oneRow, type Queryable, scalar } from "../../platform/database.ts";
+import { type Database, oneRow, type Queryable, scalar } from "../../platform/database.ts";
+import { NO_DEADLINE } from "../../platform/time.ts";
 import type { ExportedRecord } from "../../psp/report.ts";
-import { add, type Sums } from "../settlements/totals.ts";
+import { add, type Sums } from "../settlements/sums.ts";
 import { advanceRuns, queueRun } from "./runs.ts";
 
 /** Both ends are included. */
@@ -20,9 +21,18 @@ export interface UnsettledRecord extends Money {
   createdAt: Date;
 }
 
-export type Difference = Omit<
+export type Difference = Pick<
   Break,
-  "id" | "status" | "pspAccount" | "paymentId" | "refundId" | "createdAt" | "resolvedAt"
+  | "reason"
+  | "kind"
+  | "orderId"
+  | "pspReference"
+  | "refundReference"
+  | "internalAmount"
+  | "pspAmount"
+  | "currency"
+  | "pspCurrency"
+  | "detail"
 >;
 
 export interface Comparison {
@@ -46,7 +56,7 @@ export function loadExport(db: Database, pspAccount: string, records: AsyncItera
         kind: (record) => record.kind,
         order_id: (record) => record.orderId,
         psp_reference: (record) => record.pspReference,
-        refund_reference: (record) => record.refundReference,
+        own_reference: (record) => record.refundReference,
         amount: (record) => record.amount,
         currency: (record) => record.currency,
         status: (record) => record.status,
@@ -62,13 +72,13 @@ export async function compareExport(db: Database, asked: Period): Promise<Compar
   await db.query("ANALYZE exported_records, settlement_lines");
   const nothingIsOverdue = new Date(0);
   await queueRun(db, nothingIsOverdue);
-  await advanceRuns(db, { getRemainingTimeInMillis: () => Number.POSITIVE_INFINITY });
+  await advanceRuns(db, NO_DEADLINE);
 
   const period = await oneRow<Period>(
     db,
     `SELECT coalesce($1, min(occurred_at) FILTER (WHERE kind = 'CHARGE' AND NOT is_reversal), min(occurred_at)) AS "from",
             coalesce($2, max(latest) FILTER (WHERE kind = 'CHARGE' AND NOT is_reversal), max(latest)) AS "to"
-       FROM (SELECT *, occurred_at + slack_ms * interval '1 ms' AS latest FROM settlement_lines) lines`,
+       FROM (SELECT *, occurred_at + slack_ms * interval '1 ms' AS latest FROM settlement_lines WHERE replaced_by IS NULL) lines`,
     [asked.from, asked.to],
   );
   const unsettled = await unsettledRecords(db);
@@ -91,7 +101,7 @@ export async function compareExport(db: Database, asked: Period): Promise<Compar
       db,
       `SELECT coalesce(json_object_agg(kind, lines), '{}') FROM (
          SELECT kind, count(*) AS lines FROM settlement_lines
-          WHERE kind NOT IN ('CHARGE', 'REFUND', 'UNRECOGNISED') GROUP BY kind ORDER BY kind) counts`,
+          WHERE kind NOT IN ('CHARGE', 'REFUND', 'UNRECOGNISED') AND replaced_by IS NULL GROUP BY kind ORDER BY kind) counts`,
     ),
   };
 }
@@ -109,21 +119,22 @@ function agreeingPairs(db: Queryable): Promise<number> {
   );
 }
 
-async function lineDifferences(db: Queryable): Promise<Difference[]> {
-  const breaks = await column<Break>(
-    db,
-    "SELECT break_json(b) FROM breaks b WHERE status <> 'RESOLVED' ORDER BY line_id",
-  );
-  return breaks.map(
-    ({ id, status, pspAccount, paymentId, refundId, createdAt, resolvedAt, ...difference }) => difference,
+/** An export has no chargebacks to compare the reports' with. */
+function lineDifferences(db: Queryable): Promise<Difference[]> {
+  return db.query(
+    `SELECT reason, kind, order_id AS "orderId", psp_reference AS "pspReference", own_reference AS "refundReference",
+            internal_amount AS "internalAmount", psp_amount AS "pspAmount", currency, psp_currency AS "pspCurrency", detail
+       FROM breaks WHERE status <> 'RESOLVED' AND kind IS DISTINCT FROM 'CHARGEBACK' ORDER BY line_id, detail`,
   );
 }
 
 function unsettledRecords(db: Queryable): Promise<UnsettledRecord[]> {
   return db.query(
-    `SELECT kind, order_id AS "orderId", psp_reference AS "pspReference", refund_reference AS "refundReference",
-            amount, currency, occurred_at AS "createdAt"
-       FROM unsettled_records ORDER BY occurred_at, order_id, psp_reference`,
+    `SELECT kind, e.order_id AS "orderId", e.psp_reference AS "pspReference", e.own_reference AS "refundReference",
+            e.amount, e.currency, occurred_at AS "createdAt"
+       FROM exported_records e JOIN our_records USING (id, kind)
+      WHERE succeeded AND NOT EXISTS (SELECT FROM line_matches WHERE subject_id = id)
+      ORDER BY occurred_at, e.order_id, e.psp_reference`,
   );
 }
 

@@ -1,9 +1,9 @@
 import type { Reconciliation } from "../../contract/resources.ts";
 import { type Database, maybeScalar, type Queryable, scalar } from "../../platform/database.ts";
+import { repeatSteps } from "../../platform/steps.ts";
 import type { Budget } from "../../platform/time.ts";
 
 const LINES_PER_STEP = 20_000;
-const TIME_FOR_A_STEP_MS = 120_000;
 
 export function queueRun(db: Queryable, asOf?: Date): Promise<Reconciliation> {
   return scalar(db, "INSERT INTO reconciliation_runs AS r (as_of) VALUES (coalesce($1, now())) RETURNING run_json(r)", [
@@ -24,8 +24,5 @@ export function findRun(db: Queryable, id: string): Promise<Reconciliation | und
 
 /** Carries the queued runs as far as time allows. The next invocation goes on from there. */
 export async function advanceRuns(db: Database, budget: Budget): Promise<void> {
-  const step = (): Promise<boolean> =>
-    db.transaction((transaction) => scalar(transaction, "SELECT advance_reconciliation($1)", [LINES_PER_STEP]));
-
-  while ((await step()) && budget.getRemainingTimeInMillis() > TIME_FOR_A_STEP_MS);
+  await repeatSteps(db, budget, "SELECT advance_reconciliation($1)", [LINES_PER_STEP]);
 }

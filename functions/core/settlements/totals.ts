@@ -1,8 +1,6 @@
-import { BadFile } from "../../platform/tabular/errors.ts";
 import type { LineKind, Report } from "../../psp/report.ts";
-
-/** Minor units by currency. */
-export type Sums = Record<string, number>;
+import { type FileBatch, FileBridges } from "./bridge.ts";
+import { add, type Sums } from "./sums.ts";
 
 export interface Totals {
   format: string;
@@ -15,6 +13,7 @@ export interface Totals {
   net: Sums;
   /** Rows of types that we do not know, by the PSP's name for them. */
   unrecognised: Record<string, number>;
+  batches: FileBatch[];
 }
 
 const GROSS_TOTALS: Partial<Record<LineKind, "charges" | "refunds" | "chargebacks" | "payouts">> = {
@@ -26,7 +25,8 @@ const GROSS_TOTALS: Partial<Record<LineKind, "charges" | "refunds" | "chargeback
 
 export async function totalsOf({ layout, items }: Report): Promise<Totals> {
   const sums = { charges: {}, refunds: {}, chargebacks: {}, fees: {}, payouts: {}, net: {} };
-  const totals: Totals = { format: layout.format, rows: 0, ...sums, unrecognised: Object.create(null) };
+  const totals: Totals = { format: layout.format, rows: 0, ...sums, unrecognised: Object.create(null), batches: [] };
+  const bridges = new FileBridges();
 
   for await (const line of items) {
     totals.rows += 1;
@@ -35,12 +35,7 @@ export async function totalsOf({ layout, items }: Report): Promise<Totals> {
     if (line.fee) add(totals.fees, line.netCurrency, line.fee);
     if (line.kind === "UNRECOGNISED") add(totals.unrecognised, line.pspType, 1);
     add(totals.net, line.netCurrency, line.net);
+    bridges.add(line);
   }
-  return totals;
-}
-
-export function add(sums: Sums, currency: string, amount: number): void {
-  sums[currency] = (sums[currency] ?? 0) + amount;
-  if (!Number.isSafeInteger(sums[currency]))
-    throw new BadFile(`The ${currency} amounts are too large to add up exactly.`);
+  return { ...totals, batches: bridges.list() };
 }

@@ -44,7 +44,7 @@ export function httpHandler(log: Log, serve: HttpHandler): HttpHandler {
 /** Finds the route, then the caller, then validates the input. A route's handler sees only what passed all three. */
 export function router<Table extends Record<string, Route>, Caller>(
   table: Table,
-  authenticate: (token: string) => Promise<Caller | undefined>,
+  authenticate: (token: string, route: Route) => Promise<Caller | undefined>,
   handlers: RouteHandlers<Table, Caller>,
 ): HttpHandler {
   const routes = new Map(Object.entries(table).map(([name, route]) => [routeKey(route), { name, ...route }]));
@@ -53,10 +53,13 @@ export function router<Table extends Record<string, Route>, Caller>(
     const route = routes.get(event.routeKey);
     if (!route) throw notFound("route");
 
-    const caller = await authenticate(bearerToken(event));
+    const caller = await authenticate(bearerToken(event), route);
     if (!caller) throw new Problem("unauthorized", "Send a valid key as `Authorization: Bearer <key>`.");
 
-    const input = validate(route.input, route.method === "GET" ? (event.queryStringParameters ?? {}) : jsonBody(event));
+    const input = validate(
+      route.input,
+      route.method === "GET" ? (event.queryStringParameters ?? {}) : jsonBody(event, route.maxBytes),
+    );
     return handlers[route.name as keyof Table]({ caller, input: input as never, event, budget });
   };
 }

@@ -17,8 +17,8 @@ export function rawBody(event: HttpEvent, maxBytes: number): Buffer {
   return body;
 }
 
-export function jsonBody(event: HttpEvent): unknown {
-  const body = rawBody(event, limits.requestBytes);
+export function jsonBody(event: HttpEvent, maxBytes = limits.requestBytes): unknown {
+  const body = rawBody(event, maxBytes);
   try {
     return body.length ? JSON.parse(utf8.decode(body)) : {};
   } catch {

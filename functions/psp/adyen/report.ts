@@ -1,7 +1,15 @@
 import type { Row } from "../../platform/tabular/row.ts";
 import { parseZone } from "../../platform/tabular/times.ts";
 import { lineTypes } from "../line-types.ts";
-import { type LineType, movesPrincipal, ourIdIn, type ReportLayout, type SettlementLine } from "../report.ts";
+import {
+  type LineMoney,
+  type LineType,
+  movesPrincipal,
+  ourIdIn,
+  type ReportLayout,
+  type SettlementLine,
+  signed,
+} from "../report.ts";
 
 const GROSS = { debit: "Gross Debit (GC)", credit: "Gross Credit (GC)" };
 const NET = { debit: "Net Debit (NC)", credit: "Net Credit (NC)" };
@@ -15,19 +23,15 @@ const typeOf = lineTypes(
     CHARGEBACK: ["Chargeback", "SecondChargeback"],
     FEE: ["Fee", "InvoiceDeduction", "MiscCosts", "PaymentCost"],
     PAYOUT: ["MerchantPayout"],
-    ADJUSTMENT: [
-      "Balancetransfer",
-      "DepositCorrection",
-      "ManualCorrected",
-      "MerchantPayin",
-      "MerchantPayinReversed",
-      "ReserveAdjustment",
-    ],
+    ADJUSTMENT: ["ManualCorrected", "MerchantPayin", "MerchantPayinReversed"],
+    RESERVE: ["DepositCorrection", "ReserveAdjustment"],
+    CARRY: ["Balancetransfer"],
   },
   {
     CHARGE: ["SettledReversed", "CaptureFailed"],
     REFUND: ["RefundedReversed", "RefundFailed", "RefundNotCleared"],
     CHARGEBACK: ["ChargebackReversed"],
+    PAYOUT: ["BankInstructionReturned"],
   },
 );
 
@@ -45,30 +49,46 @@ export const adyenReport: ReportLayout = {
     const type = typeOf(pspType);
     const isRefund = type.kind === "REFUND";
     const zone = row.text("TimeZone") ? row.parse("TimeZone", parseZone) : undefined;
+    const money = moneyOf(row, type);
 
     return {
       ...type,
-      ...moneyOf(row, type),
+      ...money,
       row: row.number,
       key: null,
       pspType,
       ourId: ourIdIn(row, isRefund ? "Modification Merchant Reference" : "Merchant Reference"),
       pspReference: row.reference("Psp Reference"),
       chargeReference: null,
-      refundReference: isRefund ? row.reference("Modification Reference") : null,
-      batch: row.text("Batch Number"),
+      // A chargeback's may be the capture's.
+      ownReference: isRefund ? row.reference("Modification Reference") : null,
+      batch: batchOf(row),
+      closesBatch: closesBatch(row, type, money.net),
+      isPaidOut: false,
       ...row.time("Creation Date", zone),
     };
   },
 };
 
-type LineMoney = Pick<SettlementLine, "amount" | "currency" | "fee" | "net" | "netCurrency">;
+/** Each merchant account counts its own batches. */
+function batchOf(row: Row): string | null {
+  const [number, account] = [row.text("Batch Number"), row.text("Merchant Account")];
+  return number && account ? `${number} (${account})` : number;
+}
+
+/** A batch ends in a payout, or in a transfer of its balance, which may be a debt, to the next one. */
+function closesBatch(row: Row, { kind, isReversal }: LineType, net: number): boolean {
+  if (kind !== "CARRY") return kind === "PAYOUT" && !isReversal;
+  const direction = /\b(to|from) batch/i.exec(row.text("Modification Merchant Reference") ?? "")?.[1];
+  return direction ? direction.toLowerCase() === "to" : net < 0;
+}
 
 function moneyOf(row: Row, { kind, isReversal }: LineType): LineMoney {
   const netCurrency = row.currency("Net Currency");
   const net = creditLessDebit(row, NET, netCurrency);
   if (!movesPrincipal(kind)) {
-    return { amount: Math.abs(net), currency: netCurrency, fee: kind === "FEE" ? -net : 0, net, netCurrency };
+    const fee = kind === "FEE" ? -net : 0;
+    return { amount: Math.abs(net), currency: netCurrency, gross: net + fee, fee, net, netCurrency };
   }
 
   // Files disagree on which gross column a charge goes in, so the direction comes from the type.
@@ -76,14 +96,8 @@ function moneyOf(row: Row, { kind, isReversal }: LineType): LineMoney {
   const amount = Math.abs(creditLessDebit(row, GROSS, currency));
   const negative = Object.values(GROSS).find((column) => row.amountOrZero(column, currency) < 0);
   if (negative && kind === "CHARGE" && !isReversal) row.refuse(negative, "is negative on a charge");
-  const gross = (kind === "CHARGE") === isReversal ? -amount : amount;
-  return {
-    amount,
-    currency,
-    fee: currency === netCurrency ? gross - net : statedFee(row, netCurrency),
-    net,
-    netCurrency,
-  };
+  const fee = currency === netCurrency ? signed(amount, { kind, isReversal }) - net : statedFee(row, netCurrency);
+  return { amount, currency, gross: net + fee, fee, net, netCurrency };
 }
 
 function creditLessDebit(row: Row, { debit, credit }: typeof NET, currency: string): number {

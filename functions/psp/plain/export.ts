@@ -18,6 +18,7 @@ const exportLayout: Layout<ExportedRecord> = {
     const status = oneOf(row, "status", [...new Set([...paymentStatuses, ...refundStatuses])]);
 
     return {
+      row: row.number,
       kind,
       orderId: row.text("order_id"),
       pspReference: row.reference("psp_reference"),

@@ -17,6 +17,8 @@ export const plainReport: ReportLayout = {
     const type = typeOf(pspType);
     const { amount: signed, currency } = plainMoney(row, type.kind === "CHARGE");
     const amount = Math.abs(signed);
+    const fee = type.kind === "FEE" ? amount : 0;
+    const net = type.kind === "CHARGE" || type.kind === "UNRECOGNISED" ? signed : -amount;
 
     return {
       ...type,
@@ -26,13 +28,16 @@ export const plainReport: ReportLayout = {
       ourId: ourIdIn(row, "merchant_reference"),
       pspReference: row.reference("psp_reference"),
       chargeReference: null,
-      refundReference: type.kind === "REFUND" ? row.reference("refund_reference") : null,
+      ownReference: type.kind === "REFUND" ? row.reference("refund_reference") : null,
       amount,
       currency,
-      fee: type.kind === "FEE" ? amount : 0,
-      net: type.kind === "CHARGE" || type.kind === "UNRECOGNISED" ? signed : -amount,
+      gross: net + fee,
+      fee,
+      net,
       netCurrency: currency,
       batch: null,
+      closesBatch: false,
+      isPaidOut: false,
       ...row.time("created_at"),
     };
   },

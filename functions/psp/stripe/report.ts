@@ -1,6 +1,15 @@
 import { FixedOffsetZone } from "luxon";
+import type { Row } from "../../platform/tabular/row.ts";
 import { lineTypes } from "../line-types.ts";
-import { ourIdIn, type ReportLayout, type SettlementLine } from "../report.ts";
+import {
+  type LineMoney,
+  type LineType,
+  movesPrincipal,
+  ourIdIn,
+  type ReportLayout,
+  type SettlementLine,
+  signed,
+} from "../report.ts";
 import { PAYMENT_ID_KEY, REFUND_ID_KEY } from "./objects.ts";
 
 const OUR_PAYMENT_ID = `payment_metadata[${PAYMENT_ID_KEY}]`;
@@ -13,7 +22,8 @@ const typeOf = lineTypes(
     CHARGEBACK: ["dispute"],
     FEE: ["fee", "network_cost", "tax"],
     PAYOUT: ["payout"],
-    ADJUSTMENT: ["other_adjustment", "risk_reserved_funds", "topup", "topup_reversal"],
+    ADJUSTMENT: ["other_adjustment", "topup", "topup_reversal"],
+    RESERVE: ["risk_reserved_funds"],
   },
   {
     CHARGE: ["charge_failure", "partial_capture_reversal"],
@@ -44,34 +54,44 @@ export const stripeReport: ReportLayout = {
     const type = typeOf(pspType);
     const isRefund = type.kind === "REFUND";
 
-    const netCurrency = row.currency("currency");
-    const gross = row.amount("gross", netCurrency);
-    const net = row.amount("net", netCurrency);
-    if (type.kind === "CHARGE" && !type.isReversal && gross < 0) row.refuse("gross", "is negative on a charge");
-    const hasCustomerAmount = row.text("customer_facing_amount") !== null;
-    const currency = hasCustomerAmount ? row.currency("customer_facing_currency") : netCurrency;
+    const batch = row.text("automatic_payout_id");
 
-    // source_id is the charge on a charge's row, and the refund on a refund's.
+    // source_id is the charge on a charge's row, the refund on a refund's, and the dispute on a dispute's.
     const source = row.reference("source_id");
     const chargeReference = row.reference("charge_id") ?? (type.kind === "CHARGE" ? source : null);
     const created = row.pick("created_utc", "created");
 
     return {
       ...type,
+      ...moneyOf(row, type),
       row: row.number,
       key: row.required("balance_transaction_id"),
       pspType,
       ourId: ourIdIn(row, isRefund ? OUR_REFUND_ID : OUR_PAYMENT_ID),
       pspReference: row.reference("payment_intent_id") ?? chargeReference,
       chargeReference,
-      refundReference: isRefund ? source : null,
-      amount: Math.abs(hasCustomerAmount ? row.amount("customer_facing_amount", currency) : gross),
-      currency,
-      fee: type.kind === "FEE" ? -net : row.amountOrZero("fee", netCurrency),
-      net,
-      netCurrency,
-      batch: row.text("automatic_payout_id"),
+      ownReference: isRefund || type.kind === "CHARGEBACK" ? source : null,
+      batch,
+      closesBatch: false,
+      isPaidOut: batch !== null,
       ...row.time(created, created === "created_utc" ? FixedOffsetZone.utcInstance : undefined),
     };
   },
 };
+
+function moneyOf(row: Row, type: LineType): LineMoney {
+  const netCurrency = row.currency("currency");
+  const gross = row.amount("gross", netCurrency);
+  const net = row.amount("net", netCurrency);
+  const fee = row.amountOrZero("fee", netCurrency);
+  const settled = { amount: Math.abs(gross), currency: netCurrency, gross, fee, net, netCurrency };
+  if (type.kind === "FEE") return { ...settled, gross: 0, fee: fee - gross };
+  if (!movesPrincipal(type.kind)) return settled;
+
+  if (type.kind === "CHARGE" && !type.isReversal && gross < 0) row.refuse("gross", "is negative on a charge");
+  const isFacing = row.text("customer_facing_amount") !== null;
+  const currency = isFacing ? row.currency("customer_facing_currency") : netCurrency;
+  const amount = isFacing ? Math.abs(row.amount("customer_facing_amount", currency)) : settled.amount;
+  // Without conversion, the gross is the amount that is compared. A net that does not follow from it leaves a remainder.
+  return { ...settled, amount, currency, gross: currency === netCurrency ? signed(amount, type) : gross };
+}

@@ -5,6 +5,7 @@ CREATE TABLE outbox (
   retry_at      timestamptz,
   feed_position bigint,         -- Given when the row is sent.
   sequence      int,
+  is_replay     boolean NOT NULL DEFAULT false,
   merchant_id   text,           -- Set on the events that a merchant may read.
   destination   text NOT NULL CONSTRAINT destination_is_known CHECK (destination IN ('events', 'refunds')),
   type          text NOT NULL,
@@ -24,18 +25,5 @@ CREATE TABLE relay_lease (
 
 INSERT INTO relay_lease DEFAULT VALUES;
 
-CREATE TABLE ledger_transfers (
-  posted_at      timestamptz NOT NULL DEFAULT now(),
-  amount         bigint NOT NULL,
-  payment_id     uuid,
-  cause          text NOT NULL CONSTRAINT one_transfer_per_cause PRIMARY KEY,
-  debit_account  text NOT NULL,
-  credit_account text NOT NULL,
-  currency       text NOT NULL,
-  CONSTRAINT transfer_amount_is_positive CHECK (amount > 0),
-  CONSTRAINT transfer_has_two_accounts CHECK (debit_account <> credit_account)
-);
-
 GRANT SELECT, INSERT, UPDATE (retry_at, feed_position) ON outbox TO cuadre_app;
 GRANT SELECT, UPDATE ON relay_lease TO cuadre_app;
-GRANT SELECT, INSERT ON ledger_transfers TO cuadre_app;

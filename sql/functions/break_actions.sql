@@ -1,0 +1,115 @@
+-- What a person can do about a break. Each action leaves its row in the audit trail, and returns a named outcome.
+
+-- The payment's row first, as everywhere.
+CREATE OR REPLACE FUNCTION lock_break(p_id uuid) RETURNS breaks LANGUAGE sql AS $$
+  SELECT FROM payments WHERE id = (SELECT payment_id FROM breaks WHERE id = p_id) FOR NO KEY UPDATE;
+  SELECT * FROM breaks WHERE id = p_id FOR NO KEY UPDATE;
+$$;
+
+CREATE OR REPLACE FUNCTION assign_break(p_id uuid, p_operator text, p_assignee text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  IF p_assignee IS NOT NULL AND NOT EXISTS (SELECT FROM api_keys WHERE operator = p_assignee) THEN
+    RETURN 'no_such_operator';
+  END IF;
+  UPDATE breaks SET assignee = p_assignee WHERE id = p_id;
+  PERFORM audit(p_operator, 'assigned', b, json_build_object('assignee', p_assignee)) FROM breaks b WHERE id = p_id;
+  RETURN 'done';
+END $$;
+
+CREATE OR REPLACE FUNCTION note_break(p_id uuid, p_operator text, p_note text) RETURNS text LANGUAGE sql AS $$
+  SELECT audit(p_operator, 'noted', b, json_build_object('note', p_note)) FROM breaks b WHERE id = p_id;
+  SELECT 'done';
+$$;
+
+CREATE OR REPLACE FUNCTION replay_break(p_id uuid, p_operator text) RETURNS text LANGUAGE sql AS $$
+  SELECT CASE WHEN replay_for_break(p_operator, b) THEN 'done' ELSE 'nothing_to_replay' END FROM breaks b WHERE id = p_id
+$$;
+
+-- Gives back all that is left of a charge that nobody wanted. That can happen only once, since nothing is left after it.
+-- Refunding any other payment would take back the money of a paid order.
+CREATE OR REPLACE FUNCTION refund_break(p_id uuid, p_operator text, p_refund_id uuid) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  b       breaks := lock_break(p_id);
+  outcome text;
+  body    text;
+BEGIN
+  IF b.status = 'RESOLVED' THEN
+    RETURN 'already_resolved';
+  ELSIF NOT EXISTS (
+    SELECT FROM payments p LEFT JOIN orders o USING (merchant_id, order_id)
+     WHERE p.id = b.payment_id
+       AND CASE WHEN b.reason = 'CANCELLED_ORDER_CHARGED' THEN o.status = 'cancelled'
+                ELSE b.subject = p.id::text AND p.status IN ('FAILED', 'UNKNOWN') END
+  ) THEN
+    RETURN 'charge_is_wanted';
+  END IF;
+
+  SELECT * INTO outcome, body
+    FROM request_refund(p_refund_id, b.merchant_id, b.payment_id, 'break:' || p_refund_id, '', NULL, lower(b.reason));
+  IF outcome <> 'accepted' THEN
+    RETURN CASE outcome WHEN 'disputed' THEN outcome ELSE 'nothing_to_refund' END;
+  END IF;
+
+  PERFORM audit(p_operator, 'refunded', b, body::json);
+  PERFORM resolve_break(b.subject, 'CANCELLED_ORDER_CHARGED');
+  RETURN 'done';
+END $$;
+
+-- What the PSP settled less what we booked, by currency, for the one thing that the break is about.
+CREATE OR REPLACE FUNCTION unbooked_difference(b breaks) RETURNS jsonb LANGUAGE sql STABLE AS $$
+  WITH sides (currency, amount) AS (
+    SELECT (line).currency, sign(signed_amount(line))::int * CASE WHEN (line).kind = 'UNRECOGNISED'
+                                                                  THEN abs((line).gross) ELSE amount END
+      FROM netted_lines(ARRAY[b.subject_id]) WHERE (line).id = b.line_id AND stands
+    UNION ALL
+    SELECT currency, -amount FROM psp_movements
+     WHERE payment_id = b.payment_id AND b.subject_id IS NOT NULL
+       AND CASE WHEN b.subject = b.subject_id::text THEN record_id = b.subject AND kind NOT LIKE 'extra%'
+                ELSE cause = concat_ws(':', 'extra_charge', b.subject_id, b.psp_reference) END
+    UNION ALL
+    SELECT currency, -remainder_of(batch) FROM batches batch
+     WHERE id = CASE WHEN b.reason = 'FILE_UNBALANCED' THEN b.subject::uuid END
+  )
+  SELECT jsonb_object_agg(currency, amount)
+    FROM (SELECT currency, sum(amount) AS amount FROM sides GROUP BY currency HAVING sum(amount) <> 0) differences
+$$;
+
+-- p_resolution is ACCEPTED, which posts nothing, or WRITTEN_OFF.
+CREATE OR REPLACE FUNCTION close_break(p_id uuid, p_operator text, p_reason text, p_resolution text)
+RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  b          breaks := lock_break(p_id);
+  difference jsonb  := CASE p_resolution WHEN 'WRITTEN_OFF' THEN unbooked_difference(b) END;
+BEGIN
+  IF b.status = 'RESOLVED' THEN
+    RETURN 'already_resolved';
+  ELSIF b.reason = 'UNRESOLVED_OUTCOME' THEN
+    RETURN 'still_in_doubt';
+  ELSIF p_resolution = 'WRITTEN_OFF' AND difference IS NULL THEN
+    RETURN 'nothing_to_write_off';
+  END IF;
+
+  UPDATE breaks SET status = 'RESOLVED', resolution = p_resolution, resolved_at = now(), written_off = difference
+   WHERE id = p_id RETURNING * INTO b;
+  PERFORM audit(p_operator, CASE p_resolution WHEN 'ACCEPTED' THEN 'resolved' ELSE 'written_off' END, b,
+                json_strip_nulls(json_build_object('reason', p_reason, 'amounts', difference)));
+  PERFORM post_write_off('write_off', b, 1);
+  DELETE FROM awaited_records WHERE record_id = b.subject_id AND b.reason = 'MISSING_AT_PSP' AND p_resolution = 'WRITTEN_OFF';
+  RETURN 'done';
+END $$;
+
+-- Each side as it is now, and what has been done about it.
+CREATE OR REPLACE FUNCTION break_evidence(b breaks) RETURNS json LANGUAGE sql STABLE AS $$
+  SELECT json_build_object(
+    'order', (SELECT order_json(o) FROM orders o WHERE merchant_id = b.merchant_id AND order_id = b.order_id),
+    'payments', ARRAY(SELECT payment_json(p) FROM payments p
+                       WHERE merchant_id = b.merchant_id AND order_id = b.order_id AND (b.kind = 'ORDER' OR id = b.payment_id)
+                       ORDER BY created_at LIMIT 100),
+    'refunds', ARRAY(SELECT refund_json(r) FROM refunds r WHERE payment_id = b.payment_id ORDER BY created_at LIMIT 100),
+    'disputes', ARRAY(SELECT dispute_json(d) FROM disputes d WHERE payment_id = b.payment_id ORDER BY created_at LIMIT 100),
+    'transfers', ARRAY(SELECT transfer_json(t) FROM ledger_transfers t WHERE payment_id = b.payment_id ORDER BY id LIMIT 100),
+    'lines', ARRAY(SELECT line_json(l) FROM settlement_lines l WHERE id = ANY (b.line_id || ARRAY(
+                     SELECT line_id FROM line_matches WHERE subject_id IN (b.subject_id, b.payment_id) LIMIT 100))
+                    ORDER BY id),
+    'history', ARRAY(SELECT audit_json(a) FROM audit_log a WHERE break_id = b.id ORDER BY id LIMIT 1000))
+$$;

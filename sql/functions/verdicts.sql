@@ -1,0 +1,104 @@
+-- Whether a record and the lines that are matched to it agree.
+
+-- A reversal and a line of the same amount cancel out. Files load in any order, so a reversal cancels the charge that
+-- it names, or else the earliest. Reversals of less than the one line that is left are taken off its amount.
+CREATE OR REPLACE FUNCTION netted_lines(p_subject_ids uuid[])
+RETURNS TABLE (subject_id uuid, line settlement_lines, stands boolean, amount bigint) LANGUAGE sql STABLE AS $$
+  WITH lines AS (
+    SELECT m.subject_id, l, bool_or((l).is_reversal) OVER (PARTITION BY m.subject_id, (l).charge_reference) AS is_undone
+      FROM line_matches m, LATERAL (SELECT l FROM settlement_lines l WHERE id = m.line_id LIMIT 1) matched
+     WHERE m.subject_id = ANY (p_subject_ids) AND NOT (m.is_foreign AND m.matched_by IS NULL)
+  ), netted AS (
+    SELECT subject_id, l,
+           row_number() OVER (direction ORDER BY is_undone DESC, (l).occurred_at, (l).id)
+           > count(*) OVER (PARTITION BY subject_id, (l).currency, (l).amount) - count(*) OVER direction AS stands
+      FROM lines WINDOW direction AS (PARTITION BY subject_id, (l).currency, (l).amount, (l).is_reversal)
+  ), reduced AS (
+    SELECT *, count(*) FILTER (WHERE stands AND NOT (l).is_reversal) OVER money AS left_standing,
+           sum(CASE WHEN (l).is_reversal THEN -(l).amount ELSE (l).amount END) OVER money AS rest
+      FROM netted WINDOW money AS (PARTITION BY subject_id, (l).currency)
+  )
+  SELECT subject_id, l, stands AND NOT (is_reduced AND (l).is_reversal),
+         CASE WHEN is_reduced AND stands THEN rest::bigint ELSE (l).amount END
+    FROM reduced, LATERAL (SELECT left_standing = 1 AND rest > 0 AS is_reduced) partly
+$$;
+
+-- Of the lines that still stand, one is compared with the record, and each further one is a difference of its own.
+CREATE OR REPLACE FUNCTION judge_subjects(p_subject_ids uuid[]) RETURNS finding[] LANGUAGE sql STABLE AS $$
+  WITH sides AS (
+    SELECT n.subject_id, n.line AS l, r, stands, n.amount, stands AND NOT (line).is_reversal AS moved,
+           row_number() OVER (PARTITION BY n.subject_id ORDER BY stands DESC, (line).is_reversal,
+                              (n.amount, (line).currency) <> (r.amount, r.currency),
+                              (line).psp_reference IS DISTINCT FROM r.psp_reference, (line).id) AS place,
+           row_number() OVER (PARTITION BY n.subject_id, (line).psp_reference, (line).own_reference
+                              ORDER BY (line).id) AS occurrence
+      FROM netted_lines(p_subject_ids) n
+      LEFT JOIN LATERAL (SELECT * FROM our_records WHERE id = n.subject_id LIMIT 1) r ON true
+  ), verdicts AS (
+    SELECT *, (r).id IS NOT NULL AND place = 1 AS is_pair, CASE
+      WHEN (l).kind = 'UNRECOGNISED'    THEN 'UNRECOGNISED_LINE'
+      WHEN (r).id IS NULL               THEN CASE WHEN stands THEN 'MISSING_INTERNAL' END
+      WHEN place > 1                    THEN CASE WHEN moved THEN 'DUPLICATE_AT_PSP' WHEN stands THEN 'AMOUNT_MISMATCH' END
+      WHEN moved <> (r).succeeded       THEN 'STATUS_MISMATCH'
+      WHEN NOT moved                    THEN NULL
+      WHEN (l).currency <> (r).currency THEN 'CURRENCY_MISMATCH'
+      WHEN amount <> (r).amount         THEN 'AMOUNT_MISMATCH'
+    END AS reason FROM sides
+  )
+  SELECT coalesce(array_agg(new_finding(
+           (l).psp_account,
+           CASE WHEN is_pair THEN (r).id::text
+                ELSE stray_subject(subject_id, (l).psp_reference, (l).own_reference, occurrence) END,
+           reason, nullif((l).kind, 'UNRECOGNISED'), (r).merchant_id, (r).payment_id, (r).refund_id, subject_id, (l).id,
+           (r).order_id, coalesce(CASE WHEN is_pair THEN (r).psp_reference END, (l).psp_reference),
+           coalesce((l).own_reference, (r).own_reference),
+           (r).amount, amount, coalesce((r).currency, (l).currency), (l).currency,
+           format('Row %s of %s is "%s"%s.', (l).file_row,
+                  (SELECT object_key FROM settlement_files WHERE id = (l).file_id), (l).psp_type,
+                  CASE WHEN reason = 'STATUS_MISMATCH'
+                       THEN concat(CASE WHEN NOT stands THEN ', later reversed' END, '; ours is ', (r).status) END)
+         )), '{}')
+    FROM verdicts WHERE reason IS NOT NULL
+$$;
+
+-- Brings the subjects' breaks up to date. A webhook tells of a reversal days before a file does, so a record that has
+-- changed may differ from its lines until its new line is due.
+CREATE OR REPLACE FUNCTION review_subjects(p_run_id uuid, p_subject_ids uuid[], p_due_ids uuid[] DEFAULT '{}')
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  changed_ids uuid[] := ARRAY(SELECT record_id FROM awaited_records
+                               WHERE record_id = ANY (p_subject_ids) AND is_change FOR UPDATE);
+  findings    finding[] := judge_subjects(p_subject_ids);
+  shown_ids   uuid[] := ARRAY(SELECT subject_id FROM line_matches WHERE subject_id = ANY (p_subject_ids));
+  early_ids   uuid[];
+BEGIN
+  early_ids := ARRAY(SELECT subject_id FROM unnest(findings) WHERE reason = 'STATUS_MISMATCH'
+                     INTERSECT SELECT unnest(changed_ids) EXCEPT SELECT unnest(p_due_ids));
+  PERFORM record_findings(p_run_id, ARRAY(
+    SELECT f FROM unnest(findings) f WHERE NOT (reason = 'STATUS_MISMATCH' AND subject_id = ANY (early_ids))));
+
+  DELETE FROM awaited_records
+   WHERE record_id = ANY (shown_ids) AND (NOT is_change OR record_id = ANY (changed_ids))
+     AND record_id <> ALL (early_ids);
+
+  PERFORM resolve_by_evidence(ARRAY(
+    SELECT id FROM breaks WHERE subject_id = ANY (p_subject_ids) AND (line_id IS NOT NULL OR subject_id = ANY (shown_ids))
+    EXCEPT
+    SELECT b.id FROM unnest(findings) f JOIN breaks b USING (subject, reason, psp_account)));
+END $$;
+
+CREATE OR REPLACE FUNCTION subjects_of(p_line_ids bigint[]) RETURNS uuid[] LANGUAGE sql STABLE AS $$
+  SELECT ARRAY(SELECT DISTINCT subject_id FROM line_matches WHERE line_id = ANY (p_line_ids))
+$$;
+
+-- Our side may have changed since their lines were matched.
+CREATE OR REPLACE FUNCTION reexamine_subjects(p_run_id uuid, p_subject_ids uuid[], p_due_ids uuid[] DEFAULT '{}')
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  line_ids bigint[] := ARRAY(SELECT line_id FROM line_matches WHERE subject_id = ANY (p_subject_ids));
+BEGIN
+  IF p_subject_ids <> '{}' THEN
+    PERFORM rematch_lines(line_ids, line_ids);
+    PERFORM review_subjects(p_run_id, p_subject_ids || subjects_of(line_ids), p_due_ids);
+  END IF;
+END $$;
