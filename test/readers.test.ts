@@ -169,7 +169,7 @@ describe.skipIf(!samples)("public settlement files", () => {
   const expected = samples ? JSON.parse(readFileSync(`${folder}/expected.json`, "utf8")) : {};
   const totals = async (name) => totalsOf(await openReport(createReadStream(`${folder}/${name}`), "UTC"));
 
-  test.for(Object.keys(expected).filter((name) => name.endsWith(".csv")))("%s gives its totals", async (name) => {
+  test.for(Object.keys(expected))("%s gives its totals", async (name) => {
     const { format, rows, charges, refunds, chargebacks, net } = await totals(name);
     expect({ format, rows, charges, refunds, chargebacks, net }).toEqual(expected[name]);
   });

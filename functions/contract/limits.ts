@@ -7,8 +7,15 @@ export const limits = {
   metadataBytes: 8 * KIB,
   textLength: 255,
   pageSize: 200,
-  /** What S3 takes in a single PUT. */
+  /** What S3 takes in a single PUT. It holds for an unpacked gzip file too. */
   fileBytes: 5 * KIB ** 3,
+  fileRows: 50_000_000,
   rowBytes: 64 * KIB,
   rowsAboveHeader: 50,
+  workbookBytes: 256 * KIB ** 2,
+  unpackedWorkbookBytes: 2 * KIB ** 3,
+  /** The part with the texts that cells share, unpacked. It is held in memory. */
+  workbookTextBytes: 128 * KIB ** 2,
+  workbookSheets: 50,
+  workbookColumns: 1_000,
 } as const;

@@ -5,6 +5,6 @@ import { plainReport } from "./plain/report.ts";
 import type { Report } from "./report.ts";
 import { stripeReport } from "./stripe/report.ts";
 
-export function openReport(source: Readable, timeZone: string): Promise<Report> {
-  return openTable(source, [adyenReport, stripeReport, plainReport], timeZone);
+export function openReport(source: Readable, timeZone: string, afterRow = 0): Promise<Report> {
+  return openTable(source, [adyenReport, stripeReport, plainReport], timeZone, afterRow);
 }

@@ -2,6 +2,7 @@ import { BadValue } from "./errors.ts";
 
 export type DecimalMark = "." | ",";
 
+const OTHER_MARK: Partial<Record<string, DecimalMark>> = { ".": ",", ",": "." };
 const MAX_DIGITS = 15;
 const PLAIN_NUMBER = /^(-?)(\d+)(?:\.(\d{1,2}))?$/;
 const SIGNED = /^(?:\((?<bracketed>.+)\)|(?<trailing>.+)-|[-−](?<leading>.+)|\+?(?<positive>.+))$/;
@@ -12,19 +13,24 @@ const GROUPED = /^[1-9]\d{0,2}([.,'’\s])(?:(?:\d{3}\1)*|(?:\d{2}\1)+)\d{3}$/;
 /** The mark that this text proves its file to use, if it proves any. */
 export function decimalMarkShownBy(text: string): DecimalMark | undefined {
   const digits = text.replace(/^[-−+(]|[-)]$/g, "");
-  if (COULD_BE_THOUSANDS.test(digits) || GROUPED.test(digits)) return undefined;
+  if (COULD_BE_THOUSANDS.test(digits)) return undefined;
+  const separator = GROUPED.exec(digits)?.[1];
+  if (separator) return OTHER_MARK[separator];
   return /([.,])\d+$/.exec(digits)?.[1] as DecimalMark | undefined;
 }
 
 /** Decimal text to minor units, with no float and no rounding. `fileMark` settles a text such as 1.250. */
 export function parseAmount(text: string, exponent: number, fileMark?: DecimalMark): number {
   const plain = PLAIN_NUMBER.exec(text);
-  if (plain) return toMinorUnits(plain[1] === "-", plain[2] ?? "", plain[3] ?? "", exponent);
+  if (plain && fileMark !== ",") return toMinorUnits(plain[1] === "-", plain[2] ?? "", plain[3] ?? "", exponent);
 
   const { bracketed, trailing, leading, positive } = SIGNED.exec(text)?.groups ?? {};
   const digits = bracketed ?? trailing ?? leading ?? positive ?? "";
 
   let mark = decimalMarkShownBy(digits);
+  if (mark && fileMark && mark !== fileMark) {
+    throw new BadValue(`has "${mark}" for its decimal mark, but the first rows were read with "${fileMark}"`);
+  }
   if (COULD_BE_THOUSANDS.test(digits)) {
     if (!fileMark) throw new BadValue("could have three decimals or a thousands separator; save it without separators");
     mark = fileMark;

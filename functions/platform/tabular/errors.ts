@@ -3,3 +3,7 @@ export class BadFile extends Error {}
 
 /** A cell's text is at fault. The row adds where it stands. */
 export class BadValue extends Error {}
+
+export function damagedWorkbook(cause: string): BadFile {
+  return new BadFile(`The workbook is damaged: ${cause}.`);
+}

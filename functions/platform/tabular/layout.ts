@@ -1,11 +1,10 @@
-import { parse } from "csv-parse/sync";
 import type { Zone } from "luxon";
 import { limits } from "../../contract/limits.ts";
-import { decimalMarkShownBy } from "./amounts.ts";
 import { BadFile } from "./errors.ts";
+import { type Grid, textOf } from "./grid.ts";
 import { Header } from "./header.ts";
-import type { Row, Spelling } from "./row.ts";
-import { dateOrderShownBy } from "./times.ts";
+import type { Row } from "./row.ts";
+import { type Spelling, spellingOf } from "./spelling.ts";
 
 export interface Layout<Item> {
   title: string;
@@ -18,65 +17,55 @@ export interface Layout<Item> {
   read(row: Row): Item;
 }
 
-export interface Shape<Chosen> {
+interface Guess<Chosen> {
   layout: Chosen;
-  delimiter: string;
+  grid: Grid;
   header: Header;
   headerRow: number;
+}
+
+export interface Shape<Chosen> extends Guess<Chosen> {
   spelling: Spelling;
 }
 
-export const CSV_OPTIONS = { bom: true, relax_column_count: true, record_delimiter: ["\r\n", "\n", "\r"] };
+/** Finds the one grid that holds a known header, and tells the spelling from the rows below it. */
+export function recognise<Chosen extends Layout<unknown>>(grids: Grid[], layouts: Chosen[], zone: Zone): Shape<Chosen> {
+  const guesses = grids.flatMap((grid) =>
+    grid.sample
+      .filter(({ number }) => number <= limits.rowsAboveHeader + 1)
+      .flatMap(({ number, cells }) => {
+        const header = new Header(Array.from(cells, textOf));
+        return layouts.map((layout) => ({ layout, grid, header, headerRow: number }));
+      }),
+  );
 
-const DELIMITERS = [",", ";", "\t", "|"];
-
-/** Tells the layout, the delimiter and the spelling from the start of a file. */
-export function recognise<Chosen extends Layout<unknown>>(
-  start: { bytes: Buffer; isWhole: boolean },
-  layouts: Chosen[],
-  zone: Zone,
-): Shape<Chosen> {
-  if (start.bytes.length === 0) throw new BadFile("The file is empty.");
-
-  const guesses = DELIMITERS.flatMap((delimiter) => {
-    const rows: string[][] = parse(start.bytes, {
-      ...CSV_OPTIONS,
-      delimiter,
-      relax_quotes: true,
-      skip_records_with_error: true,
-    });
-    if (!start.isWhole) rows.pop();
-    return rows.slice(0, limits.rowsAboveHeader + 1).flatMap((cells, index) => {
-      const header = new Header(cells);
-      return layouts.map((layout) => ({ layout, delimiter, rows, header, headerRow: index + 1 }));
-    });
-  });
-
-  const fit = guesses.find(({ layout, header }) => header.lacks(layout.requires).length === 0);
+  const [fit, ...others] = guesses.filter(({ layout, header }) => header.lacks(layout.requires).length === 0);
   if (!fit) throw new BadFile(whyNothingFits(guesses, layouts));
+  const { layout, grid, header, headerRow } = fit;
 
-  const { rows, ...shape } = fit;
-  const { layout, header, headerRow, delimiter } = shape;
-  const cellsOf = (columns: string[]): string[] =>
-    rows.slice(headerRow).flatMap((cells) => columns.map((column) => cells[header.indexOf(column)]?.trim() ?? ""));
+  const rival = others.find((other) => other.grid.sheet !== grid.sheet);
+  if (rival)
+    throw new BadFile(`${placeOf(fit)} and ${placeOf(rival)} both hold a known header. Keep one sheet in a file.`);
 
-  const decimalMark = unanimous(cellsOf(layout.amountColumns).map(decimalMarkShownBy));
-  const dateOrder = unanimous(cellsOf(layout.timeColumns).map(dateOrderShownBy));
-  return { ...shape, spelling: { decimalMark, dateOrder, hasSemicolons: delimiter === ";", zone } };
+  const textsIn = (columns: string[]): string[] =>
+    grid.sample
+      .filter(({ number }) => number > headerRow)
+      .flatMap(({ cells }) => columns.map((column) => cells[header.indexOf(column)]))
+      .filter((cell) => typeof cell === "string")
+      .map(textOf);
+  const [amounts, times] = [textsIn(layout.amountColumns), textsIn(layout.timeColumns)];
+  return { ...fit, spelling: spellingOf({ amounts, times, hasSemicolons: grid.delimiter === ";" }, zone) };
 }
 
-function unanimous<Value>(votes: (Value | undefined)[]): Value | undefined {
-  const cast = new Set(votes.filter((vote) => vote !== undefined));
-  return cast.size === 1 ? [...cast][0] : undefined;
+function placeOf({ grid, headerRow }: Guess<unknown>): string {
+  return grid.sheet === undefined ? `Row ${headerRow}` : `Row ${headerRow} of sheet ${JSON.stringify(grid.sheet)}`;
 }
 
-function whyNothingFits(
-  guesses: { layout: Layout<unknown>; header: Header; headerRow: number }[],
-  layouts: Layout<unknown>[],
-): string {
-  for (const { layout, header, headerRow } of guesses) {
+function whyNothingFits(guesses: Guess<Layout<unknown>>[], layouts: Layout<unknown>[]): string {
+  for (const guess of guesses) {
+    const { layout, header } = guess;
     const lookalike = layout.lookalikes?.find(({ requires }) => header.lacks(requires).length === 0);
-    if (lookalike) return `Row ${headerRow}: this is the header of ${lookalike.title}. Use ${layout.title} instead.`;
+    if (lookalike) return `${placeOf(guess)}: this is the header of ${lookalike.title}. Use ${layout.title} instead.`;
   }
 
   const [closest] = guesses
@@ -84,9 +73,9 @@ function whyNothingFits(
     .filter(({ layout, lacking }) => lacking.length <= layout.requires.length / 2)
     .sort((left, right) => left.lacking.length - right.lacking.length);
   if (closest) {
-    return `Row ${closest.headerRow}: this looks like ${closest.layout.title}, but it lacks: ${closest.lacking.join(", ")}.`;
+    return `${placeOf(closest)}: this looks like ${closest.layout.title}, but it lacks: ${closest.lacking.join(", ")}.`;
   }
 
   const expected = layouts.map(({ title, requires }) => `${title} (${requires.join(", ")})`).join("; ");
-  return `No known header was found. The file must be CSV or TSV text, not a workbook or an archive, and one of: ${expected}.`;
+  return `No known header was found in the first ${limits.rowsAboveHeader + 1} rows. The file must be one of: ${expected}.`;
 }

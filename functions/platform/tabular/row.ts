@@ -1,26 +1,21 @@
 import type { Zone } from "luxon";
 import { limits } from "../../contract/limits.ts";
 import { exponentOf, isCurrency } from "../../contract/money.ts";
-import { type DecimalMark, parseAmount } from "./amounts.ts";
+import { decimalMarkShownBy, parseAmount } from "./amounts.ts";
 import { BadFile, BadValue } from "./errors.ts";
+import { type Cell, textOf } from "./grid.ts";
 import type { Header } from "./header.ts";
-import { type DateOrder, parseTime, slackMsOf } from "./times.ts";
-
-/** How one file spells what could be read in two ways. */
-export interface Spelling {
-  decimalMark: DecimalMark | undefined;
-  dateOrder: DateOrder | undefined;
-  hasSemicolons: boolean;
-  zone: Zone;
-}
+import type { Spelling } from "./spelling.ts";
+import { readTime, type Time } from "./times.ts";
 
 const ROUNDED_BY_A_SPREADSHEET = /^\d([.,]\d+)?E\+\d+$/i;
+const SPREADSHEET_ERROR = /^#(N\/A|NAME\?|DIV\/0!|(NULL|NUM|REF|VALUE|SPILL|CALC|FORMULA)!|#+)$/;
 
 /** One row's cells, by column name. Whatever is wrong with one is reported with its row, column and text. */
 export class Row {
   constructor(
     readonly number: number,
-    private readonly cells: string[],
+    private readonly cells: Cell[],
     private readonly header: Header,
     private readonly spelling: Spelling,
   ) {}
@@ -31,10 +26,13 @@ export class Row {
   }
 
   text(column: string): string | null {
-    const text = this.cells[this.header.indexOf(column)]?.trim();
+    const text = textOf(this.cell(column));
     if (!text) return null;
     if (text.length > limits.textLength) this.refuse(column, `is longer than ${limits.textLength} characters`);
     if (text.includes("\0")) this.refuse(column, "holds a NUL");
+    if (text[0] === "#" && SPREADSHEET_ERROR.test(text)) {
+      this.refuse(column, "is what a spreadsheet shows for a value that it lacks or has not calculated");
+    }
     return text;
   }
 
@@ -47,6 +45,7 @@ export class Row {
     if (text && ROUNDED_BY_A_SPREADSHEET.test(text)) {
       this.refuse(column, "was rounded by a spreadsheet; use the original file, or import the column as text");
     }
+    if (text?.includes("\ufffd")) this.refuse(column, "is not UTF-8; save the file as UTF-8");
     return text;
   }
 
@@ -58,10 +57,12 @@ export class Row {
   /** From major units to minor units. */
   amount(column: string, currency: string): number {
     const exponent = exponentOf(currency);
-    const { decimalMark, hasSemicolons } = this.spelling;
-    // With nothing else to go by, 1.250 is how a PSP writes a currency of three decimals.
-    const isClean = exponent === 3 && !hasSemicolons && this.text(column)?.includes(".");
-    return this.parse(column, (text) => parseAmount(text, exponent, decimalMark ?? (isClean ? "." : undefined)));
+    return this.parse(column, (text) => {
+      if (!this.spelling.presumesPoint || this.isNumber(column)) return this.toUnits(column, text, exponent);
+      // The point is presumed only where it stands before three decimals, but a comma refutes it anywhere.
+      const isPointAtStake = (exponent === 3 && text.includes(".")) || decimalMarkShownBy(text) === ",";
+      return parseAmount(text, exponent, isPointAtStake ? "." : undefined);
+    });
   }
 
   amountOrZero(column: string, currency: string): number {
@@ -69,15 +70,11 @@ export class Row {
   }
 
   integer(column: string): number {
-    return this.parse(column, (text) => parseAmount(text, 0, this.spelling.decimalMark));
+    return this.parse(column, (text) => this.toUnits(column, text, 0));
   }
 
-  /** In epoch milliseconds. */
-  time(column: string, zone: Zone = this.spelling.zone): { occurredAt: number; slackMs: number } {
-    return this.parse(column, (text) => ({
-      occurredAt: parseTime(text, zone, this.spelling.dateOrder),
-      slackMs: slackMsOf(text),
-    }));
+  time(column: string, zone: Zone = this.spelling.zone): Time {
+    return this.parse(column, (text) => readTime(text, zone, this.spelling.dateOrder));
   }
 
   parse<Value>(column: string, parser: (text: string) => Value): Value {
@@ -90,7 +87,20 @@ export class Row {
   }
 
   refuse(column: string, reason: string): never {
-    const text = this.cells[this.header.indexOf(column)]?.trim().slice(0, 60);
+    const text = textOf(this.cell(column)).slice(0, 60);
     throw new BadFile(`Row ${this.number}: ${column} ${text ? `${JSON.stringify(text)} ` : ""}${reason}.`);
+  }
+
+  private toUnits(column: string, text: string, exponent: number): number {
+    return parseAmount(text, exponent, this.isNumber(column) ? "." : this.spelling.decimalMark);
+  }
+
+  private isNumber(column: string): boolean {
+    return typeof this.cell(column) === "number";
+  }
+
+  private cell(column: string): Cell {
+    const index = this.header.indexOf(column);
+    return index < 0 ? undefined : this.cells[index];
   }
 }

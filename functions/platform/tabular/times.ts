@@ -1,7 +1,15 @@
-import { DateTime, FixedOffsetZone, Info, type Zone } from "luxon";
+import { FixedOffsetZone, Info, type Zone } from "luxon";
 import { BadValue } from "./errors.ts";
+import { instantOf } from "./wall-clock.ts";
 
 export type DateOrder = "day-first" | "month-first";
+
+export interface Time {
+  /** In epoch milliseconds. */
+  occurredAt: number;
+  /** How much later it may have been, because its text has no seconds or no clock at all. */
+  slackMs: number;
+}
 
 // Hours east of UTC. A label is taken at its word, even out of season.
 const ZONE_LABELS = new Map(
@@ -11,6 +19,7 @@ const ZONE_LABELS = new Map(
     ...{ ICT: 7, SGT: 8, HKT: 8, JST: 9, KST: 9, AWST: 8, AEST: 10, AEDT: 11, NZST: 12, NZDT: 13 },
   }),
 );
+const DAY_MS = 86_400_000;
 const MONTHS = Info.months("long", { locale: "en" }).map((name) => name.toLowerCase());
 
 const CLOCK =
@@ -23,7 +32,7 @@ export function parseZone(name: string): Zone {
   const hours = ZONE_LABELS.get(name.toUpperCase());
   if (hours !== undefined) return FixedOffsetZone.instance(hours * 60);
 
-  const offset = /^(?:UTC|GMT)?([+-])(\d{1,2}):?(\d{2})?$/i.exec(name);
+  const offset = /^(?:UTC|GMT)?([+-])(0?\d|1[0-4]):?([0-5]\d)?$/i.exec(name);
   if (offset)
     return FixedOffsetZone.instance(Number(`${offset[1]}1`) * (Number(offset[2]) * 60 + Number(offset[3] ?? 0)));
 
@@ -36,30 +45,37 @@ export function parseZone(name: string): Zone {
 /** The order that this text proves its file to use, if it proves any. */
 export function dateOrderShownBy(text: string): DateOrder | undefined {
   const [, first, separator, second] = YEAR_LAST.exec(text) ?? [];
-  if (Number(second) > 12) return "month-first";
-  return separator === "." || Number(first) > 12 ? "day-first" : undefined;
+  if (separator === "." || Number(first) > 12) return "day-first";
+  return Number(second) > 12 ? "month-first" : undefined;
 }
 
-/** To epoch milliseconds. `zone` is for a text that has none, and `fileOrder` settles a date such as 01/02/2027. */
-export function parseTime(text: string, zone: Zone, fileOrder?: DateOrder): number {
+/** `zone` is for a text that has none, and `fileOrder` settles a date such as 01/02/2027. */
+export function readTime(text: string, zone: Zone, fileOrder?: DateOrder): Time {
   const clock = CLOCK.exec(text);
-  const [, hour = 0, minute = 0, second = 0, fraction = "", meridiem, ownZone] = clock ?? [];
-  const [year, month, day] = parseDate(text.slice(0, clock?.index), fileOrder);
+  const [, hours = 0, minutes = 0, seconds, fraction = "", meridiem, ownZone] = clock ?? [];
+  const hour = meridiem && Number(hours) <= 12 ? (Number(hours) % 12) + (/p/i.test(meridiem) ? 12 : 0) : Number(hours);
+  const [minute, second] = [Number(minutes), Number(seconds ?? 0)];
+  const sinceMidnight = ((hour * 60 + minute) * 60 + second) * 1_000 + Number(fraction.padEnd(3, "0").slice(0, 3));
+  if (minute > 59 || second > 59 || sinceMidnight > DAY_MS) throw new BadValue("is not a time that exists");
 
-  const time = DateTime.fromObject(
-    {
-      year: year < 100 ? 2000 + year : year,
-      month,
-      day,
-      hour: meridiem && Number(hour) <= 12 ? (Number(hour) % 12) + (/p/i.test(meridiem) ? 12 : 0) : Number(hour),
-      minute: Number(minute),
-      second: Number(second),
-      millisecond: Number(fraction.padEnd(3, "0").slice(0, 3)),
-    },
-    { zone: ownZone ? parseZone(ownZone) : zone },
-  );
-  if (!time.isValid || time.year < 1970 || time.year > 2999) throw new BadValue("is not a date that exists");
-  return time.toMillis();
+  const wallClock = midnightOf(...parseDate(text.slice(0, clock?.index), fileOrder)) + sinceMidnight;
+  return {
+    occurredAt: instantOf(wallClock, ownZone ? parseZone(ownZone) : zone),
+    slackMs: seconds ? 0 : (clock ? 60_000 : DAY_MS) - 1,
+  };
+}
+
+/** To epoch milliseconds. */
+export function parseTime(text: string, zone: Zone): number {
+  return readTime(text, zone).occurredAt;
+}
+
+function midnightOf(writtenYear: number, month: number, day: number): number {
+  const year = writtenYear < 100 ? 2000 + writtenYear : writtenYear;
+  const midnight = Date.UTC(year, month - 1, day);
+  const isInMonth = month >= 1 && month <= 12 && day >= 1 && midnight < Date.UTC(year, month);
+  if (!isInMonth || year < 1970 || year > 2999) throw new BadValue("is not a date that exists");
+  return midnight;
 }
 
 function parseDate(text: string, fileOrder?: DateOrder): [year: number, month: number, day: number] {
@@ -70,7 +86,10 @@ function parseDate(text: string, fileOrder?: DateOrder): [year: number, month: n
   const yearLast = YEAR_LAST.exec(text);
   if (yearLast?.[0] === text) {
     const [first, second, year] = [Number(yearLast[1]), Number(yearLast[3]), Number(yearLast[4])];
-    const order = first === second ? "day-first" : (dateOrderShownBy(text) ?? fileOrder);
+    if (/^\d\d-\d\d-\d\d$/.test(text)) throw new BadValue("could start or end with its year; save dates as YYYY-MM-DD");
+    const order = dateOrderShownBy(text) ?? fileOrder ?? (first === second ? "day-first" : undefined);
+    if (fileOrder && order !== fileOrder)
+      throw new BadValue(`is ${order}, but the first rows were read as ${fileOrder}`);
     if (!order) throw new BadValue("could be day-first or month-first; save dates as YYYY-MM-DD");
     return order === "day-first" ? [year, second, first] : [year, first, second];
   }
@@ -80,11 +99,4 @@ function parseDate(text: string, fileOrder?: DateOrder): [year: number, month: n
   const month = MONTHS.findIndex((name) => monthName && name.startsWith(monthName)) + 1;
   if (!named || !month) throw new BadValue("is not a date; save dates as YYYY-MM-DD HH:MM:SS");
   return [Number(named[5]), month, Number(named[1] ?? named[4])];
-}
-
-/** How much later than it reads a time may be, because its text has no seconds or no clock at all. */
-export function slackMsOf(text: string): number {
-  const clock = CLOCK.exec(text);
-  if (clock?.[3]) return 0;
-  return (clock ? 60_000 : 86_400_000) - 1;
 }

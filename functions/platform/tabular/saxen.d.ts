@@ -1,0 +1,15 @@
+declare module "saxen" {
+  type Decode = (text: string) => string;
+
+  export class Parser {
+    on(
+      event: "openTag",
+      listener: (name: string, attributes: () => Record<string, string>, decode: Decode) => void,
+    ): this;
+    on(event: "closeTag" | "cdata", listener: (value: string) => void): this;
+    on(event: "text", listener: (text: string, decode: Decode) => void): this;
+    on(event: "error" | "warn", listener: (error: Error) => void): this;
+    write(xml: string): this;
+    end(): void;
+  }
+}
