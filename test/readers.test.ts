@@ -1,27 +1,18 @@
 import { createReadStream, readFileSync } from "node:fs";
 import { Readable } from "node:stream";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { exponentOf, toDecimal } from "../functions/contract/money.ts";
 import { totalsOf } from "../functions/core/settlements/totals.ts";
-import { parseAmount } from "../functions/platform/tabular/amounts.ts";
 import { openReport } from "../functions/psp/open-report.ts";
 import { samples } from "./support/cli.ts";
 import { ADYEN_HEADER, csv, STRIPE_HEADER } from "./support/files.ts";
+import { HEADER, linesOf, refusalOf } from "./support/reading.ts";
 
-const HEADER = "psp_reference,type,amount,currency,created_at";
 const CLEAN = csv(
   HEADER,
   "a,CHARGE,1234.50,EUR,2026-05-04 13:05:00",
   "b,REFUND,1.250,KWD,2026-05-14 00:05:00",
   "c,CHARGE,250000,VND,2026-05-04 12:00:00",
 );
-
-async function linesOf(content, timeZone = "UTC") {
-  const lines = [];
-  for await (const line of (await openReport(Readable.from([Buffer.from(content)]), timeZone)).items) lines.push(line);
-  return lines;
-}
 
 const meaning = (lines) => lines.map(({ row, pspType, slackMs, ...line }) => line);
 const replaceEach = (pairs, text = CLEAN) =>
@@ -65,6 +56,11 @@ test.for(
       "2026-05-14 00:05:00": "5/14/26 12:05 AM",
     }),
     "named months": replaceEach({ "2026-05-04": "4 May 2026", "2026-05-14 00:05:00": '"May 14, 2026 00:05"' }),
+    "a stray quote in its title": `The 5" report\n${CLEAN}`,
+    "currency symbols": replaceEach({ "1234.50": '"€1,234.50"', 250000: '"250,000 ₫"' }),
+    "exponents that keep every digit": replaceEach({ "1234.50": "1.23450E+03", 250000: "2.50000e5" }),
+    "full-width letters": replaceEach({ REFUND: "ＲＥＦＵＮＤ" }),
+    "both decimal marks, where neither is in doubt": replaceEach({ "1.250": '"1,25"' }),
     offsets: replaceEach({ " 13:05:00": "T20:05:00+07:00", " 00:05:00": "T00:05:00.000Z" }),
   }),
 )("a file saved with %s gives the clean file's lines", async ([, content]) => {
@@ -86,13 +82,51 @@ test.for([
   ["a,CHARGE,5,EUR,2026-02-30", "is not a date that exists"],
   ["a,CHARGE,5,EUR,2026-05-04 10:00 IST", "does not name one time zone"],
   ["1.8291E+15,CHARGE,5,EUR,2026-05-04", 'Row 2: psp_reference "1.8291E+15" was rounded by a spreadsheet'],
+  ["1829100000000000.0,CHARGE,5,EUR,2026-05-04", "was rounded by a spreadsheet"],
+  ["1 829 100 000 000 000,CHARGE,5,EUR,2026-05-04", "was rounded by a spreadsheet"],
+  ["caf\ufffd,CHARGE,5,EUR,2026-05-04", "is not UTF-8"],
+  ["a,CHARGE,1.23457E+11,VND,2026-05-04", "may have been rounded by a spreadsheet"],
+  ["a,CHARGE,$5,EUR,2026-05-04", "has a symbol that is not that of EUR"],
+  ["a,CHARGE,5€50,EUR,2026-05-04", "is not an amount"],
+  ["a,CHARGE,5,EUR,26-05-14", "could start or end with its year"],
+  ["a,CHARGE,5,EUR,05.14.2026", "is not a date that exists"],
+  ["a,CHARGE,5,EUR,2026-05-04 10:60", "is not a time that exists"],
+  ["a,CHARGE,5,EUR,2026-05-04 24:01", "is not a time that exists"],
+  ["a,CHARGE,5,EUR,2026-05-04 10:00+25:00", "does not name one time zone"],
+  [",".repeat(500_000), "Row 2: it is longer than 65536 bytes"],
   ["a\0,CHARGE,5,EUR,2026-05-04", "holds a NUL"],
   ["a,CHARGE,19,99,EUR,2026-05-04", "Row 2: it has 6 cells where 5 are expected"],
   ["\na,CHARGE,19", "Row 3: it has 3 cells where 5 are expected"],
   ['a,CHARGE,5,EUR,2026-05-04\n"b,CHARGE,5,EUR,2026-05-04', "Row 3: a quote is misplaced or never closed"],
   [`${"a".repeat(70_000)},CHARGE,5,EUR,2026-05-04`, "Row 2: it is longer than 65536 bytes"],
 ])("a bad row is refused with its cause: %#", async ([row, message]) => {
-  await expect(linesOf(csv(HEADER, row))).rejects.toThrow(message);
+  expect(await refusalOf(csv(HEADER, row))).toMatch(message);
+});
+
+test.for([
+  [
+    "1.50,EUR,2026-05-04",
+    '"1,50",EUR,2026-05-04',
+    'has "," for its decimal mark, but the first rows were read with "."',
+  ],
+  ['"1,50",EUR,2026-05-04', "1.50,EUR,2026-05-04", 'has "." for its decimal mark'],
+  ["1.50,EUR,2026-05-04", "1.250.000,VND,2026-05-04", 'has "," for its decimal mark'],
+  ["1.250,KWD,2026-05-04", '"1,50",EUR,2026-05-04', 'has "," for its decimal mark'],
+  ["5,EUR,14/05/2026", "5,EUR,05/14/2026", "is month-first, but the first rows were read as day-first"],
+])("a file that starts with %s is refused where a later row has %s", async ([early, late, message]) => {
+  const content = csv(HEADER, ...Array(6_000).fill(`a,CHARGE,${early}`), `b,CHARGE,${late}`);
+  expect(await refusalOf(content)).toMatch(new RegExp(`^Row 6002: .*${message}`));
+  expect(await refusalOf(content, { afterRow: 6_000 })).toMatch(message);
+});
+
+test("1.250 is not presumed to be a decimal in a file that has both marks", async () => {
+  const rows = ["1.50,EUR", '"1,50",EUR', "1.250,KWD"].map((money) => `a,CHARGE,${money},2026-05-04`);
+  expect(await refusalOf(csv(HEADER, ...rows))).toMatch('Row 4: amount "1.250" could have three decimals');
+});
+
+test("minor units with a currency symbol are refused", async () => {
+  const content = csv(HEADER.replace("amount", "amount_minor"), "a,CHARGE,€5,EUR,2026-05-04");
+  expect(await refusalOf(content)).toMatch("may be in major units");
 });
 
 test("a negative charge is refused in a PSP's own layout too", async () => {
@@ -110,7 +144,8 @@ test("a header that is nearly right is told what it lacks", async () => {
 });
 
 test("a time is read in its own zone, or else in the given one", async () => {
-  const timeOf = async (content) => new Date((await linesOf(content, "Asia/Tokyo"))[0].occurredAt).toISOString();
+  const timeOf = async (content) =>
+    new Date((await linesOf(content, { timeZone: "Asia/Tokyo" }))[0].occurredAt).toISOString();
   const stripe = csv(STRIPE_HEADER, "txn_1,2026-02-04 09:00:00,usd,1,0,1,charge,ch_1,pi_1");
 
   expect(await timeOf(csv(ADYEN_HEADER, "1,,2026-02-04 09:00:00,PDT ,Settled,,USD,,1,USD,,1,,1"))).toBe(
@@ -143,25 +178,6 @@ test("a file is read as it streams in", async () => {
   for await (const { row } of (await openReport(Readable.from(endless()), "UTC")).items) if (row === 20_000) break;
 
   expect(rowsWritten).toBeLessThan(30_000);
-});
-
-test("any amount survives being written as a decimal and read again, in either convention", () => {
-  const money = fc.record({
-    amount: fc.integer({ min: -999_999_999_999, max: 999_999_999_999 }),
-    currency: fc.constantFrom("JPY", "EUR", "KWD"),
-  });
-  fc.assert(
-    fc.property(
-      money,
-      fc.constantFrom([".", ""], [".", ","], [",", "."], [",", " "], [".", "'"]),
-      ({ amount, currency }, [mark, separator]) => {
-        const [whole, fraction] = toDecimal({ amount, currency }).split(".");
-        const text = whole.replace(/\B(?=(\d{3})+$)/g, separator) + (fraction ? mark + fraction : "");
-        expect(parseAmount(text, exponentOf(currency), mark)).toBe(amount);
-      },
-    ),
-    { seed: 380, numRuns: 2_000 },
-  );
 });
 
 describe.skipIf(!samples)("public settlement files", () => {

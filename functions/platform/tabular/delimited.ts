@@ -5,6 +5,7 @@ import { limits } from "../../contract/limits.ts";
 import { type Bytes, peek } from "./bytes.ts";
 import { BadFile } from "./errors.ts";
 import type { Grid, NumberedCells } from "./grid.ts";
+import { skipBytes, skipRows } from "./skip.ts";
 
 const SAMPLE_BYTES = 128 * 1024;
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -23,18 +24,14 @@ export async function delimitedGrids(bytes: Bytes): Promise<Grid[]> {
     return {
       delimiter,
       sample: records.map(({ record }, index) => ({ number: index + 1, cells: record })),
-      // Titles are cut off: they may hold stray quotes, and the parser crawls through rows of another width than its first.
-      rowsFrom: (first) => readRows(skip(records[first - 2]?.info.bytes ?? 0, whole), delimiter, first),
+      rowsFrom(first) {
+        // The sample knows where its own rows end, even a title with a stray quote.
+        const sampled = Math.min(first - 1, records.length);
+        const rest = skipBytes(records[sampled - 1]?.info.bytes ?? 0, whole);
+        return readRows(skipRows(first - 1 - sampled, rest), delimiter, first);
+      },
     };
   });
-}
-
-async function* skip(count: number, bytes: Bytes): Bytes {
-  let position = 0;
-  for await (const chunk of bytes) {
-    yield chunk.subarray(Math.max(0, count - position));
-    position += chunk.length;
-  }
 }
 
 async function* readRows(bytes: Bytes, delimiter: string, first: number): AsyncGenerator<NumberedCells[]> {

@@ -2,7 +2,10 @@ import { BadFile } from "./errors.ts";
 
 /** Letter case, spacing and punctuation never tell two names apart. */
 export function simplify(name: string): string {
-  return name.toLowerCase().replace(/[^a-z0-9]/g, "");
+  return name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^a-z0-9]/g, "");
 }
 
 export class Header {

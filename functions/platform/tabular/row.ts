@@ -1,14 +1,15 @@
 import type { Zone } from "luxon";
 import { limits } from "../../contract/limits.ts";
 import { exponentOf, isCurrency } from "../../contract/money.ts";
-import { decimalMarkShownBy, parseAmount } from "./amounts.ts";
+import { decimalMarkShownBy, hasForeignSymbol, parseAmount } from "./amounts.ts";
 import { BadFile, BadValue } from "./errors.ts";
 import { type Cell, textOf } from "./grid.ts";
 import type { Header } from "./header.ts";
 import type { Spelling } from "./spelling.ts";
 import { readTime, type Time } from "./times.ts";
 
-const ROUNDED_BY_A_SPREADSHEET = /^\d([.,]\d+)?E\+\d+$/i;
+// A spreadsheet keeps 15 digits: 1.8291E+15, 1,829,100,000,000,000 and 1829100000000000.0 have lost the rest.
+const ROUNDED_BY_A_SPREADSHEET = /^(\d([.,]\d+)?E\+\d+|\d{1,3}([.,'’\s]\d{3}){5,}([.,]0+)?|\d{16,}[.,]0+)$/i;
 const SPREADSHEET_ERROR = /^#(N\/A|NAME\?|DIV\/0!|(NULL|NUM|REF|VALUE|SPILL|CALC|FORMULA)!|#+)$/;
 
 /** One row's cells, by column name. Whatever is wrong with one is reported with its row, column and text. */
@@ -58,6 +59,7 @@ export class Row {
   amount(column: string, currency: string): number {
     const exponent = exponentOf(currency);
     return this.parse(column, (text) => {
+      if (hasForeignSymbol(text, currency)) throw new BadValue(`has a symbol that is not that of ${currency}`);
       if (!this.spelling.presumesPoint || this.isNumber(column)) return this.toUnits(column, text, exponent);
       // The point is presumed only where it stands before three decimals, but a comma refutes it anywhere.
       const isPointAtStake = (exponent === 3 && text.includes(".")) || decimalMarkShownBy(text) === ",";
@@ -70,7 +72,10 @@ export class Row {
   }
 
   integer(column: string): number {
-    return this.parse(column, (text) => this.toUnits(column, text, 0));
+    return this.parse(column, (text) => {
+      if (/\p{Sc}/u.test(text)) throw new BadValue("has a currency symbol, so it may be in major units");
+      return this.toUnits(column, text, 0);
+    });
   }
 
   time(column: string, zone: Zone = this.spelling.zone): Time {

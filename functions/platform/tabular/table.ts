@@ -31,22 +31,28 @@ export async function openTable<Item, Chosen extends Layout<Item>>(
 
 async function* readItems<Item>(shape: Shape<Layout<Item>>, afterRow: number): AsyncGenerator<Item> {
   const { layout, grid, header, headerRow, spelling } = shape;
-  let width: number | undefined;
+  const holdsData = (cells: Cell[]): boolean =>
+    !cells.every(isBlank) && !cells.every((cell, index) => textOf(cell) === header.cells[index]);
 
-  for await (const batch of grid.rowsFrom(headerRow)) {
+  const first = grid.sample.find(({ number, cells }) => number > headerRow && holdsData(cells));
+  const width = widthOf(first?.cells ?? header.cells, header);
+
+  // Starting on a row of data matters: the CSV parser is slow on every row of another width than its first.
+  for await (const batch of grid.rowsFrom(Math.max(first?.number ?? headerRow, afterRow))) {
     for (const { number, cells } of batch) {
       if (number > limits.fileRows) throw new BadFile(`The file has more than ${limits.fileRows} rows.`);
-      if (cells.every(isBlank) || cells.every((cell, index) => textOf(cell) === header.cells[index])) continue;
-
-      // The first row may end in more or fewer empty cells than the header. After it, a change means a shifted cell.
-      width ??=
-        cells.length >= header.width && cells.slice(header.cells.length).every(isBlank) ? cells.length : header.width;
+      if (number <= afterRow || !holdsData(cells)) continue;
       if (grid.delimiter && cells.length !== width) {
         throw new BadFile(`Row ${number}: it has ${cells.length} cells where ${width} are expected.`);
       }
-      if (number > afterRow) yield layout.read(new Row(number, cells, header, spelling));
+      yield layout.read(new Row(number, cells, header, spelling));
     }
   }
+}
+
+/** The first row may end in more or fewer empty cells than the header. After it, a change means a shifted cell. */
+function widthOf(first: Cell[], header: Header): number {
+  return first.length >= header.width && first.slice(header.cells.length).every(isBlank) ? first.length : header.width;
 }
 
 function isBlank(cell: Cell): boolean {

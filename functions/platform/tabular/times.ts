@@ -26,6 +26,7 @@ const CLOCK =
   /(?:T|,?\s+)(\d{1,2}):(\d{2})(?::(\d{2})(?:[.,](\d{1,9}))?)?\s*([AP]M)?\s*([A-Z]{1,4}|(?:UTC|GMT)?[+-]\d{1,2}(?::?\d{2})?)?$/i;
 const YEAR_FIRST = /^(\d{4})([-/.]?)(\d{1,2})\2(\d{1,2})$/;
 const YEAR_LAST = /^(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d{2})(?!\d)/;
+const DAY_NUMBER = /^\d{5}([.,]\d+)?$/;
 const NAMED_MONTH = /^(?:(\d{1,2})[-. ]+([a-z]{3,9})|([a-z]{3,9})\.? (\d{1,2}))[-,. ]+(\d{4}|\d{2})$/i;
 
 export function parseZone(name: string): Zone {
@@ -93,6 +94,8 @@ function parseDate(text: string, fileOrder?: DateOrder): [year: number, month: n
     if (!order) throw new BadValue("could be day-first or month-first; save dates as YYYY-MM-DD");
     return order === "day-first" ? [year, second, first] : [year, first, second];
   }
+
+  if (DAY_NUMBER.test(text)) throw new BadValue("is a spreadsheet's day number; format the column as a date");
 
   const named = NAMED_MONTH.exec(text);
   const monthName = (named?.[2] ?? named?.[3])?.toLowerCase();
