@@ -15,21 +15,26 @@ export function runningSystem(home: string): LocalSettings {
   return settings;
 }
 
-export async function callOperatorApi<Answer>(
+/** `path` begins at /v1. */
+export async function askOperatorApi(
   { apiUrl, operatorKey }: LocalSettings,
   path: string,
   body?: object,
-): Promise<Answer> {
-  const response = await fetch(`${apiUrl}/v1/ops${path}`, {
+): Promise<Response> {
+  const response = await fetch(apiUrl + path, {
     method: body ? "POST" : "GET",
     headers: { authorization: `Bearer ${operatorKey}`, "content-type": "application/json" },
     body: body && JSON.stringify(body),
   }).catch(({ cause }) => {
     throw new Error(`The system at ${apiUrl} does not answer. Is \`cuadre up\` still running?`, { cause });
   });
-  const answer = (await response.json()) as Answer & { detail?: string };
-  if (!response.ok) throw new (response.status < 500 ? BadInput : Error)(answer.detail);
-  return answer;
+  if (response.ok) return response;
+  const { detail } = (await response.json()) as { detail?: string };
+  throw new (response.status < 500 ? BadInput : Error)(detail);
+}
+
+export async function callOperatorApi<Answer>(system: LocalSettings, path: string, body?: object): Promise<Answer> {
+  return (await askOperatorApi(system, `/v1/ops${path}`, body)).json() as Promise<Answer>;
 }
 
 export async function pollUntil<Value>(read: () => Promise<Value | undefined>, timeoutMs: number): Promise<Value> {
@@ -69,5 +74,5 @@ export async function uploadFile(system: LocalSettings, upload: Upload): Promise
     const [file] = (await callOperatorApi<Page<SettlementFile>>(system, `/settlement-files?${query}`)).data;
     if (file?.status !== "LOADING") return file;
     onProgress?.(file.rows);
-  }, 20 * 60_000);
+  }, 3 * 3_600_000);
 }

@@ -76,6 +76,25 @@ program
   .action(async (file, options) => (await import("./commands/upload.ts")).upload(file, options));
 
 program
+  .command("import")
+  .description("take over an older system's payments and refunds; safe to repeat")
+  .argument("<file>", "your export, in the layout of reconcile --ours")
+  .requiredOption("--merchant <id>", "the merchant that they belong to")
+  .addOption(zone())
+  .addOption(home())
+  .addOption(json())
+  .action(async (file, options) => (await import("./commands/import.ts")).importFile(file, options));
+
+program
+  .command("journal")
+  .description("print the ledger's transfers as CSV, by posting date in the books' time zone")
+  .option("--month <yyyy-mm>", "a whole month")
+  .addOption(new Option("--from <date>", "or a first day").conflicts("month"))
+  .addOption(new Option("--to <date>", "and a last one").conflicts("month"))
+  .addOption(home())
+  .action(async (options) => (await import("./commands/journal.ts")).journal(options));
+
+program
   .command("check")
   .description("run the queries that must return no row")
   .addOption(home())

@@ -10,6 +10,8 @@ test("the functions' login cannot rewrite the ledger, the events or the audit tr
     "TRUNCATE ledger_transfers",
     "UPDATE outbox SET body = '{}'",
     "DELETE FROM audit_log",
+    "UPDATE audit_log SET actor = 'other'",
+    "UPDATE ledger_checkpoints SET balance = 1",
     "DELETE FROM payments",
   ];
   for (const statement of statements)
@@ -50,6 +52,8 @@ test("each invariant notices its own violation", async ({ cuadre, shop }) => {
     "each outcome has its event": "DELETE FROM outbox",
     forgotten: "UPDATE payments SET due_at = NULL",
     token: "UPDATE payments SET source = 'tok_visa'",
+    checkpoint: "INSERT INTO ledger_checkpoints VALUES (now(), 1, 'bank', 'EUR')",
+    fees: "SELECT post_transfer('slip', 'fees:stripe', 'psp:stripe', 1, 'EUR')",
   };
   const broken = async () =>
     (await checkInvariants(cuadre.owner))

@@ -118,7 +118,7 @@ test("a dispute that comes before we know its payment waits, as a break, and is 
   await cuadre.hearOf(payment, "dispute");
   await cuadre.sql("UPDATE payments SET due_at = now() + interval '3 hours'");
   await cuadre.recoverAfter("2 hours");
-  expect(await cuadre.breaks()).toMatchObject([{ reason: "MISSING_INTERNAL", kind: "DISPUTE", status: "OPEN" }]);
+  expect(await cuadre.breaks()).toMatchObject([{ reason: "MISSING_INTERNAL", kind: "CHARGEBACK", status: "OPEN" }]);
 
   for (const _ of [1, 2]) await cuadre.recoverAfter("2 hours");
   expect(await shop.eventTypes(payment)).toEqual(["PaymentCaptured", "DisputeOpened"]);

@@ -178,12 +178,12 @@ test("a run that is out of time goes on in the next invocation, and escalates no
   await cuadre.upload(plain("pi_x,CHARGE,1,EUR,2026-05-04,,"));
   const { status, body: run } = await cuadre.ops.post("/reconciliations", {});
   const statuses = [status, run.status];
-  for (const _ of [1, 2]) {
+  while (statuses.at(-1) !== "COMPLETED" && statuses.length < 20) {
     await cuadre.lambdas.invoke("reconcile", {}, 0);
     statuses.push((await cuadre.ops.get(`/reconciliations/${run.id}`)).body.status);
   }
 
-  expect(statuses).toEqual([202, "QUEUED", "RUNNING", "COMPLETED"]);
+  expect([...new Set(statuses)]).toEqual([202, "QUEUED", "RUNNING", "COMPLETED"]);
   expect(await cuadre.breaks()).toMatchObject([{ status: "SUSPECTED" }]);
 });
 

@@ -23,6 +23,7 @@ export async function upload(path: string, options: { account: string; home: str
 
   if (options.json) printJson(file);
   if (file.rejection) throw new BadInput(`${path} was rejected, and none of it was loaded. ${file.rejection}`);
-  if (!options.json)
-    print(`Loaded ${file.key}: ${count(file.rows, "row")}, ${file.newRows?.toLocaleString("en")} of them new.`);
+  if (options.json) return;
+  print(`Loaded ${file.key}: ${count(file.rows, "row")}, ${file.newRows?.toLocaleString("en")} of them new.`);
+  if (file.replacedRows) print(`It restates ${count(file.replacedRows, "row")} of earlier files.`);
 }

@@ -103,8 +103,7 @@ BEGIN
     IF remainder = 0 OR batch.name IS NULL THEN
       UPDATE batches SET needs_review = false WHERE id = batch.id;
       PERFORM resolve_break(batch.id::text, 'FILE_UNBALANCED');
-    ELSIF EXISTS (SELECT FROM versions_of(batch.psp_account, batch.name) WHERE closes)
-       OR EXISTS (SELECT FROM batch_parts WHERE batch_id = batch.id AND part = 'PAYOUT')
+    ELSIF EXISTS (SELECT FROM versions_of(batch.psp_account, batch.name) WHERE batch.currency = ANY (paid_in))
        OR EXISTS (SELECT FROM psp_accounts a JOIN settlement_files f ON f.psp_account = a.name
                     JOIN batch_versions v ON v.file_id = f.id
                    WHERE a.name = batch.psp_account AND batch.changed_at < settlement_cutoff(p_run.as_of, a)

@@ -71,10 +71,11 @@ BEGIN
     RETURN;
   END IF;
 
-  INSERT INTO batch_versions (file_id, psp_account, batch, row_count, fingerprint, closes, adds_up)
-  SELECT f.id, f.psp_account, batch, sum(lines), sum(fingerprint), bool_or(closes), bool_and(remainder = 0)
-    FROM (SELECT batch, count(*) AS lines, sum(uuid_hash_extended(likeness, 0)) AS fingerprint,
-                 bool_or(closes_batch) AS closes, sum(net) AS remainder
+  INSERT INTO batch_versions (file_id, psp_account, batch, row_count, fingerprint, closes, paid_in, adds_up)
+  SELECT f.id, f.psp_account, batch, sum(lines), sum(fingerprint), bool_or(closes),
+         coalesce(array_agg(net_currency) FILTER (WHERE closes OR is_paid_out), '{}'), bool_and(remainder = 0)
+    FROM (SELECT batch, net_currency, count(*) AS lines, sum(uuid_hash_extended(likeness, 0)) AS fingerprint,
+                 bool_or(closes_batch) AS closes, bool_or(is_paid_out) AS is_paid_out, sum(net) AS remainder
             FROM lines_of(f) WHERE batch IS NOT NULL GROUP BY batch, net_currency) by_currency
    GROUP BY batch LIMIT p_max_batches + 1;
   GET DIAGNOSTICS batch_count = ROW_COUNT;

@@ -61,19 +61,21 @@ CREATE OR REPLACE FUNCTION judge_subjects(p_subject_ids uuid[]) RETURNS finding[
     FROM verdicts WHERE reason IS NOT NULL
 $$;
 
--- Brings the subjects' breaks up to date. A webhook tells of a reversal days before a file does, so a record that has
--- changed may differ from its lines until its new line is due.
+-- Brings the subjects' breaks up to date. A webhook tells of a reversal days before a file does, so a record with
+-- fewer lines than movements may differ from them until the last is due.
 CREATE OR REPLACE FUNCTION review_subjects(p_run_id uuid, p_subject_ids uuid[], p_due_ids uuid[] DEFAULT '{}')
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   changed_ids uuid[] := ARRAY(SELECT record_id FROM awaited_records
                                WHERE record_id = ANY (p_subject_ids) AND is_change FOR UPDATE);
-  findings    finding[] := judge_subjects(p_subject_ids);
   shown_ids   uuid[] := ARRAY(SELECT subject_id FROM line_matches WHERE subject_id = ANY (p_subject_ids));
-  early_ids   uuid[];
+  findings    finding[] := judge_subjects(p_subject_ids);
+  early_ids   uuid[] := ARRAY(
+    SELECT id FROM our_records r
+     WHERE id = ANY (changed_ids) AND id <> ALL (p_due_ids)
+       AND (SELECT count(*) FROM line_matches WHERE subject_id = r.id)
+           < (SELECT count(*) FROM psp_movements WHERE payment_id = r.payment_id AND record_id = r.id::text));
 BEGIN
-  early_ids := ARRAY(SELECT subject_id FROM unnest(findings) WHERE reason = 'STATUS_MISMATCH'
-                     INTERSECT SELECT unnest(changed_ids) EXCEPT SELECT unnest(p_due_ids));
   PERFORM record_findings(p_run_id, ARRAY(
     SELECT f FROM unnest(findings) f WHERE NOT (reason = 'STATUS_MISMATCH' AND subject_id = ANY (early_ids))));
 

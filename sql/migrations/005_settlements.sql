@@ -73,6 +73,7 @@ CREATE TABLE batch_versions (
   row_count   int  NOT NULL,
   fingerprint numeric NOT NULL,
   closes      boolean NOT NULL,
+  paid_in     text[]  NOT NULL,  -- The currencies in which it is closed or paid out.
   adds_up     boolean NOT NULL,
   effect      text NOT NULL DEFAULT 'ADDS' CONSTRAINT effect_is_known CHECK (effect IN ('ADDS', 'REPLACES', 'REPEATS')),
   PRIMARY KEY (file_id, batch)

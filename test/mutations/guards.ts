@@ -113,7 +113,7 @@ export const guards = [
   {
     name: "a dispute's latest news wins",
     tests: "disputes",
-    edits: [[sql("disputes"), "(excluded.as_of, excluded.status) > (known.as_of, known.status)", "true"]],
+    edits: [[sql("disputes"), "(dispute.as_of, dispute.status) > (as_of, status)", "true"]],
   },
   {
     name: "a reversed capture stays reversed",
@@ -143,7 +143,7 @@ export const guards = [
   {
     name: "a line counts once",
     tests: "reconciliation",
-    edits: [[sql("settlements"), "WHERE occurrence > known AND", "WHERE"]],
+    edits: [[sql("overlaps"), "kept WHERE known > 0", "kept WHERE false"]],
   },
   {
     name: "matching within one PSP account",
@@ -153,7 +153,7 @@ export const guards = [
   {
     name: "the business days",
     tests: "missing-money",
-    edits: [[sql("reconciliation"), "THEN 3 ELSE 1 END", "THEN 1 ELSE 1 END"]],
+    edits: [[sql("overdue"), "THEN 3 ELSE 1 END", "THEN 1 ELSE 1 END"]],
   },
   {
     name: "the breaker's single probe",

@@ -8,7 +8,13 @@ export function client(baseUrl, apiKey) {
       body: typeof body === "string" || body instanceof Buffer ? body : JSON.stringify(body),
     });
     const text = await response.text();
-    return { status: response.status, headers: Object.fromEntries(response.headers), text, body: JSON.parse(text) };
+    const isJson = response.headers.get("content-type").includes("json");
+    return {
+      status: response.status,
+      headers: Object.fromEntries(response.headers),
+      text,
+      body: isJson ? JSON.parse(text) : undefined,
+    };
   }
 
   const get = (path) => request("GET", path);
@@ -17,6 +23,15 @@ export function client(baseUrl, apiKey) {
     request,
     get,
     post,
+    put: (path, body) => request("PUT", path, body),
+    reportOrder: ({ orderId, amount, currency }, status, changes) =>
+      request("PUT", `/orders/${encodeURIComponent(orderId)}`, {
+        status,
+        amount,
+        currency,
+        updatedAt: new Date(),
+        ...changes,
+      }),
     pay: (changes, key) => post("/payments", order(changes), key),
     refund: (payment, body = {}, key = undefined) => post(`/payments/${payment.id}/refunds`, body, key),
     payment: async ({ id }) => (await get(`/payments/${id}`)).body,

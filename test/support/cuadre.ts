@@ -122,6 +122,7 @@ class Cuadre {
       webhook_inbox: ["received_at", "due_at"],
       outbox: ["created_at", "retry_at"],
       relay_lease: ["expires_at"],
+      settlement_files: ["due_at"],
     };
     for (const [table, columns] of Object.entries(clocks)) {
       await this.sql(`UPDATE ${table} SET ${columns.map((name) => `${name} = ${name} - $1::interval`).join(", ")}`, [
@@ -244,6 +245,31 @@ class Cuadre {
     this.lastRun = (await this.ops.get(`/reconciliations/${run.id}`)).body;
     if (this.lastRun.status !== "COMPLETED") throw new Error(`The run is ${this.lastRun.status}`);
     return (await this.breaks()).filter(({ status }) => status !== "RESOLVED");
+  }
+
+  /** Two runs, so that what differs is OPEN. */
+  async openBreaks(asOf) {
+    await this.reconcile(asOf);
+    return this.reconcile(asOf);
+  }
+
+  /** A client with a key of its own. */
+  async operator(name, role) {
+    return client(`${this.settings.apiUrl}/v1/ops`, (await this.ops.post("/operators", { name, role })).body.apiKey);
+  }
+
+  /** The ledger's accounts that are not at zero, as "account currency". */
+  async balances(asOf) {
+    const { data } = (await this.ops.get(`/balances${asOf ? `?asOf=${asOf}` : ""}`)).body;
+    return Object.fromEntries(
+      data
+        .filter(({ balance }) => balance)
+        .map(({ account, currency, balance }) => [`${account} ${currency}`, balance]),
+    );
+  }
+
+  async batches() {
+    return (await this.ops.get("/batches")).body.data;
   }
 
   async breaks() {

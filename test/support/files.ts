@@ -24,3 +24,29 @@ export const ADYEN_HEADER =
 
 export const STRIPE_HEADER =
   "balance_transaction_id,created_utc,currency,gross,fee,net,reporting_category,source_id,payment_intent_id";
+
+/** A row under ADYEN_HEADER. `gross` and `net` are signed, in major units. */
+export function adyenRow(
+  type,
+  {
+    reference = "",
+    ourId = "",
+    own = "",
+    gross,
+    currency = "EUR",
+    net = gross,
+    netCurrency = "EUR",
+    fee = "",
+    batch = 7,
+    at = "2026-05-04 10:00:00",
+  },
+) {
+  const sides = (amount) => (amount === undefined ? "," : amount < 0 ? `${-amount},` : `,${amount}`);
+  return [reference, ourId, at, "UTC", type, own, currency, sides(gross), netCurrency, sides(net), fee, batch].join(
+    ",",
+  );
+}
+
+export function adyen(...rows) {
+  return csv(ADYEN_HEADER, ...rows.map((row) => adyenRow(...row)));
+}

@@ -57,7 +57,11 @@ export async function readJournal(db: Queryable, { from, to, cursor }: JournalFi
   );
 
   const rows = data.map((transfer) => ({ ...transfer, amount: toDecimal(transfer) }));
-  // An order id is a user's text. Quoted, it stays one cell even where a spreadsheet splits on semicolons.
-  const csv = stringify(rows, { columns: COLUMNS, header: !cursor, escape_formulas: true, quoted_match: /[;\t\r]/ });
+  const csv = stringify(rows, { columns: COLUMNS, header: !cursor, escape_formulas: true, cast: { string: defuse } });
   return { csv, nextCursor, timeZone, isFinal };
+}
+
+/** A spreadsheet that splits on semicolons or tabs begins a cell in the middle of ours. */
+function defuse(text: string): string {
+  return text.replace(/[;\t\r\n](?=[" ]*[=+@-])/g, "$&'");
 }
