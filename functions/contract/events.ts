@@ -2,33 +2,25 @@ import type { Break, Dispute, Payment, Refund } from "./resources.ts";
 
 export const EVENT_SOURCE = "cuadre";
 
-interface Envelope<Type> {
-  eventId: string;
-  type: Type;
-  version: 1;
-  occurredAt: string;
-}
+/** One member for each type, so that a check of `type` narrows the rest. */
+type Events<Type, Content> = Type extends string
+  ? { eventId: string; type: Type; version: 1; occurredAt: string } & Content
+  : never;
 
-export interface PaymentEvent
-  extends Envelope<
-    | "PaymentCaptured"
-    | "PaymentFailed"
-    | "PaymentReversed"
-    | "DisputeOpened"
-    | "DisputeClosed"
-    | "UnexpectedCharge"
-    | "RefundRequested"
-    | "RefundSucceeded"
-    | "RefundFailed"
-  > {
+interface OfPayment {
   /** Counts from 1 for each payment, with no gap. */
   sequence: number;
   merchantId: string;
   payment: Payment;
-  refund?: Refund;
-  dispute?: Dispute;
 }
 
-export interface BreakEvent extends Envelope<"BreakOpened" | "BreakResolved"> {
-  break: Break;
-}
+export type PaymentEvent =
+  | Events<"PaymentCaptured" | "PaymentFailed" | "PaymentReversed" | "UnexpectedCharge", OfPayment>
+  | Events<"RefundRequested" | "RefundSucceeded" | "RefundFailed", OfPayment & { refund: Refund }>
+  | Events<"DisputeOpened" | "DisputeClosed", OfPayment & { dispute: Dispute }>;
+
+export type BreakEvent = Events<"BreakOpened" | "BreakResolved", { break: Break }>;
+
+export type CuadreEvent = PaymentEvent | BreakEvent;
+
+export type EventOf<Type extends CuadreEvent["type"]> = Extract<CuadreEvent, { type: Type }>;
