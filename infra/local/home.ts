@@ -18,6 +18,13 @@ export interface LocalSettings {
   databaseUrl: string;
   operatorKey: string;
   merchants: LocalMerchant[];
+  /** For a subscriber's AWS clients. It is good for this run's loopback endpoint only. */
+  aws: {
+    endpoint: string;
+    region: string;
+    credentials: { accessKeyId: string; secretAccessKey: string };
+    eventBusName: string;
+  };
 }
 
 export interface LocalSecrets {

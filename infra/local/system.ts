@@ -86,7 +86,14 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
   cleanup.add(gateway.close);
 
   const { operatorKey, merchants } = secrets;
-  const settings = { apiUrl: gateway.url, pspUrl: psp.url, databaseUrl, operatorKey, merchants };
+  const settings = {
+    apiUrl: gateway.url,
+    pspUrl: psp.url,
+    databaseUrl,
+    operatorKey,
+    merchants,
+    aws: { ...aws.options, eventBusName: aws.bus.name },
+  };
   return { settings, aws, psp, lambdas, environment };
 }
 

@@ -8,8 +8,10 @@ import { Bucket } from "./bucket.ts";
 import { AwsError, Bus } from "./bus.ts";
 import { createQueues, type Queues } from "./queues.ts";
 
+const REGION = "us-east-1";
+
 export interface LocalAws {
-  options: ClientOptions;
+  options: ClientOptions & { endpoint: string };
   bus: Bus;
   bucket: Bucket;
   queues: Queues;
@@ -22,12 +24,14 @@ export async function startAws(cleanup: Cleanup, bucketDirectory: string): Promi
   const accessKeyId = `LOCAL${randomBytes(16).toString("hex")}`;
   const sqs = buildApp({ logger: false });
   await sqs.ready();
-  const bus = new Bus();
+  const bus = new Bus(REGION, (queue, message) => queues.send(queue, message));
   const bucket = new Bucket(bucketDirectory, (message) => queues.send("settlement-files", message));
   const secrets = new Map<string, object>();
 
   const actions: Record<string, (input: never) => object> = {
     "AWSEvents.PutEvents": bus.put.bind(bus),
+    "AWSEvents.PutRule": bus.putRule.bind(bus),
+    "AWSEvents.PutTargets": bus.putTargets.bind(bus),
     "AWSEvents.DescribeEventBus": bus.describe.bind(bus),
     "secretsmanager.GetSecretValue": ({ SecretId }: { SecretId: string }) => {
       if (!secrets.has(SecretId)) throw new AwsError("ResourceNotFoundException", `There is no secret ${SecretId}.`);
@@ -57,7 +61,7 @@ export async function startAws(cleanup: Cleanup, bucketDirectory: string): Promi
   });
 
   const credentials = { accessKeyId, secretAccessKey: "local", sessionToken: undefined };
-  const options = { region: "us-east-1", endpoint: server.url, credentials };
+  const options = { region: REGION, endpoint: server.url, credentials };
   const queues = await createQueues(options);
   await bucket.open();
   return { options, bus, bucket, queues, secrets };

@@ -8,12 +8,15 @@ import {
 } from "../../../functions/contract/topology.ts";
 import type { ClientOptions } from "../../../functions/platform/aws/client.ts";
 
+export const ACCOUNT = "000000000000";
+
 const REDELIVER_AFTER_SECONDS = 2;
 
 export interface Queues {
   urls: Record<QueueName, string>;
   client: sqs.SQSClient;
-  send(name: QueueName, body: string): Promise<void>;
+  /** To any standard queue, a subscriber's too. */
+  send(name: string, body: string): Promise<void>;
   /** Deletes the message only if `handle` succeeds. False if none came. */
   consume(name: QueueName, waitSeconds: number, handle: (event: SQSEvent) => Promise<unknown>): Promise<boolean>;
 }
@@ -21,7 +24,7 @@ export interface Queues {
 /** The topology's queues, each with its dead-letter queue. */
 export async function createQueues(options: ClientOptions): Promise<Queues> {
   const client = new sqs.SQSClient(options);
-  const arnOf = (name: string): string => `arn:aws:sqs:${options.region}:000000000000:${name}`;
+  const arnOf = (name: string): string => `arn:aws:sqs:${options.region}:${ACCOUNT}:${name}`;
 
   async function create(name: QueueName): Promise<string> {
     const [suffix, kind] = queues[name].fifo ? [".fifo", { FifoQueue: "true" }] : ["", {}];
@@ -45,7 +48,8 @@ export async function createQueues(options: ClientOptions): Promise<Queues> {
     client,
 
     async send(name, MessageBody) {
-      await client.send(new sqs.SendMessageCommand({ QueueUrl: urls[name], MessageBody }));
+      const { QueueUrl } = await client.send(new sqs.GetQueueUrlCommand({ QueueName: name }));
+      await client.send(new sqs.SendMessageCommand({ QueueUrl, MessageBody }));
     },
 
     async consume(name, WaitTimeSeconds, handle) {
