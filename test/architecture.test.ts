@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 
-const sources = ["functions", "infra", "cli"]
+const sources = ["functions", "infra", "cli", "sdk", "examples"]
   .flatMap((root) => readdirSync(root, { recursive: true }).map((name) => join(root, name)))
   .filter((path) => /\.[jt]s$/.test(path))
   .map((path) => {
@@ -29,6 +29,8 @@ test.for([
   ],
   ["infra/aws", /^(functions\/contract\/|infra\/aws\/|aws-cdk-lib|constructs$|esbuild$|node:)/],
   ["infra/local/psp", /^(infra\/local\/(psp\/|http\.ts)|node:|zod$)/],
+  ["sdk", /^(sdk\/|functions\/contract\/)/],
+  ["examples", /^(examples\/|sdk\/index\.ts$|node:|pg$|commander$|aws-lambda$|@aws-sdk\/|aws-cdk-lib|constructs$)/],
 ])("%s imports only what it may", ([folder, allowed]) => {
   expect(filesUnder(folder).flatMap(({ imports }) => imports.filter((name) => !allowed.test(name)))).toEqual([]);
 });
@@ -36,6 +38,7 @@ test.for([
 test.for([
   ["functions/core", "names no PSP", /stripe|adyen/i],
   ["functions/handlers", "holds no SQL", /\b(SELECT|INSERT|UPDATE)\b|\.query\(/],
+  ["sdk", "takes only types from the contract", /^(import|export) (?!type )[^;]*"\.\.\/functions/m],
 ])("%s %s", ([folder, , banned]) => {
   expect(
     filesUnder(folder)
