@@ -1,0 +1,21 @@
+import { Readable } from "node:stream";
+import type { LocalSettings } from "../../../infra/local/home.ts";
+import { breakTable } from "../../break-table.ts";
+import { uploadFile } from "../../client.ts";
+import { count, print } from "../../output.ts";
+import { reconcile } from "./calls.ts";
+
+export async function findDifference(system: LocalSettings): Promise<void> {
+  print("\n6. The PSP's settlement file, in which we change 49.99 to 49.09");
+  const report = await fetch(`${system.pspUrl}/_sim/reports/stripe`, { method: "POST" });
+  const csv = Buffer.from((await report.text()).replaceAll("49.99", "49.09"));
+  const file = await uploadFile(system, {
+    pspAccount: "stripe",
+    fileName: "today.csv",
+    bytes: Readable.from([csv]),
+    size: csv.length,
+  });
+
+  const breaks = await reconcile(system);
+  print(`   ${count(file.rows, "row")} loaded, ${count(breaks.length, "difference")} found\n`, breakTable(breaks));
+}
