@@ -1,12 +1,20 @@
 import { randomUUID } from "node:crypto";
-import { Command } from "commander";
+import { Command, InvalidArgumentError } from "commander";
 import { isPaymentEvent, readEvent } from "../../../sdk/index.ts";
 import { catchUp, consume } from "../consumer.ts";
 import { type LocalService, startLocally } from "./start.ts";
 
+// The SDK would otherwise warn about Node 20 at every command.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
 const program = new Command("order-service")
   .description("An order service that subscribes to the local Cuadre.")
   .option("--home <dir>", "the home of the running system", ".cuadre");
+
+function minorUnits(text: string): number {
+  if (!/^[1-9]\d{0,11}$/.test(text)) throw new InvalidArgumentError("Use a whole number, such as 2500 for 25.00 EUR.");
+  return Number(text);
+}
 
 async function run(command: (local: LocalService) => Promise<unknown>): Promise<void> {
   const local = await startLocally(program.opts().home);
@@ -37,9 +45,12 @@ program
   .action(() => run(listen));
 
 program
-  .command("place <order> <amount> <currency>")
-  .description("place an order; the amount is in minor units")
-  .action((id, amount, currency) => run(({ service }) => service.place({ id, amount: Number(amount), currency })));
+  .command("place")
+  .description("place an order")
+  .argument("<order>", "up to 64 letters, digits, - or _")
+  .argument("<amount>", "in minor units", minorUnits)
+  .argument("<currency>", "such as EUR")
+  .action((id, amount, currency) => run(({ service }) => service.place({ id, amount, currency })));
 
 program
   .command("checkout <order> [source]")
