@@ -21,7 +21,7 @@ test.for([
   ["functions/contract", /^(functions\/contract\/|zod$)/],
   [
     "functions/core",
-    /^(functions\/(contract|core)\/|functions\/psp\/(port|report)\.ts|functions\/platform\/(?!aws|http)|node:|uuid$)/,
+    /^(functions\/(contract|core)\/|functions\/psp\/(port|report)\.ts|functions\/platform\/(?!aws|http)|node:|uuid$|csv-stringify\/sync$)/,
   ],
   [
     "functions/psp",

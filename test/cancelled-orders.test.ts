@@ -40,10 +40,12 @@ test("an order cancelled while its payment is UNKNOWN, and then captured, gets e
 test("a cancellation that gets in between the capture and the shipment wins", async ({ cuadre, orders }) => {
   await orders.pay();
   const [captured] = await orders.intercept();
+  await orders.dieAt("shipments", () => orders.handle(captured));
+  expect(await orders.status()).toBe("paid");
 
-  const [, outcome] = await orders.race("LOCK payments IN SHARE MODE", [
-    () => orders.handle(captured),
+  const [outcome] = await orders.race("SELECT FROM orders FOR UPDATE", [
     () => orders.cancel(ORDER.id),
+    () => orders.handle(captured),
   ]);
   await orders.requestRefunds();
 
