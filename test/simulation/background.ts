@@ -6,7 +6,7 @@ export class Background {
   #commands = [];
   #arrivals = [];
   #events = [];
-  #files = 0;
+  #files = [];
 
   constructor(world) {
     this.world = world;
@@ -48,7 +48,7 @@ export class Background {
   }
 
   async relay() {
-    const { chance, judge, invoke } = this.world;
+    const { chance, judge, invoke, shop } = this.world;
     chance.note("relay");
     await invoke("relay", {});
     await this.#receive("refunds", this.#commands);
@@ -56,6 +56,7 @@ export class Background {
     for (let left = this.#events.length; left > 0; left--) {
       const event = chance.takeNext(this.#events, "event");
       judge.subscriberGets(event);
+      shop.receive(event);
       if (chance.strikes("event duplicated")) this.#events.push(event);
     }
   }
@@ -78,10 +79,17 @@ export class Background {
     const batch = psp.books.closeBatch();
     judge.sawBatch(batch);
     chance.note(`a settlement file of ${batch.length} rows`);
-    await aws.bucket.put(`stripe/${++this.#files}.csv`, Readable.from([stripeReport(batch)]));
+    this.#files.push(stripeReport(batch));
+    const put = (report) => aws.bucket.put(`stripe/${this.#files.length}.csv`, Readable.from([report]));
+    await put(this.#files.at(-1));
+    if (chance.strikes("settlement file sent again")) await put(chance.recent(this.#files));
+    await this.loadAndReconcile();
+  }
 
+  async loadAndReconcile() {
     await this.#receive("settlement-files", this.#arrivals);
     for (const arrival of this.#arrivals.splice(0)) await this.#deliver("ingest", arrival, this.#arrivals);
+    for (const _ of [1, 2, 3]) await this.world.invoke("ingest", {});
     await this.operate("POST", "/reconciliations", {});
     await this.world.invoke("reconcile", {});
   }
@@ -105,6 +113,16 @@ export class Background {
       chance.note(`an operator declares that nothing moved for ${orderId}`);
       const answer = await this.operate("POST", `/breaks/${id}/declare-not-moved`, { reason: "Not in the dashboard" });
       if (answer?.status === "RESOLVED") judge.declarations += 1;
+    }
+  }
+
+  /** Support's part: `action` on the open breaks of this reason. */
+  async workBreaks(reason, action) {
+    const page = await this.operate("GET", `/breaks?status=OPEN&reason=${reason}&limit=200`);
+    const inOrder = (page?.data ?? []).sort((left, right) => left.orderId.localeCompare(right.orderId));
+    for (const { id, orderId } of inOrder) {
+      this.world.chance.note(`support asks for a ${action} of ${orderId}`);
+      await this.operate("POST", `/breaks/${id}/${action}`, {});
     }
   }
 

@@ -31,6 +31,9 @@ export const FAULTS = {
   "event dropped by the bus": 0.04,
   "event duplicated": 0.03,
   "event reordered": 0.05,
+  "event lost on its way to the order service": 0.1,
+  "order service crashed": 0.01,
+  "settlement file sent again": 0.3,
   "time jumped past key retention": 0.001,
 };
 

@@ -42,7 +42,7 @@ export class Judge {
   #lastPublished = new Map();
   #lastNews = new Map();
   #subscriber = new Map();
-  #fees = new Map();
+  #settled = new Map();
   #violations = [];
 
   constructor(books) {
@@ -69,10 +69,16 @@ export class Judge {
   }
 
   sawBatch(batch) {
-    for (const { fee, intent } of batch) {
-      const currency = intent.currency.toUpperCase();
-      this.#fees.set(currency, (this.#fees.get(currency) ?? 0) + inIsoMinorUnits(fee, intent.currency));
+    for (const { gross, fee, intent } of batch) {
+      for (const [account, amount] of Object.entries({ "fees:stripe": fee, bank: gross - fee })) {
+        const name = `${account} ${intent.currency.toUpperCase()}`;
+        this.#settled.set(name, (this.#settled.get(name) ?? 0) + inIsoMinorUnits(amount, intent.currency));
+      }
     }
+  }
+
+  wasCharged({ id }) {
+    return this.books.movements(id).charges.length > 0 || this.#takenBack.has(id);
   }
 
   sawCharge(params) {
@@ -132,24 +138,21 @@ export class Judge {
   }
 
   /** Once the faults have stopped and the system has settled. The arguments are what Cuadre says of itself. */
-  deliverVerdict({ payments, refunds, feed, breaks, ledger, fees }) {
+  deliverVerdict({ payments, refunds, feed, breaks: allBreaks, ledger, balances, unsettled }) {
+    const breaks = allBreaks.filter(({ kind }) => kind !== "ORDER");
     for (const told of this.#told) this.#checkStillTrue(told, payments, refunds);
     for (const refund of refunds.values()) this.#checkRefund(refund, payments.get(refund.paymentId).orderId);
     for (const payment of payments.values()) {
       this.#checkMoney(payment, ledger.get(payment.id) ?? 0);
-      this.#checkEvents(payment, feed.get(payment.id) ?? []);
+      this.#checkEvents(payment, [...(feed.get(payment.id) ?? [])]);
     }
 
     for (const id of this.intents) {
       const { cuadre_payment_id, order_id } = this.books.payments.get(id).intent.metadata;
       this.require(payments.has(cuadre_payment_id), "the PSP has a payment that we have not", order_id);
     }
-    for (const [currency, total] of this.#fees) {
-      this.require(
-        (fees.get(currency) ?? 0) === total,
-        `the ledger has ${fees.get(currency)} ${currency} of fees, the PSP ${total}`,
-      );
-    }
+    this.#checkBooks(balances);
+    for (const { kind, orderId } of unsettled) this.require(false, `a ${kind} is listed as unsettled`, orderId);
 
     const flagged = new Set(breaks.map(({ refundId, paymentId }) => refundId ?? paymentId));
     for (const { id, refundId, status, orderId } of [...payments.values(), ...refunds.values()]) {
@@ -172,7 +175,19 @@ export class Judge {
         orderId,
       );
     }
-    this.throwIfViolated();
+  }
+
+  /** Every batch has been paid out, so nothing may be left at the PSP. */
+  #checkBooks(balances) {
+    const ours = new Map(
+      balances
+        .filter(({ account }) => !account.startsWith("merchant:"))
+        .map(({ account, currency, balance }) => [`${account} ${currency}`, balance]),
+    );
+    for (const name of new Set([...ours.keys(), ...this.#settled.keys()])) {
+      const [booked, settled] = [ours.get(name) ?? 0, this.#settled.get(name) ?? 0];
+      this.require(booked === settled, `the ledger has ${booked} in ${name}, and the PSP's files say ${settled}`);
+    }
   }
 
   #checkStillTrue({ orderId, status, body }, payments, refunds) {

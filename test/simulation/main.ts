@@ -35,7 +35,7 @@ async function simulate(serverUrl, seed) {
   const world = await createWorld(runCleanup, serverUrl, seed);
   const { chance, judge, stage } = world;
   try {
-    const { payments, refunds, breaks } = await run(world, options.operations, (done) =>
+    const { payments, refunds, breaks, planted } = await run(world, options.operations, (done) =>
       progress(`Seed ${seed}: ${count(done, "operation")}…`),
     );
     progress("");
@@ -46,6 +46,7 @@ async function simulate(serverUrl, seed) {
       count(refunds.size, "refund"),
       count(judge.declarations, "declaration"),
       count(breaks.length, "break"),
+      `${count(planted, "planted difference")} found`,
     ];
     print(`Seed ${seed}: no violation. ${happened.join(", ")}. History ${chance.digest}.`);
 

@@ -17,14 +17,16 @@ export class Merchants {
     this.world = world;
   }
 
-  pay() {
-    const { chance, settings } = this.world;
+  async pay() {
+    const { chance, settings, shop } = this.world;
     const order = {
       orderId: `order-${this.#keys + 1}`,
       amount: chance.between(1, 500) * 100,
       currency: chance.oneOf(["EUR", "EUR", "JPY", "KWD", "UGX"]),
     };
-    return this.#payUnderNewKey(chance.oneOf(settings.merchants), order);
+    const merchant = chance.oneOf(settings.merchants);
+    if (merchant.id === shop.merchantId) await shop.place(order);
+    return this.#payUnderNewKey(merchant, order);
   }
 
   payAgainUnderNewKey() {

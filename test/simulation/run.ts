@@ -1,6 +1,9 @@
 import { checkInvariants } from "../../functions/core/ledger/invariants.ts";
+import { accountOf, unresolvedBreaks } from "./account.ts";
 import { Background } from "./background.ts";
+import { judgeOrders } from "./judge-orders.ts";
 import { Merchants } from "./merchants.ts";
+import { plantDifferences } from "./plant.ts";
 import { surprisesOf } from "./surprises.ts";
 import { Upheavals } from "./upheavals.ts";
 
@@ -10,7 +13,7 @@ const SETTLING_WAITS = [1, 1, 16, 16, 25 * 60, 25 * 60, 25 * 60, 16, 16].map((mi
 
 /** Throws a Violation if the world ever shows one. */
 export async function run(world, operations, onProgress) {
-  const { chance, judge, advance } = world;
+  const { chance, judge, advance, shop } = world;
   const [merchants, background, upheavals] = [new Merchants(world), new Background(world), new Upheavals(world)];
   const surprises = surprisesOf(world);
 
@@ -26,6 +29,9 @@ export async function run(world, operations, onProgress) {
     [10, () => background.recover()],
     [1, () => background.reconcile()],
     [2, () => background.settleDoubts()],
+    [12, () => shop.work()],
+    [4, () => shop.cancel()],
+    [1, () => background.workBreaks("CANCELLED_ORDER_CHARGED", "refund")],
     [10, () => upheavals.wakeWorker()],
     [2, () => upheavals.landRequest()],
     [3, surprises.refundInDashboard],
@@ -51,7 +57,9 @@ export async function run(world, operations, onProgress) {
     await advance(wait);
     await background.deliverWebhooks(Number.POSITIVE_INFINITY);
     await background.recover();
+    await background.workBreaks("ORDER_NOT_PAID", "replay");
     await drainOutbox(world, background);
+    await shop.work();
     await background.workOnRefunds(Number.POSITIVE_INFINITY);
     await background.settleDoubts();
     await background.reconcile();
@@ -60,10 +68,14 @@ export async function run(world, operations, onProgress) {
 
   const account = await accountOf(world);
   judge.deliverVerdict(account);
+  judgeOrders(judge, shop.merchantId, await shop.orders(), account);
   for (const { invariant, violations } of await checkInvariants(world.owner))
     judge.require(!violations.length, `broken: ${invariant}`);
   judge.throwIfViolated();
-  return account;
+
+  const planted = await plantDifferences(world, background, () => unresolvedBreaks(world));
+  judge.throwIfViolated();
+  return { ...account, planted };
 }
 
 /** Stops when a pass sends nothing, so that a relay which is stuck is judged and not waited for. */
@@ -76,38 +88,4 @@ async function drainOutbox({ owner }, background) {
   ) {
     await background.relay();
   }
-}
-
-/** What Cuadre says of itself: through its API, but for the ledger, which has none. */
-async function accountOf({ request, settings, owner }) {
-  async function readAll(path, keys) {
-    const items = [];
-    for (const key of keys) {
-      for (let cursor = ""; cursor !== null; ) {
-        const url = `/v1${path}?limit=200${cursor && `&cursor=${cursor}`}`;
-        await request({ method: "GET", url, headers: { authorization: `Bearer ${key}` } }, ({ body }) => {
-          items.push(...body.data);
-          cursor = body.nextCursor;
-        });
-      }
-    }
-    return items;
-  }
-  const merchantKeys = settings.merchants.map(({ apiKey }) => apiKey);
-  const pairs = async (sql) => new Map((await owner.query(sql)).map(Object.values));
-
-  const feed = new Map();
-  for (const { payment, eventId } of await readAll("/events", merchantKeys))
-    feed.set(payment.id, [...(feed.get(payment.id) ?? []), eventId]);
-
-  return {
-    feed,
-    payments: new Map((await readAll("/payments", merchantKeys)).map((payment) => [payment.id, payment])),
-    refunds: new Map((await readAll("/refunds", merchantKeys)).map((refund) => [refund.refundId, refund])),
-    breaks: (await readAll("/ops/breaks", [settings.operatorKey])).filter(({ status }) => status !== "RESOLVED"),
-    ledger: await pairs("SELECT payment_id, sum(amount)::bigint FROM psp_movements GROUP BY payment_id"),
-    fees: await pairs(
-      "SELECT currency, sum(amount)::bigint FROM ledger_transfers WHERE debit_account = 'fees:stripe' GROUP BY currency",
-    ),
-  };
 }

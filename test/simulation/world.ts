@@ -16,6 +16,7 @@ import { Chance } from "./chance.ts";
 import { stopTheClock } from "./clock.ts";
 import { Judge } from "./judge.ts";
 import { Network } from "./network.ts";
+import { Shop } from "./shop.ts";
 import { Stage } from "./stage.ts";
 
 /** The real handlers, SQL, adapter and AWS clients, with every way out of them going over the stage. */
@@ -70,5 +71,6 @@ export async function createWorld(cleanup, serverUrl, seed) {
   }
 
   const login = new URL(system.environment.DATABASE_URL).username;
-  return { ...system, chance, stage, network, judge, owner, login, advance, invoke, request };
+  const world = { ...system, chance, stage, network, judge, owner, login, advance, invoke, request };
+  return { ...world, shop: await Shop.open(cleanup, world) };
 }

@@ -1,0 +1,119 @@
+import { Readable } from "node:stream";
+import { breakReasons } from "../../functions/contract/resources.ts";
+import { stripeReport } from "../../infra/local/psp/stripe-report.ts";
+
+const DAY_MS = 86_400_000;
+const SOUND_PAYMENTS = 10;
+
+/** Each spoils the one row that a payment has in the PSP's report. */
+const IN_THE_FILE = {
+  MISSING_AT_PSP: () => [],
+  AMOUNT_MISMATCH: (row) => [{ ...row, gross: row.gross + 100 }],
+  CURRENCY_MISMATCH: (row) => [{ ...row, intent: { ...row.intent, currency: "usd" } }],
+  STATUS_MISMATCH: (row) => [row, { ...row, id: `${row.id}_2`, category: "charge_failure", gross: -row.gross, fee: 0 }],
+  DUPLICATE_AT_PSP: (row) => [row, { ...row, id: `${row.id}_2` }],
+  UNRECOGNISED_LINE: (row) => [row, { ...row, id: `${row.id}_2`, category: "never_seen" }],
+};
+
+/** With the system at rest, makes differences of every reason among sound payments. The runs must find just those. */
+export async function plantDifferences(world, background, unresolvedBreaks) {
+  const { advance, aws, chance, judge, network, owner, psp, settings } = world;
+  const known = new Set((await unresolvedBreaks()).map(({ id }) => id));
+  const planted = [];
+  let orders = 0;
+
+  async function call(method, url, body) {
+    let answer;
+    const headers = { authorization: `Bearer ${settings.merchants[1].apiKey}`, "idempotency-key": `planted-${orders}` };
+    await world.request({ method, url, headers, body: JSON.stringify(body) }, ({ body }) => {
+      answer = body;
+    });
+    return answer;
+  }
+  const newOrder = () => ({ orderId: `planted-${++orders}`, amount: chance.between(1, 500) * 100, currency: "EUR" });
+  const pay = () => call("POST", "/v1/payments", { ...newOrder(), source: "tok_visa" });
+  const report = ({ orderId, amount, currency }, status) =>
+    call("PUT", `/v1/orders/${orderId}`, { status, amount, currency, updatedAt: new Date(Date.now()) });
+  const plant = (reason, { pspReference, orderId } = {}) => planted.push(`${reason} ${pspReference ?? orderId ?? ""}`);
+
+  const spoilers = new Map();
+  const onAPayment = {
+    ...Object.fromEntries(
+      Object.entries(IN_THE_FILE).map(([reason, spoil]) => [
+        reason,
+        ({ pspReference }) => spoilers.set(pspReference, spoil),
+      ]),
+    ),
+    ORDER_NOT_PAID: (payment) => report(payment, "payment_pending"),
+    CANCELLED_ORDER_CHARGED: (payment) => report(payment, "cancelled"),
+    LEDGER_MISMATCH: ({ id }) =>
+      owner.query("UPDATE ledger_transfers SET amount = amount + 1 WHERE payment_id = $1", [id]),
+  };
+
+  chance.note("differences are planted");
+  await advance(DAY_MS - (Date.now() % DAY_MS));
+  const toDo = [
+    ...Object.keys(onAPayment).flatMap((reason) => Array(chance.between(1, 3)).fill(reason)),
+    ...Array(SOUND_PAYMENTS),
+  ];
+  while (toDo.length) {
+    const [[reason], payment] = [toDo.splice(chance.between(0, toDo.length - 1), 1), await pay()];
+    if (reason) plant(reason, payment);
+    await (reason ? onAPayment[reason](payment) : report(payment, "fulfilled"));
+  }
+
+  const unpaid = newOrder();
+  await report(unpaid, "paid");
+  plant("ORDER_PAID_WITHOUT_PAYMENT", unpaid);
+
+  const rows = psp.books.closeBatch().flatMap((row) => spoilers.get(row.intent.id)?.(row) ?? row);
+  const stranger = {
+    ...rows[0].intent,
+    id: "pi_stranger",
+    latest_charge: "ch_stranger",
+    currency: "eur",
+    metadata: {},
+  };
+  rows.push({
+    id: "txn_stranger",
+    created: rows[0].created,
+    category: "charge",
+    gross: 777_777,
+    fee: 0,
+    intent: stranger,
+  });
+  plant("MISSING_INTERNAL", { pspReference: stranger.id });
+  plant("FILE_UNBALANCED");
+  await advance(1_000);
+  await aws.bucket.put(
+    "stripe/planted.csv",
+    Readable.from([stripeReport(rows).replace("0.00,7777.77", "0.00,7777.70")]),
+  );
+
+  await advance(DAY_MS);
+  await pay();
+  plant("FILE_MISSING");
+  network.downUntil = Number.POSITIVE_INFINITY;
+  plant("UNRESOLVED_OUTCOME", await pay());
+
+  await advance(7 * DAY_MS);
+  await background.recover();
+  for (const _ of [1, 2]) await background.loadAndReconcile();
+
+  const found = (await unresolvedBreaks())
+    .filter(({ id }) => !known.has(id))
+    .map(
+      ({ reason, status, pspReference, orderId }) =>
+        `${status === "OPEN" ? "" : status}${reason} ${pspReference ?? orderId ?? ""}`,
+    );
+  const without = (items, others) =>
+    items.filter((item, index) => !others.includes(item) || items.indexOf(item) < index);
+  for (const missed of without(planted, found)) judge.require(false, `a planted difference was not found: ${missed}`);
+  for (const invented of without(found, planted)) judge.require(false, `a break was invented: ${invented}`);
+  for (const reason of breakReasons)
+    judge.require(
+      planted.some((entry) => entry.startsWith(reason)),
+      `no ${reason} was planted`,
+    );
+  return planted.length;
+}
