@@ -156,6 +156,56 @@ export const guards = [
     edits: [[sql("overdue"), "THEN 3 ELSE 1 END", "THEN 1 ELSE 1 END"]],
   },
   {
+    name: "only the next rows of a file are stored",
+    tests: "resuming",
+    edits: [[sql("loading"), "AND stage = 'READING' AND last_row = p_after_row", ""]],
+  },
+  {
+    name: "a restated batch is reversed",
+    tests: "overlapping-files",
+    edits: [[sql("loading"), "FILTER (WHERE is_replaced), 'settled', -1", "FILTER (WHERE false), 'settled', -1"]],
+  },
+  {
+    name: "an old version of a batch does not come back",
+    tests: "overlapping-files",
+    edits: [[sql("overlaps"), "bool_or(old.fingerprint = v.fingerprint)", "false"]],
+  },
+  {
+    name: "a chargeback from a file is the webhook's too",
+    tests: "chargebacks",
+    edits: [[sql("disputes"), "OR (psp_reference IS NULL AND", "OR (false AND"]],
+  },
+  {
+    name: "an older order report changes nothing",
+    tests: "orders",
+    edits: [[sql("orders"), "(excluded.updated_at, excluded.status) > (known.updated_at, known.status)", "true"]],
+  },
+  {
+    name: "a paid order is not refunded from a break",
+    tests: "working-breaks",
+    edits: [[sql("break_actions"), " AND p.status IN ('FAILED', 'UNKNOWN') END", " END"]],
+  },
+  {
+    name: "a write-off is reversed with its difference",
+    tests: "working-breaks",
+    edits: [[sql("breaks"), "PERFORM post_write_off('write_off_reversed', OLD, -1);", ""]],
+  },
+  {
+    name: "the operator's role",
+    tests: "working-breaks",
+    edits: [["functions/handlers/operator.ts", "!allowed.includes(operator.role)", "false"]],
+  },
+  {
+    name: "a line with our id is never an older system's",
+    tests: "cutover",
+    edits: [[sql("matching"), "SELECT l.our_id IS NULL AND", "SELECT"]],
+  },
+  {
+    name: "no checkpoint while a transfer may still commit",
+    tests: "books",
+    edits: [[sql("balances"), "ends_at > final_before()", "ends_at > now() + interval '1 hour'"]],
+  },
+  {
     name: "the breaker's single probe",
     tests: "throttling",
     edits: [["functions/platform/throttling/circuit-breaker.ts", "PROBE_SECONDS)) > 1)", "PROBE_SECONDS)) > 2)"]],

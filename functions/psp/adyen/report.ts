@@ -40,7 +40,7 @@ export const adyenReport: ReportLayout = {
   title: "Adyen's settlement details report",
   requires: ["Type", "Creation Date", "Gross Currency", "Net Currency", ...AMOUNT_COLUMNS],
   matchColumns: ["Psp Reference"],
-  amountColumns: AMOUNT_COLUMNS,
+  amountColumns: [...AMOUNT_COLUMNS, "Commission (NC)", ...FEE_PARTS],
   timeColumns: ["Creation Date"],
   lookalikes: [{ title: "Adyen's payment accounting report", requires: ["Record Type", "Main Amount"] }],
 
@@ -52,9 +52,9 @@ export const adyenReport: ReportLayout = {
     const money = moneyOf(row, type);
 
     return {
+      row: row.number,
       ...type,
       ...money,
-      row: row.number,
       key: null,
       pspType,
       ourId: ourIdIn(row, isRefund ? "Modification Merchant Reference" : "Merchant Reference"),

@@ -20,7 +20,7 @@ const exportLayout: Layout<ExportedRecord> = {
     return {
       row: row.number,
       kind,
-      orderId: row.text("order_id"),
+      orderId: row.reference("order_id"),
       pspReference: row.reference("psp_reference"),
       refundReference: kind === "REFUND" ? row.reference("refund_reference") : null,
       amount: Math.abs(amount),

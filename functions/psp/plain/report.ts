@@ -21,8 +21,8 @@ export const plainReport: ReportLayout = {
     const net = type.kind === "CHARGE" || type.kind === "UNRECOGNISED" ? signed : -amount;
 
     return {
-      ...type,
       row: row.number,
+      ...type,
       key: null,
       pspType,
       ourId: ourIdIn(row, "merchant_reference"),

@@ -62,9 +62,9 @@ export const stripeReport: ReportLayout = {
     const created = row.pick("created_utc", "created");
 
     return {
+      row: row.number,
       ...type,
       ...moneyOf(row, type),
-      row: row.number,
       key: row.required("balance_transaction_id"),
       pspType,
       ourId: ourIdIn(row, isRefund ? OUR_REFUND_ID : OUR_PAYMENT_ID),
