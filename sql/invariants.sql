@@ -25,12 +25,9 @@ SELECT d.id AS dispute_id, d.status, d.amount, -sum(t.amount) AS booked
  GROUP BY d.id HAVING withheld_by(d) <> coalesce(-sum(t.amount), 0);
 
 -- invariant: the ledger holds each refund that succeeded, and no other
-SELECT r.id AS refund_id, r.status, r.amount, paid.amount AS booked, returned.amount AS reversed
-  FROM refunds r
-  LEFT JOIN ledger_transfers paid ON paid.cause = 'refund:' || r.id
-  LEFT JOIN ledger_transfers returned ON returned.cause = 'refund_returned:' || r.id
- WHERE coalesce(paid.amount, 0) - coalesce(returned.amount, 0)
-    <> CASE WHEN r.status = 'SUCCEEDED' THEN r.amount ELSE 0 END;
+SELECT r.id AS refund_id, r.status, r.amount, -sum(t.amount) AS booked
+  FROM refunds r LEFT JOIN psp_movements t ON t.kind IN ('refund', 'refund_returned') AND t.record_id = r.id::text
+ GROUP BY r.id HAVING coalesce(-sum(t.amount), 0) <> CASE WHEN r.status = 'SUCCEEDED' THEN r.amount ELSE 0 END;
 
 -- invariant: a payment's events are numbered from 1 with no gap
 SELECT p.id AS payment_id, p.last_sequence, count(o.id) AS events
@@ -42,21 +39,23 @@ HAVING count(o.id) <> p.last_sequence OR count(DISTINCT o.sequence) <> p.last_se
 SELECT p.id AS payment_id, p.status, latest.type AS latest_event
   FROM payments p LEFT JOIN (
     SELECT DISTINCT ON (stream_id) stream_id, type, body->'payment'->>'status' AS status FROM outbox
-     WHERE type IN ('PaymentCaptured', 'PaymentFailed', 'PaymentReversed', 'UnexpectedCharge') AND NOT is_replay
+     WHERE (type LIKE 'Payment%' OR type = 'UnexpectedCharge') AND NOT is_replay
      ORDER BY stream_id, id DESC
   ) latest ON latest.stream_id = p.id
  WHERE p.status IS DISTINCT FROM latest.status
-   AND (latest.status IS NOT NULL OR p.status IN ('FAILED', 'REVERSED') OR (p.status = 'CAPTURED' AND NOT p.is_imported));
+   AND (latest.status <> 'REQUIRES_ACTION' OR (p.status NOT IN ('CREATED', 'PROCESSING', 'UNKNOWN') AND NOT p.is_imported));
 
 -- invariant: nothing undecided is forgotten
 SELECT undecided.id, undecided.status
-  FROM (SELECT id, status, due_at FROM payments WHERE status IN ('CREATED', 'PROCESSING', 'UNKNOWN', 'REVERSED')
+  FROM (SELECT id, status, due_at FROM payments WHERE status NOT IN ('CAPTURED', 'FAILED', 'CANCELLED')
         UNION ALL
         SELECT id, status, due_at FROM refunds WHERE status = 'PENDING') undecided
  WHERE due_at IS NULL AND NOT EXISTS (SELECT FROM breaks WHERE subject = undecided.id::text);
 
 -- invariant: no payment token outlives its charge
-SELECT id AS payment_id, status FROM payments WHERE source IS NOT NULL AND status IN ('CAPTURED', 'REVERSED', 'FAILED');
+SELECT id AS payment_id, status FROM payments
+ WHERE (psp_request IS NOT NULL AND status NOT IN ('CREATED', 'PROCESSING', 'UNKNOWN'))
+    OR (next_action IS NOT NULL AND status NOT IN ('REQUIRES_ACTION', 'PROCESSING', 'UNKNOWN'));
 
 -- invariant: the last checkpoint of the balances is the sum of the transfers before it
 SELECT account, currency, sum(amount) AS difference

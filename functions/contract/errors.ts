@@ -10,6 +10,8 @@ export const problems = {
   order_already_has_payment: { status: 409, title: "The order already has a payment" },
   refund_exceeds_remaining: { status: 409, title: "The refund is more than what is left" },
   payment_not_refundable: { status: 409, title: "The payment cannot be refunded" },
+  payment_in_wrong_state: { status: 409, title: "The payment's state does not allow this" },
+  capture_exceeds_hold: { status: 409, title: "The capture is more than the hold" },
   merchant_already_exists: { status: 409, title: "The merchant already exists" },
   operator_already_exists: { status: 409, title: "The operator already exists" },
   month_has_ended: { status: 409, title: "A month of the books has ended" },

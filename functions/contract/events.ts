@@ -15,7 +15,16 @@ interface OfPayment {
 }
 
 export type PaymentEvent =
-  | Events<"PaymentCaptured" | "PaymentFailed" | "PaymentReversed" | "UnexpectedCharge", OfPayment>
+  | Events<
+      | "PaymentRequiresAction"
+      | "PaymentAuthorized"
+      | "PaymentCaptured"
+      | "PaymentFailed"
+      | "PaymentCancelled"
+      | "PaymentReversed"
+      | "UnexpectedCharge",
+      OfPayment
+    >
   | Events<"RefundRequested" | "RefundSucceeded" | "RefundFailed", OfPayment & { refund: Refund }>
   | Events<"DisputeOpened" | "DisputeClosed", OfPayment & { dispute: Dispute }>;
 

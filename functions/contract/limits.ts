@@ -8,6 +8,9 @@ export const limits = {
   webhookBytes: 1024 * KIB,
   metadataBytes: 8 * KIB,
   textLength: 255,
+  urlLength: 1_024,
+  /** Of a text in a PSP's action for the customer. */
+  actionLength: 200_000,
   noteLength: 2_000,
   pageSize: 200,
   /** What S3 takes in a single PUT. It holds for an unpacked gzip file too. */

@@ -43,6 +43,7 @@ export type DeclineCode =
   | "expired_card"
   | "incorrect_card_details"
   | "authentication_required"
+  | "authentication_failed"
   | "processing_error"
   | "invalid_source"
   | "amount_not_accepted"
@@ -50,7 +51,17 @@ export type DeclineCode =
   | "declared_not_charged"
   | "wrong_amount_refunded"
   | "superseded"
-  | "expired";
+  | "expired"
+  | "cancelled"
+  | "abandoned"
+  | "released";
+
+export interface NextAction {
+  /** Send the customer to `url`, or hand `data` to the PSP's own component. */
+  type: "redirect" | "component";
+  url: string | null;
+  data: object;
+}
 
 export interface Payment {
   id: string;
@@ -59,6 +70,10 @@ export interface Payment {
   amount: number;
   currency: string;
   status: PaymentStatus;
+  /** Asked for, and not yet confirmed by the PSP. */
+  pendingOperation: "CAPTURE" | "CANCEL" | null;
+  /** Always null in an event. */
+  nextAction: NextAction | null;
   capturedAmount: number;
   refundedAmount: number;
   /** Withheld by open and lost disputes. */

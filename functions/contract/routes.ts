@@ -17,6 +17,9 @@ export const merchantRoutes = {
   createPayment: { method: "POST", path: "/v1/payments", input: schemas.paymentRequest },
   listPayments: { method: "GET", path: "/v1/payments", input: schemas.paymentFilter },
   getPayment: { method: "GET", path: "/v1/payments/{id}", input: schemas.nothing },
+  capturePayment: { method: "POST", path: "/v1/payments/{id}/capture", input: schemas.captureRequest },
+  cancelPayment: { method: "POST", path: "/v1/payments/{id}/cancel", input: schemas.nothing },
+  submitDetails: { method: "POST", path: "/v1/payments/{id}/details", input: schemas.detailsRequest },
   createRefund: { method: "POST", path: "/v1/payments/{id}/refunds", input: schemas.refundRequest },
   listRefunds: { method: "GET", path: "/v1/refunds", input: schemas.refundFilter },
   getRefund: { method: "GET", path: "/v1/refunds/{id}", input: schemas.nothing },
@@ -57,6 +60,7 @@ export const operatorRoutes = {
 
   createUpload: ops("POST", "/uploads", FINANCE, schemas.uploadRequest),
   listFiles: ops("GET", "/settlement-files", ANYONE, schemas.fileFilter),
+  listReportFetches: ops("GET", "/report-fetches", ANYONE, schemas.numberedPage),
   startReconciliation: ops("POST", "/reconciliations", STAFF, schemas.reconciliationRequest),
   getReconciliation: ops("GET", "/reconciliations/{id}", ANYONE, schemas.nothing),
 

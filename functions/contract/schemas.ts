@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { holdsCardNumber } from "./card-numbers.ts";
 import { limits } from "./limits.ts";
 import { isCurrency } from "./money.ts";
 import {
@@ -39,12 +40,43 @@ const instant = z.iso
 
 const date = z.iso.date("must be a date, such as 2027-01-31").refine((value) => value >= "1970", "must lie after 1969");
 
-const metadata = z
-  .record(text, storable, "must be an object of strings")
-  .refine(
-    (value) => new TextEncoder().encode(JSON.stringify(value)).length <= limits.metadataBytes,
-    `must be at most ${limits.metadataBytes} bytes as JSON`,
+function withoutCardNumber<Schema extends z.ZodType>(schema: Schema): Schema {
+  return schema.refine(
+    (value) => !holdsCardNumber(value),
+    "looks like a card number; send only what the PSP's own component yields",
   );
+}
+
+const metadata = withoutCardNumber(z.record(text, storable, "must be an object of strings")).refine(
+  (value) => new TextEncoder().encode(JSON.stringify(value)).length <= limits.metadataBytes,
+  `must be at most ${limits.metadataBytes} bytes as JSON`,
+);
+
+const componentData = z.record(text, z.union([storable, z.boolean()]), "must be an object of strings");
+const source = withoutCardNumber(
+  z.union([text, componentData], {
+    error: ({ input }) => (input === undefined ? "is required" : "must be a token, or an object of strings"),
+  }),
+);
+
+const returnUrl = textOf(limits.urlLength).refine(
+  (value) => URL.canParse(value) && !/^(javascript|data|vbscript|file|blob):$/.test(new URL(value).protocol),
+  "must be the absolute URL of a page or an app",
+);
+
+const measure = z.int("must be an integer").min(-100_000).max(100_000);
+const flag = z.boolean("must be true or false");
+const browserInfo = z.strictObject({
+  acceptHeader: longText,
+  userAgent: longText,
+  language: text,
+  colorDepth: measure,
+  screenHeight: measure,
+  screenWidth: measure,
+  timeZoneOffset: measure,
+  javaEnabled: flag,
+  javaScriptEnabled: flag.optional(),
+});
 
 const pageSize = z.coerce.number(`must be an integer from 1 to ${limits.pageSize}`).int().min(1).max(limits.pageSize);
 const page = { limit: pageSize.default(100), cursor: id.optional() };
@@ -75,14 +107,37 @@ export const operatorName = string
 export const timeZone = string.refine(isTimeZone, "must be an IANA time zone, such as Europe/Amsterdam");
 export const nothing = z.strictObject({});
 
-export const paymentRequest = z.strictObject({
-  orderId: text,
-  part: text.optional(),
-  amount,
-  currency,
-  source: text,
-  capture: z.literal(true, "must be true: holds are not supported").default(true),
-  metadata: metadata.default({}),
+export const paymentRequest = z
+  .strictObject({
+    orderId: text,
+    part: text.optional(),
+    amount,
+    currency,
+    source,
+    capture: flag.default(true),
+    customer: withoutCardNumber(text).optional(),
+    offSession: flag.default(false),
+    returnUrl: returnUrl.optional(),
+    browserInfo: browserInfo.optional(),
+    origin: textOf(80)
+      .refine(
+        (value) => URL.canParse(value) && new URL(value).origin === value,
+        "must be an origin, such as https://shop.example",
+      )
+      .optional(),
+    customerEmail: text.optional(),
+    customerIp: z.union([z.ipv4(), z.ipv6()], "must be an IP address").optional(),
+    metadata: metadata.default({}),
+  })
+  .refine(({ offSession, customer }) => !offSession || customer, {
+    path: ["customer"],
+    error: "is required for an off-session payment",
+  });
+
+export const captureRequest = z.strictObject({ amount: amount.optional() });
+export const detailsRequest = z.strictObject({
+  details: withoutCardNumber(componentData).default({}),
+  paymentData: storable.optional(),
 });
 
 export const paymentFilter = z.strictObject({
@@ -135,7 +190,8 @@ export const operatorRequest = z.strictObject({ name: operatorName, role: oneOf(
 export const merchantRequest = z.strictObject({ id: slug, pspAccount: slug });
 
 export const merchantChanges = z.strictObject({
-  requestsPerSecond: z.int("must be an integer from 1 to 1000000").min(1).max(1_000_000),
+  requestsPerSecond: z.int("must be an integer from 1 to 1000000").min(1).max(1_000_000).optional(),
+  pspAccount: slug.optional(),
 });
 
 export const explanation = z.strictObject({ reason: longText });
@@ -145,7 +201,7 @@ export const pspAccountSettings = z
     timeZone,
     lagBusinessDays: z.int("must be an integer from 0 to 30").min(0).max(30),
     startsOn: date.nullable(),
-    isShared: z.boolean("must be true or false"),
+    isShared: flag,
   })
   .partial();
 
@@ -182,6 +238,8 @@ export const fileFilter = z.strictObject({ ...page, version: text.optional() });
 export const reconciliationRequest = z.strictObject({ asOf: instant.optional() });
 
 export type PaymentRequest = z.output<typeof paymentRequest>;
+export type DetailsRequest = z.output<typeof detailsRequest>;
+export type MerchantChanges = z.output<typeof merchantChanges>;
 export type PaymentFilter = z.output<typeof paymentFilter>;
 export type RefundRequest = z.output<typeof refundRequest>;
 export type RefundFilter = z.output<typeof refundFilter>;

@@ -1,5 +1,14 @@
 export type FunctionName =
-  "api" | "webhooks" | "operator" | "relay" | "refund-worker" | "recovery" | "ingest" | "reconcile" | "migrate";
+  | "api"
+  | "webhooks"
+  | "operator"
+  | "relay"
+  | "refund-worker"
+  | "recovery"
+  | "fetch-reports"
+  | "ingest"
+  | "reconcile"
+  | "migrate";
 
 /** What a function may use, besides the database. Each one is a setting and the grant that goes with it. */
 export type Access =
@@ -14,6 +23,7 @@ export type Access =
 export interface FunctionSpec {
   timeoutSeconds: number;
   memoryMb: number;
+  diskMb?: number;
   uses: Access[];
 }
 
@@ -25,6 +35,7 @@ export const functions: Record<FunctionName, FunctionSpec> = {
   relay: { timeoutSeconds: 140, memoryMb: 512, uses: ["EVENT_BUS", "REFUND_QUEUE_URL"] },
   "refund-worker": { timeoutSeconds: 25, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL"] },
   recovery: { timeoutSeconds: 60, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL"] },
+  "fetch-reports": { timeoutSeconds: 900, memoryMb: 1024, diskMb: 6144, uses: ["PSP_SECRET", "SETTLEMENT_BUCKET"] },
   ingest: { timeoutSeconds: 900, memoryMb: 1769, uses: ["SETTLEMENT_BUCKET"] },
   reconcile: { timeoutSeconds: 900, memoryMb: 256, uses: [] },
   migrate: { timeoutSeconds: 600, memoryMb: 256, uses: ["DATABASE_OWNER_SECRET", "OPERATOR_KEY_SECRET"] },
@@ -61,6 +72,7 @@ export interface Schedule {
 export const schedules: Record<string, Schedule> = {
   relay: { target: "relay" },
   recovery: { target: "recovery" },
+  "fetch-reports": { target: "fetch-reports" },
   ingest: { target: "ingest" },
   reconcile: { target: "reconcile" },
   "daily-reconciliation": { target: "reconcile", dailyAtUtcHour: 6, input: { daily: true } },

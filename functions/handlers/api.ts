@@ -5,6 +5,7 @@ import type { PspServices } from "../core/psp-calls.ts";
 import { type HttpHandler, httpHandler, router } from "../platform/http/handler.ts";
 import { isWithinRate } from "../platform/throttling/rate-limit.ts";
 import { eventRoutes } from "./routes/events.ts";
+import { operationRoutes } from "./routes/operations.ts";
 import { orderRoutes } from "./routes/orders.ts";
 import { paymentRoutes } from "./routes/payments.ts";
 import { refundRoutes } from "./routes/refunds.ts";
@@ -13,6 +14,7 @@ import { lambda, type Runtime, withPsps } from "./wiring.ts";
 export function create(runtime: Runtime, services: PspServices = withPsps(runtime)): HttpHandler {
   const routes = {
     ...paymentRoutes(services),
+    ...operationRoutes(services),
     ...refundRoutes(services),
     ...eventRoutes(runtime.db),
     ...orderRoutes(runtime.db),

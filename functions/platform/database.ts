@@ -109,9 +109,9 @@ export async function scalar<Value>(db: Queryable, text: string, values?: unknow
 }
 
 /** JSON of a PSP's words that PostgreSQL will always take, so that no stray byte keeps a capture from committing. */
-export function storableJson(value: object): string {
+export function storableJson(value: object, maxLength = 255): string {
   return JSON.stringify(value, (_, member: unknown) =>
-    typeof member === "string" ? storableText(member, 255) : member,
+    typeof member === "string" ? storableText(member, maxLength) : member,
   );
 }
 

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { Problem } from "../contract/errors.ts";
 import { cached } from "../platform/cache.ts";
-import type { PspAccounts } from "./port.ts";
+import { adyenCredentials, connectAdyen } from "./adyen/adapter.ts";
+import type { Psp, PspAccounts } from "./port.ts";
 import { connectStripe, stripeCredentials } from "./stripe/adapter.ts";
 
 export const credentialsByAccount = z.record(z.string(), z.unknown());
@@ -12,11 +13,23 @@ export class NoCredentials extends Problem {
   }
 }
 
+const accountCredentials = z.discriminatedUnion("provider", [stripeCredentials, adyenCredentials]);
+
+export function connect(entry: unknown): Psp {
+  const credentials = accountCredentials.parse(entry);
+  switch (credentials.provider) {
+    case "stripe":
+      return connectStripe(credentials);
+    case "adyen":
+      return connectAdyen(credentials);
+  }
+}
+
 /** Each account's entry is checked on its own, so that a slip in one does not stop the others. */
 export function pspAccounts(readCredentials: () => Promise<Record<string, unknown>>): PspAccounts {
   return cached(30_000, async (name) => {
     const credentials = await readCredentials();
     if (!Object.hasOwn(credentials, name)) throw new NoCredentials();
-    return connectStripe(stripeCredentials.parse(credentials[name]));
+    return connect(credentials[name]);
   });
 }

@@ -1,11 +1,22 @@
 import type { Money } from "../contract/money.ts";
-import type { DeclineCode, DisputeStatus } from "../contract/resources.ts";
+import type { DeclineCode, DisputeStatus, NextAction } from "../contract/resources.ts";
+import type { DetailsRequest, PaymentRequest } from "../contract/schemas.ts";
 
-export interface ChargeOrder extends Money {
+/** How the customer pays, as the merchant sent it. */
+export type PspRequest = Omit<PaymentRequest, keyof Money | "orderId" | "part" | "metadata">;
+
+export interface ChargeOrder extends Money, PspRequest {
   /** Also the PSP's idempotency key. */
   paymentId: string;
   orderId: string;
-  source: string;
+}
+
+/** A further step on a payment that the PSP has. `amount` is what to capture. */
+export interface Operation extends Money {
+  /** The PSP's idempotency key. */
+  operationId: string;
+  paymentId: string;
+  pspReference: string | null;
 }
 
 export interface RefundOrder extends Money {
@@ -23,20 +34,43 @@ type NotFound = { kind: "not_found" };
 
 export type NoNews = NotReceived | Unknown | NotFound;
 
+/** When the PSP said so, in ISO 8601. It orders the news of a PSP that gives a second try the first one's name. */
+type Dated = { asOf?: string };
+
 export type ChargeOutcome =
-  | ({ kind: "succeeded"; pspReference: string; chargeReference: string | null } & Money)
+  | ({ kind: "succeeded"; pspReference: string; chargeReference: string | null } & Money & Dated)
   /** This capture was taken back. */
-  | ({ kind: "reversed"; pspReference: string; chargeReference: string } & Money)
+  | ({ kind: "reversed"; pspReference: string; chargeReference: string } & Money & Dated)
+  /** The flag is for a PSP that says no more when it captures at once. */
+  | ({ kind: "authorized"; pspReference: string; isCapturedUnlessHeld?: true } & Money & Dated)
+  | { kind: "action_required"; pspReference: string | null; nextAction: NextAction }
   | { kind: "pending"; pspReference: string }
-  /** The PSP's verdict on the charge. */
-  | { kind: "declined"; declineCode: DeclineCode; pspCode: string | null; pspReference: string | null }
+  /** A capture or a cancel was taken in, and a webhook will tell how it ends. */
+  | { kind: "accepted" }
+  | { kind: "capture_refused"; pspReference: string | null; pspCode: string | null }
+  /** It can take no more money. `amount` is what was released, if that may be only the rest of a partial capture. */
+  | { kind: "cancelled"; pspReference: string | null; amount?: number }
+  /** The PSP's verdict on the charge. With the flag, a customer who has its action could still make it succeed. */
+  | {
+      kind: "declined";
+      declineCode: DeclineCode;
+      pspCode: string | null;
+      pspReference: string | null;
+      canBeTriedAgain?: true;
+    }
   /** Sent once, and found invalid. Like `not_received`, it says nothing of an earlier call. */
   | { kind: "rejected"; declineCode: DeclineCode; pspCode: string | null }
   | NoNews;
 
 export type RefundOutcome =
-  /** `failed` is final: the PSP will not try it again. */
-  | ({ kind: "succeeded" | "pending" | "failed"; pspReference: string; pspCode: string | null } & Money)
+  /** `failed` is final. `set_back` is a failure that the PSP may yet make good. */
+  | ({
+      kind: "succeeded" | "pending" | "failed" | "set_back";
+      pspReference: string;
+      pspCode: string | null;
+      mayLackOurId?: true;
+    } & Money &
+      Dated)
   /** As for a charge. No refund was made. */
   | { kind: "declined" | "rejected"; pspCode: string | null }
   | NoNews;
@@ -49,6 +83,12 @@ export interface DisputeState extends Money {
   asOf: string;
 }
 
+export interface ReadyReport {
+  /** What `openReport` needs, in 255 characters at most. */
+  locator: string;
+  fileName: string;
+}
+
 /** What a webhook proposes. */
 export type Notice = {
   eventId: string;
@@ -59,23 +99,33 @@ export type Notice = {
   | { kind: "CHARGE"; outcome: ChargeOutcome }
   | { kind: "REFUND"; outcome: RefundOutcome }
   | { kind: "DISPUTE"; outcome: DisputeState }
+  | { kind: "REPORT"; outcome: ReadyReport }
 );
 
 export interface Objection {
-  field: "amount" | "source";
+  field: "amount" | "currency" | "details" | keyof PspRequest;
   reason: string;
 }
 
-/** Calls never throw, and end by their deadline, in epoch milliseconds. */
+/** Calls about money never throw, and end by their deadline, in epoch milliseconds. */
 export interface Psp {
   /** How long the PSP is sure to remember an idempotency key. */
   keyLifetimeMs: number;
   /** Why the PSP could not be sent this, if so. */
-  objectionTo(request: Money & { source?: string }): Objection | undefined;
+  objectionTo(request: Money & Partial<PspRequest>): Objection | undefined;
   charge(order: ChargeOrder, deadline: number): Promise<ChargeOutcome>;
-  findCharge(paymentId: string, pspReference: string | null, deadline: number): Promise<ChargeOutcome>;
+  /** Passes on what the customer came back with from authenticating. */
+  submitDetails(operation: Operation, details: DetailsRequest, deadline: number): Promise<ChargeOutcome>;
+  capture(operation: Operation, deadline: number): Promise<ChargeOutcome>;
+  cancel(operation: Operation, deadline: number): Promise<ChargeOutcome>;
   refund(order: RefundOrder, deadline: number): Promise<RefundOutcome>;
-  findRefund(order: RefundOrder, pspReference: string | null, deadline: number): Promise<RefundOutcome>;
+  /** A PSP without these two is asked by sending the same request again. */
+  findCharge?(paymentId: string, pspReference: string | null, deadline: number): Promise<ChargeOutcome>;
+  findRefund?(order: RefundOrder, pspReference: string | null, deadline: number): Promise<RefundOutcome>;
+  /** For a PSP that sends no webhook about its reports: the one that follows this locator, if it can be had. */
+  nextReport?(after: string | null): Promise<ReadyReport | undefined>;
+  /** Throws, with the cause, if it cannot be had yet. */
+  openReport(locator: string, signal: AbortSignal): Promise<AsyncIterable<Uint8Array>>;
   /** Throws a Problem unless the signature holds. Events that say nothing about our money give no notice. */
   readWebhook(body: Buffer, headers: Record<string, string | undefined>): Notice[];
 }

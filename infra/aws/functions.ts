@@ -1,4 +1,4 @@
-import { Duration } from "aws-cdk-lib";
+import { Duration, Size } from "aws-cdk-lib";
 import * as ec2 from "aws-cdk-lib/aws-ec2";
 import { Grant } from "aws-cdk-lib/aws-iam";
 import * as lambda from "aws-cdk-lib/aws-lambda";
@@ -60,7 +60,7 @@ export class Functions extends Construct {
   }
 
   private create(name: FunctionName, securityGroup: ec2.ISecurityGroup, databaseUrl: string): lambda.Function {
-    const { timeoutSeconds, memoryMb, uses } = functions[name];
+    const { timeoutSeconds, memoryMb, diskMb = 512, uses } = functions[name];
     const fn = new lambda.Function(this, name, {
       runtime: lambda.Runtime.NODEJS_24_X,
       architecture: lambda.Architecture.ARM_64,
@@ -68,6 +68,7 @@ export class Functions extends Construct {
       handler: handlerOf(name),
       timeout: Duration.seconds(timeoutSeconds),
       memorySize: memoryMb,
+      ephemeralStorageSize: Size.mebibytes(diskMb),
       vpc: this.props.vpc,
       securityGroups: [securityGroup],
       logGroup: new LogGroup(this, `${name}-logs`, { retention: RetentionDays.THREE_MONTHS }),

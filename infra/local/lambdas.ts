@@ -1,6 +1,7 @@
 import type { Context } from "aws-lambda";
 import { type FunctionName, functions } from "../../functions/contract/topology.ts";
 import * as api from "../../functions/handlers/api.ts";
+import * as fetchReports from "../../functions/handlers/fetch-reports.ts";
 import * as ingest from "../../functions/handlers/ingest.ts";
 import * as migrate from "../../functions/handlers/migrate.ts";
 import * as operator from "../../functions/handlers/operator.ts";
@@ -20,6 +21,7 @@ const MODULES: Record<FunctionName, { create(runtime: Runtime): Handler<never, u
   relay,
   "refund-worker": refundWorker,
   recovery,
+  "fetch-reports": fetchReports,
   ingest,
   reconcile,
   migrate,

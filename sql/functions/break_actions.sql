@@ -25,9 +25,9 @@ CREATE OR REPLACE FUNCTION replay_break(p_id uuid, p_operator text) RETURNS text
   SELECT CASE WHEN replay_for_break(p_operator, b) THEN 'done' ELSE 'nothing_to_replay' END FROM breaks b WHERE id = p_id
 $$;
 
--- Gives back all that is left of a charge that nobody wanted. That can happen only once, since nothing is left after it.
--- Refunding any other payment would take back the money of a paid order.
-CREATE OR REPLACE FUNCTION refund_break(p_id uuid, p_operator text, p_refund_id uuid) RETURNS text LANGUAGE plpgsql AS $$
+-- Gives back all that is left of a charge that nobody wanted. Refunding any other payment would
+-- take back the money of a paid order.
+CREATE OR REPLACE FUNCTION refund_break(p_id uuid, p_operator text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   b       breaks := lock_break(p_id);
   outcome text;
@@ -39,19 +39,19 @@ BEGIN
     SELECT FROM payments p LEFT JOIN orders o USING (merchant_id, order_id)
      WHERE p.id = b.payment_id
        AND CASE WHEN b.reason = 'CANCELLED_ORDER_CHARGED' THEN o.status = 'cancelled'
-                ELSE b.subject = p.id::text AND p.status IN ('FAILED', 'UNKNOWN') END
+                ELSE b.subject IN (p.id::text, 'unwanted:' || p.id) AND p.status IN ('FAILED', 'CANCELLED', 'UNKNOWN') END
   ) THEN
     RETURN 'charge_is_wanted';
   END IF;
 
-  SELECT * INTO outcome, body
-    FROM request_refund(p_refund_id, b.merchant_id, b.payment_id, 'break:' || p_refund_id, '', NULL, lower(b.reason));
+  SELECT refund.* INTO outcome, body FROM payments p, refund_the_rest(p, lower(b.reason)) refund WHERE p.id = b.payment_id;
   IF outcome <> 'accepted' THEN
     RETURN CASE outcome WHEN 'disputed' THEN outcome ELSE 'nothing_to_refund' END;
   END IF;
 
   PERFORM audit(p_operator, 'refunded', b, body::json);
   PERFORM resolve_break(b.subject, 'CANCELLED_ORDER_CHARGED');
+  PERFORM review_unwanted_charge(b.payment_id);
   RETURN 'done';
 END $$;
 
@@ -102,7 +102,7 @@ END $$;
 CREATE OR REPLACE FUNCTION break_evidence(b breaks) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
     'order', (SELECT order_json(o) FROM orders o WHERE merchant_id = b.merchant_id AND order_id = b.order_id),
-    'payments', ARRAY(SELECT payment_json(p) FROM payments p
+    'payments', ARRAY(SELECT payment_json(p)::jsonb - 'nextAction' FROM payments p
                        WHERE merchant_id = b.merchant_id AND order_id = b.order_id AND (b.kind = 'ORDER' OR id = b.payment_id)
                        ORDER BY created_at LIMIT 100),
     'refunds', ARRAY(SELECT refund_json(r) FROM refunds r WHERE payment_id = b.payment_id ORDER BY created_at LIMIT 100),

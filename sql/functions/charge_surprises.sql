@@ -1,6 +1,6 @@
 -- What a PSP does to a charge unasked. These are facts, and are always booked.
 
--- It took money that the payment was not waiting for: the payment had failed, was paid already, or asked for another sum.
+-- It took money that the payment was not waiting for: the payment had ended, was paid already, or asked for another sum.
 CREATE OR REPLACE FUNCTION book_charge_if_unexpected(
   p_id uuid, p_reference text, p_charge_reference text, p_amount bigint, p_currency text
 ) RETURNS text LANGUAGE plpgsql AS $$
@@ -22,12 +22,13 @@ BEGIN
   ELSIF is_second THEN
     UPDATE payments SET last_sequence = last_sequence + 1 WHERE id = p_id RETURNING * INTO payment;
   ELSE
+    PERFORM cancel_payment(payment, payment.psp_reference) WHERE payment.is_unwanted;
     -- A live payment stays live, so that its order is not charged again on top of this money.
     UPDATE payments
-       SET status = CASE WHEN status = 'FAILED' THEN status ELSE 'UNKNOWN' END,
+       SET status = CASE WHEN status IN ('FAILED', 'CANCELLED') THEN status ELSE 'UNKNOWN' END,
            captured_amount = CASE WHEN currency = p_currency THEN p_amount ELSE 0 END, captured_at = now(),
            psp_reference = p_reference, charge_reference = p_charge_reference,
-           source = NULL, due_at = NULL, last_sequence = last_sequence + 1
+           psp_request = NULL, next_action = NULL, operation = NULL, due_at = NULL, last_sequence = last_sequence + 1
      WHERE id = p_id
     RETURNING * INTO payment;
   END IF;
@@ -36,6 +37,12 @@ BEGIN
   PERFORM announce('UnexpectedCharge', payment);
   PERFORM review_refund_cover(payment);
   PERFORM resolve_break(p_id::text, 'UNRESOLVED_OUTCOME');
+  IF payment.status = 'CANCELLED' AND NOT is_second AND payment.currency = p_currency THEN
+    PERFORM refund_the_rest(payment, 'payment_cancelled');
+    PERFORM review_unwanted_charge(p_id);
+    RETURN 'unexpected_charge';
+  END IF;
+
   PERFORM open_break(
     p_id, p_subject => CASE WHEN is_second THEN stray_subject(p_id, p_reference, NULL) END,
     p_psp_reference => p_reference, p_psp_amount => p_amount, p_psp_currency => p_currency,
@@ -70,8 +77,8 @@ BEGIN
 
   -- The PSP may try again, so the order stays taken and recovery follows the payment.
   UPDATE payments
-     SET status = CASE WHEN status = 'FAILED' THEN status ELSE 'REVERSED' END,
-         due_at = CASE WHEN status <> 'FAILED' THEN next_try_at(now()) END, first_attempt_at = now(),
+     SET status = CASE WHEN status IN ('FAILED', 'CANCELLED') THEN status ELSE 'REVERSED' END,
+         due_at = CASE WHEN status NOT IN ('FAILED', 'CANCELLED') THEN next_try_at(now()) END, first_attempt_at = now(),
          reversed_amount = greatest(reversed_amount, captured_amount), captured_amount = 0, captured_at = NULL,
          psp_reference = p_reference, last_sequence = last_sequence + 1
    WHERE id = payment.id
@@ -83,6 +90,7 @@ BEGIN
   PERFORM resolve_break(payment.id::text, reason)
      FROM unnest(ARRAY['STATUS_MISMATCH', 'CURRENCY_MISMATCH', 'AMOUNT_MISMATCH']) AS reason;
   PERFORM review_refund_cover(payment);
+  PERFORM review_unwanted_charge(payment.id);
   RETURN 'reversed';
 END $$;
 

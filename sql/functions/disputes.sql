@@ -57,5 +57,6 @@ BEGIN
 
   PERFORM post_principal(concat_ws(':', 'dispute', dispute.id, payment.last_sequence), payment,
                          withheld_by(earlier) - withheld_by(dispute), dispute.currency);
+  PERFORM review_unwanted_charge(p_payment_id);
   RETURN 'disputed';
 END $$;

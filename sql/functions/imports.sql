@@ -76,7 +76,7 @@ BEGIN
   VALUES (r.id, payment.id, m.id, 'PSP', r.amount, 'SUCCEEDED', r."refundReference", r."createdAt", r."createdAt",
           true, payment.predates_us AND predates_start(m.psp_account, r."createdAt"));
   UPDATE payments SET psp_refunded_amount = psp_refunded_amount + r.amount WHERE id = payment.id;
-  PERFORM post_principal('refund:' || r.id, payment, -r.amount, r.currency, r."createdAt");
+  PERFORM post_principal(concat_ws(':', 'refund', r.id, 0), payment, -r.amount, r.currency, r."createdAt");
   RETURN 'imported';
 END $$;
 

@@ -3,7 +3,9 @@
 -- `succeeded` is what we say of it. `is_booked` also holds for a charge that surfaced on a failed payment.
 CREATE OR REPLACE VIEW our_records AS
   SELECT id, 'CHARGE' AS kind, psp_account, merchant_id, id AS payment_id, NULL::uuid AS refund_id, order_id,
-         psp_reference, charge_reference, NULL::text AS own_reference, amount, currency, status,
+         psp_reference, charge_reference, NULL::text AS own_reference,
+         CASE WHEN status = 'CANCELLED' AND captured_amount > 0 THEN captured_amount
+              ELSE coalesce(amount_to_capture, amount) END AS amount, currency, status,
          status <> 'FAILED' AND captured_at IS NOT NULL AS succeeded, captured_at IS NOT NULL AS is_booked, predates_us
     FROM payments
   UNION ALL

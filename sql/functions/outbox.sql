@@ -2,6 +2,7 @@
 CREATE OR REPLACE FUNCTION announce(p_type text, p payments, p_refund refunds DEFAULT NULL, p_dispute disputes DEFAULT NULL)
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
+  p.next_action := NULL;  -- It can hold a secret of the customer's, and every subscriber would see it.
   INSERT INTO outbox (stream_id, sequence, merchant_id, destination, type, body)
   SELECT p.id, p.last_sequence, p.merchant_id, 'events', p_type,
          CASE WHEN p_refund.id IS NOT NULL

@@ -17,11 +17,12 @@ BEGIN
    WHERE merchant_id = payment.merchant_id AND key = p_key AND payment_id = p_payment_id;
 
   body := coalesce(used.body, payment_json(payment)::text);
-  outcome := coalesce(used.outcome, CASE payment.status
-    WHEN 'CAPTURED' THEN 'captured' WHEN 'FAILED' THEN 'declined' WHEN 'CREATED' THEN 'not_received'
-    ELSE 'undecided' END);
+  outcome := coalesce(used.outcome, CASE
+    WHEN payment.status IN ('CAPTURED', 'AUTHORIZED', 'REQUIRES_ACTION') THEN 'accepted'
+    WHEN payment.status IN ('FAILED', 'CANCELLED') THEN 'declined'
+    WHEN payment.status = 'CREATED' THEN 'not_received' ELSE 'undecided' END);
 
-  IF used.body IS NULL AND outcome IN ('captured', 'declined') THEN
+  IF used.body IS NULL AND outcome IN ('accepted', 'declined') THEN
     UPDATE idempotency_keys k SET outcome = answer_payment_key.outcome, body = answer_payment_key.body
      WHERE k.merchant_id = used.merchant_id AND k.key = used.key;
   END IF;
@@ -29,7 +30,7 @@ END $$;
 
 -- A retry only reads, unless the PSP provably never received the payment and there is a lease to send it under.
 CREATE OR REPLACE FUNCTION retry_payment_key(
-  p_merchant_id text, p_key text, p_request_hash bytea, p_lease_end timestamptz DEFAULT NULL,
+  p_merchant_id text, p_psp_account text, p_key text, p_request_hash bytea, p_lease_end timestamptz DEFAULT NULL,
   OUT outcome text, OUT payment_id uuid, OUT body text
 ) LANGUAGE plpgsql AS $$
 DECLARE
@@ -48,7 +49,11 @@ BEGIN
     body := used.body;
   ELSE
     SELECT * INTO STRICT payment FROM payments WHERE id = used.payment_id FOR NO KEY UPDATE;
-    IF payment.status = 'CREATED' AND p_lease_end IS NOT NULL THEN
+    IF payment.status = 'CREATED' AND payment.psp_account <> p_psp_account THEN
+      -- The merchant has moved to another account since, and the payment stays behind.
+      PERFORM fail_payment(payment.id, 'superseded', NULL, NULL);
+      SELECT * INTO outcome, body FROM answer_payment_key(payment.id, p_key);
+    ELSIF payment.status = 'CREATED' AND p_lease_end IS NOT NULL THEN
       UPDATE payments SET status = 'PROCESSING', first_attempt_at = now(), due_at = p_lease_end WHERE id = payment.id;
       outcome := 'claimed';
     ELSIF is_on_only_attempt(payment) AND payment.due_at > now() THEN
@@ -61,7 +66,7 @@ END $$;
 
 CREATE OR REPLACE FUNCTION claim_payment(
   p_id uuid, p_merchant_id text, p_psp_account text, p_key text, p_request_hash bytea, p_lease_ms int,
-  p_order_id text, p_part text, p_amount bigint, p_currency text, p_source text, p_metadata json,
+  p_order_id text, p_part text, p_amount bigint, p_currency text, p_is_hold boolean, p_psp_request json, p_metadata json,
   OUT outcome text, OUT payment_id uuid, OUT body text
 ) LANGUAGE plpgsql AS $$
 DECLARE
@@ -71,17 +76,18 @@ BEGIN
   INSERT INTO idempotency_keys (merchant_id, key, request_hash, payment_id)
   VALUES (p_merchant_id, p_key, p_request_hash, p_id) ON CONFLICT DO NOTHING;
   IF NOT FOUND THEN
-    SELECT * INTO outcome, payment_id, body FROM retry_payment_key(p_merchant_id, p_key, p_request_hash, lease_end);
+    SELECT * INTO outcome, payment_id, body
+      FROM retry_payment_key(p_merchant_id, p_psp_account, p_key, p_request_hash, lease_end);
     RETURN;
   END IF;
 
   -- Between the look and the insert, another key can take the order. The index then refuses, and we look again.
   outcome := 'in_progress';
   FOR try IN 1..3 LOOP
-    -- A failed payment frees its order, but not while the PSP holds money for it.
+    -- A failed or cancelled payment frees its order, but not while the PSP holds money for it.
     SELECT * INTO rival FROM payments p
      WHERE merchant_id = p_merchant_id AND order_id = p_order_id AND (part = p_part OR (is_imported AND p_part = ''))
-       AND (status <> 'FAILED' OR keeps_money(p))
+       AND (status NOT IN ('FAILED', 'CANCELLED') OR keeps_money(p))
      ORDER BY status = 'CREATED' LIMIT 1 FOR NO KEY UPDATE;
     IF rival.status = 'CREATED' THEN
       PERFORM fail_payment(rival.id, 'superseded', NULL, NULL);
@@ -91,9 +97,10 @@ BEGIN
       EXIT;
     END IF;
 
-    INSERT INTO payments (id, merchant_id, psp_account, order_id, part, amount, currency, source, metadata, status, due_at)
-    VALUES (p_id, p_merchant_id, p_psp_account, p_order_id, p_part, p_amount, p_currency, p_source, p_metadata,
-            'PROCESSING', lease_end)
+    INSERT INTO payments (id, merchant_id, psp_account, order_id, part, amount, currency, is_hold, psp_request,
+                          metadata, status, due_at)
+    VALUES (p_id, p_merchant_id, p_psp_account, p_order_id, p_part, p_amount, p_currency, p_is_hold, p_psp_request,
+            p_metadata, 'PROCESSING', lease_end)
     ON CONFLICT DO NOTHING;
     IF FOUND THEN
       outcome := 'claimed';

@@ -7,6 +7,14 @@ CREATE OR REPLACE FUNCTION next_try_at(p_since timestamptz) RETURNS timestamptz 
   SELECT now() + least(greatest((now() - p_since) / 10, interval '5 seconds'), interval '15 minutes')
 $$;
 
+-- A PspWork of functions/core/payments/psp-work.ts.
+CREATE OR REPLACE FUNCTION psp_work(p payments) RETURNS json LANGUAGE sql STABLE AS $$
+  SELECT json_build_object(
+    'paymentId', p.id, 'orderId', p.order_id, 'amount', coalesce(p.amount_to_capture, p.amount), 'currency', p.currency,
+    'status', p.status, 'request', p.psp_request, 'operation', p.operation, 'operationId', p.operation_id,
+    'pspAccount', p.psp_account, 'pspReference', p.psp_reference, 'msSinceFirstAttempt', age_ms(p.first_attempt_at))
+$$;
+
 CREATE OR REPLACE FUNCTION lease_overdue_payments(p_limit int, p_lease_ms int) RETURNS SETOF json LANGUAGE sql AS $$
   WITH overdue AS MATERIALIZED (
     SELECT id FROM payments WHERE due_at <= now() AND status <> 'CREATED'
@@ -16,9 +24,7 @@ CREATE OR REPLACE FUNCTION lease_overdue_payments(p_limit int, p_lease_ms int) R
      SET status = CASE WHEN is_on_only_attempt(p) THEN 'UNKNOWN' ELSE status END,
          due_at = now() + p_lease_ms * interval '1 ms'
     FROM overdue WHERE p.id = overdue.id
-  RETURNING json_build_object(
-    'paymentId', p.id, 'orderId', order_id, 'amount', amount, 'currency', currency, 'source', source, 'status', status,
-    'pspAccount', psp_account, 'pspReference', psp_reference, 'msSinceFirstAttempt', age_ms(first_attempt_at))
+  RETURNING psp_work(p)
 $$;
 
 -- Each function below does one batch, and returns how many rows that was.

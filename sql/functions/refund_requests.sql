@@ -60,3 +60,9 @@ BEGIN
     DELETE FROM idempotency_keys k WHERE k.merchant_id = p_merchant_id AND k.key = p_key;
   END IF;
 END $$;
+
+-- For a refund that no request asked for. It can be made only once, since nothing is left after it.
+CREATE OR REPLACE FUNCTION refund_the_rest(p payments, p_reason text, OUT outcome text, OUT body text) LANGUAGE sql AS $$
+  SELECT requested.* FROM gen_random_uuid() AS id,
+         request_refund(id, p.merchant_id, p.id, 'cuadre:' || id, '', NULL, p_reason) requested
+$$;

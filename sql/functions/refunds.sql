@@ -30,7 +30,8 @@ DECLARE
   payment payments := lock_payment_of_refund(p_id);
   refund  refunds;
 BEGIN
-  UPDATE refunds SET status = 'SUCCEEDED', succeeded_at = now(), psp_reference = p_reference, due_at = NULL
+  UPDATE refunds SET status = 'SUCCEEDED', succeeded_at = now(), psp_reference = p_reference, psp_failure_code = NULL,
+         due_at = NULL
    WHERE id = p_id AND status = 'PENDING'
   RETURNING * INTO refund;
   IF NOT FOUND THEN
@@ -38,9 +39,10 @@ BEGIN
   END IF;
 
   UPDATE payments SET last_sequence = last_sequence + 1 WHERE id = payment.id RETURNING * INTO payment;
-  PERFORM post_principal('refund:' || p_id, payment, -refund.amount, payment.currency);
+  PERFORM post_principal(concat_ws(':', 'refund', p_id, refund.setbacks), payment, -refund.amount, payment.currency);
   PERFORM announce('RefundSucceeded', payment, refund);
   PERFORM fail_if_wrong_sum_is_returned(payment.id);
+  PERFORM review_unwanted_charge(payment.id);
   PERFORM resolve_break(p_id::text, 'UNRESOLVED_OUTCOME');
   RETURN 'refunded';
 END $$;
@@ -66,12 +68,37 @@ BEGIN
    WHERE id = payment.id
   RETURNING * INTO payment;
   IF refund.succeeded_at IS NOT NULL THEN
-    PERFORM post_principal('refund_returned:' || p_id, payment, refund.amount, payment.currency);
+    PERFORM post_principal(concat_ws(':', 'refund_returned', p_id, refund.setbacks), payment, refund.amount, payment.currency);
   END IF;
   PERFORM announce('RefundFailed', payment, refund);
+  PERFORM review_unwanted_charge(payment.id);
   PERFORM review_refund_cover(payment);
   PERFORM resolve_break(p_id::text, 'UNRESOLVED_OUTCOME');
   RETURN 'failed';
+END $$;
+
+-- It failed, but the PSP may pay it yet. So its amount stays reserved, until the PSP or a person says how it ended.
+CREATE OR REPLACE FUNCTION set_refund_back(refund refunds, p_reference text, p_psp_code text)
+RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+  payment payments;
+BEGIN
+  IF refund.status = 'FAILED' THEN
+    RETURN 'already_recorded';
+  END IF;
+  UPDATE payments SET last_sequence = last_sequence + 1 WHERE id = refund.payment_id RETURNING * INTO payment;
+  PERFORM post_principal(concat_ws(':', 'refund_returned', refund.id, refund.setbacks), payment, refund.amount, payment.currency)
+    WHERE refund.status = 'SUCCEEDED';
+
+  UPDATE refunds
+     SET status = 'PENDING', succeeded_at = NULL, setbacks = setbacks + 1, psp_reference = p_reference,
+         psp_failure_code = coalesce(p_psp_code, 'failed'), due_at = NULL
+   WHERE id = refund.id
+  RETURNING * INTO refund;
+  PERFORM announce('RefundRequested', payment, refund);
+  PERFORM open_break(refund.id, 'UNRESOLVED_OUTCOME', p_detail => 'The refund failed, but the PSP may try it again.');
+  UPDATE breaks SET psp_has_it = false WHERE subject = refund.id::text AND reason = 'UNRESOLVED_OUTCOME';
+  RETURN 'set_back';
 END $$;
 
 -- A refund that the PSP made without our asking is a fact. It is booked outside the guard, even above the capture.
@@ -86,7 +113,11 @@ BEGIN
   END IF;
 
   SELECT * INTO refund FROM refunds WHERE payment_id = p_payment_id AND psp_reference = p_outcome->>'pspReference';
-  IF NOT FOUND THEN
+  IF NOT FOUND AND p_outcome ? 'mayLackOurId' AND EXISTS (
+    SELECT FROM refunds WHERE payment_id = p_payment_id AND status = 'PENDING' AND psp_reference IS NULL AND attempts > 0
+  ) THEN
+    RETURN 'unmatched';  -- It may be ours, whose name we have yet to learn.
+  ELSIF NOT FOUND THEN
     INSERT INTO refunds (id, payment_id, merchant_id, origin, amount, status, psp_reference, due_at)
     VALUES (gen_random_uuid(), payment.id, payment.merchant_id, 'PSP', (p_outcome->>'amount')::bigint, 'PENDING',
             p_outcome->>'pspReference', now())
@@ -105,6 +136,7 @@ CREATE OR REPLACE FUNCTION record_refund_outcome(p_id uuid, p_outcome jsonb) RET
 DECLARE
   kind            text     := p_outcome->>'kind';
   reference       text     := p_outcome->>'pspReference';
+  as_of           timestamptz := p_outcome->>'asOf';
   payment         payments := lock_payment_of_refund(p_id);
   refund          refunds;
   is_only_attempt boolean;
@@ -128,8 +160,13 @@ BEGIN
                        p_detail => format('The PSP made refund %s under this one''s id.', reference))
       WHERE kind <> 'failed';
     reference := NULL;
-  ELSIF kind = 'succeeded' THEN
-    RETURN complete_refund(p_id, reference);
+  -- Of two pieces of news at one time, the setback is the later.
+  ELSIF kind IN ('succeeded', 'set_back') AND (as_of, kind = 'set_back') <= (refund.news_at, refund.status = 'PENDING') THEN
+    RETURN 'already_recorded';
+  ELSIF kind IN ('succeeded', 'set_back') THEN
+    UPDATE refunds SET news_at = as_of WHERE id = p_id AND as_of IS NOT NULL;
+    RETURN CASE kind WHEN 'succeeded' THEN complete_refund(p_id, reference)
+                     ELSE set_refund_back(refund, reference, p_outcome->>'pspCode') END;
   ELSIF kind = 'failed' OR (kind = 'declined' AND refund.psp_reference IS NULL)
         OR (kind = 'rejected' AND is_only_attempt) THEN
     RETURN fail_refund(p_id, reference, p_outcome->>'pspCode');

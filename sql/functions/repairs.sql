@@ -5,7 +5,7 @@
 CREATE OR REPLACE FUNCTION repair_charge_or_refund(b breaks, line settlement_lines, ours our_records)
 RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
-  IF ours.is_booked OR line.psp_reference IS NULL
+  IF ours.is_booked OR line.psp_reference IS NULL OR EXISTS (SELECT FROM refunds WHERE id = ours.id AND setbacks > 0)
      OR EXISTS (SELECT FROM line_matches WHERE line_id = line.id AND matched_by = 'amount')
      OR EXISTS (SELECT FROM payments
                  WHERE psp_reference = line.psp_reference AND psp_account = line.psp_account AND id <> ours.payment_id) THEN

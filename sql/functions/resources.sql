@@ -8,6 +8,8 @@ CREATE OR REPLACE FUNCTION payment_json(p payments) RETURNS json LANGUAGE plpgsq
 BEGIN
   RETURN to_json(shown) FROM (
     SELECT p.id, p.order_id AS "orderId", nullif(p.part, '') AS part, p.amount, p.currency, p.status,
+           CASE WHEN p.is_unwanted AND is_undecided(p) THEN 'CANCEL' ELSE p.operation END AS "pendingOperation",
+           CASE WHEN p.status = 'REQUIRES_ACTION' AND p.operation IS NULL THEN p.next_action END AS "nextAction",
            p.captured_amount AS "capturedAmount",
            p.refunded_amount + p.psp_refunded_amount AS "refundedAmount", p.disputed_amount AS "disputedAmount",
            p.psp_account AS "pspAccount", p.psp_reference AS "pspReference",

@@ -22,7 +22,7 @@ BEGIN
      SET psp_has_it = CASE WHEN last_word IN ('unknown', 'not_received')
                            THEN (SELECT CASE kind WHEN 'CHARGE' THEN psp_reference ELSE own_reference END IS NOT NULL
                                    FROM our_records WHERE id = p_record_id)
-                           ELSE last_word = 'pending' END
+                           ELSE last_word IN ('pending', 'accepted', 'authorized', 'action_required') END
    WHERE subject = p_record_id::text AND reason = 'UNRESOLVED_OUTCOME';
 END $$;
 

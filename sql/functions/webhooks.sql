@@ -5,6 +5,11 @@ DECLARE
   outcome   jsonb  := p_notice->'outcome';
   record_id uuid;
 BEGIN
+  IF topic = 'REPORT' THEN
+    PERFORM queue_report(p_account, outcome->>'locator', outcome->>'fileName');
+    RETURN 'queued';
+  END IF;
+
   SELECT id INTO record_id FROM our_records
    WHERE id = (p_notice->>'ourId')::uuid AND kind = topic AND psp_account = p_account;
   IF FOUND THEN
@@ -12,8 +17,11 @@ BEGIN
                       ELSE record_refund_outcome(record_id, outcome) END;
   END IF;
 
-  -- What began at the PSP bears no id of ours.
-  record_id := payment_named(p_account, p_notice->>'paymentReference', p_notice->>'chargeReference');
+  -- What began at the PSP bears no id of ours, or only its payment's.
+  record_id := coalesce(
+    payment_named(p_account, p_notice->>'paymentReference', p_notice->>'chargeReference'),
+    (SELECT id FROM payments
+      WHERE id = (p_notice->>'ourId')::uuid AND psp_account = p_account AND p_notice->>'paymentReference' IS NULL));
   IF record_id IS NULL AND p_notice->>'ourId' IS NULL AND EXISTS (
     SELECT FROM psp_accounts WHERE name = p_account AND (is_shared OR now() < starts_on::timestamp AT TIME ZONE time_zone)
   ) THEN
@@ -45,7 +53,7 @@ CREATE OR REPLACE FUNCTION finding_for(w webhook_inbox) RETURNS SETOF finding LA
     FROM jsonb_to_record(w.notice) AS notice (kind text, "paymentReference" text, outcome jsonb),
          jsonb_to_record(outcome) AS moved ("pspReference" text, amount bigint, currency text),
          nullif("pspReference", "paymentReference") AS own_reference, replace(kind, 'DISPUTE', 'CHARGEBACK') AS line_kind
-   WHERE kind = 'DISPUTE' OR outcome->>'kind' IN ('succeeded', 'reversed')
+   WHERE kind = 'DISPUTE' OR outcome->>'kind' IN ('succeeded', 'reversed') OR outcome ? 'isCapturedUnlessHeld'
 $$;
 
 -- A webhook that matches nothing may be waiting for its payment to be recovered. It becomes a break after an hour,

@@ -34,4 +34,4 @@ CREATE TABLE api_keys (
 GRANT SELECT, INSERT, UPDATE ON psp_accounts TO cuadre_app;
 GRANT SELECT, INSERT ON merchants, api_keys TO cuadre_app;
 GRANT DELETE ON api_keys TO cuadre_app;
-GRANT UPDATE (requests_per_second) ON merchants TO cuadre_app;
+GRANT UPDATE (requests_per_second, psp_account) ON merchants TO cuadre_app;

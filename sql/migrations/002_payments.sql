@@ -3,16 +3,21 @@
 CREATE TABLE payments (
   id                  uuid PRIMARY KEY,
   amount              bigint NOT NULL,
+  amount_to_capture   bigint,  -- Of a hold, once that is decided.
   captured_amount     bigint NOT NULL DEFAULT 0,
   reversed_amount     bigint NOT NULL DEFAULT 0,  -- The largest capture that the PSP has taken back.
   refunded_amount     bigint NOT NULL DEFAULT 0,  -- Asked for through our API.
   psp_refunded_amount bigint NOT NULL DEFAULT 0,  -- Made at the PSP.
   disputed_amount     bigint NOT NULL DEFAULT 0,  -- Withheld by open and lost disputes.
   created_at          timestamptz NOT NULL DEFAULT now(),
-  first_attempt_at    timestamptz NOT NULL DEFAULT now(),
+  first_attempt_at    timestamptz NOT NULL DEFAULT now(),  -- Of the charge, or of the step that it is now at.
   captured_at         timestamptz,  -- Set while the PSP holds money, whatever the status.
   due_at              timestamptz,  -- The end of the lease, or when recovery looks next.
+  news_at             timestamptz,  -- The PSP's time of the latest capture or reversal, if it gives one.
+  operation_id        uuid,         -- The PSP's idempotency key for the pending operation.
   last_sequence       int     NOT NULL DEFAULT 0,
+  is_hold             boolean NOT NULL DEFAULT false,
+  is_unwanted         boolean NOT NULL DEFAULT false,  -- The merchant has asked to cancel it.
   is_disputed         boolean NOT NULL DEFAULT false,
   is_imported         boolean NOT NULL DEFAULT false,
   predates_us         boolean NOT NULL DEFAULT false,  -- Imported from before the account's start.
@@ -22,15 +27,18 @@ CREATE TABLE payments (
   part                text NOT NULL,  -- Empty for a whole order.
   currency            text NOT NULL,
   status              text NOT NULL,
-  source              text,           -- The PSP's token, kept only while the charge may be sent again.
+  operation           text CONSTRAINT operation_is_known CHECK (operation IN ('CAPTURE', 'CANCEL')),
+  psp_request         json,           -- Holds the payment token, so it is kept only while the charge may be sent again.
+  next_action         json,           -- Kept for as long as the customer might follow it.
   psp_reference       text,
   charge_reference    text,           -- The PSP's name for one capture of this payment.
   reversed_charges    text[],
   decline_code        text,
   psp_decline_code    text,
   metadata            json NOT NULL,
-  CONSTRAINT payment_status_is_known
-    CHECK (status IN ('CREATED', 'PROCESSING', 'UNKNOWN', 'CAPTURED', 'REVERSED', 'FAILED')),
+  CONSTRAINT payment_status_is_known CHECK (status IN (
+    'CREATED', 'PROCESSING', 'UNKNOWN', 'REQUIRES_ACTION', 'AUTHORIZED', 'CAPTURED', 'REVERSED', 'FAILED', 'CANCELLED')),
+  CONSTRAINT capture_stays_within_hold CHECK (amount_to_capture BETWEEN 1 AND amount),
   CONSTRAINT payment_amount_is_positive CHECK (amount > 0),
   CONSTRAINT captured_payment_holds_money CHECK (status <> 'CAPTURED' OR captured_amount > 0),
   CONSTRAINT refunds_stay_within_capture CHECK (refunded_amount BETWEEN 0 AND greatest(captured_amount, reversed_amount))
@@ -66,6 +74,8 @@ CREATE TABLE refunds (
   first_attempt_at timestamptz,
   succeeded_at     timestamptz,
   due_at           timestamptz,  -- When recovery queues it again.
+  news_at          timestamptz,  -- The PSP's time of the latest news, if it gives one.
+  setbacks         int   NOT NULL DEFAULT 0,  -- Times that it failed and the PSP might still pay it.
   attempts         int   NOT NULL DEFAULT 0,  -- Turns of the worker that may have reached the PSP.
   is_imported      boolean NOT NULL DEFAULT false,
   predates_us      boolean NOT NULL DEFAULT false,

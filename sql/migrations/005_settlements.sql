@@ -117,8 +117,24 @@ CREATE TABLE batch_parts (
   PRIMARY KEY (batch_id, part)
 );
 
+-- A report that a PSP has ready, on its way to the bucket.
+CREATE TABLE report_fetches (
+  id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  psp_account text NOT NULL,
+  locator     text NOT NULL,  -- Only the account's adapter knows what it means.
+  file_name   text NOT NULL,
+  created_at  timestamptz NOT NULL DEFAULT now(),
+  due_at      timestamptz DEFAULT now(),  -- Set until it is fetched or given up.
+  fetched_at  timestamptz,
+  failure     text,
+  CONSTRAINT report_is_fetched_once UNIQUE (psp_account, locator)
+);
+
+CREATE INDEX fetches_by_account ON report_fetches (psp_account, id);
+CREATE INDEX fetches_due ON report_fetches (due_at) WHERE due_at IS NOT NULL;
+
 GRANT USAGE ON file_load_order TO cuadre_app;
-GRANT SELECT, INSERT, UPDATE ON settlement_files, batch_versions, batches, batch_parts TO cuadre_app;
+GRANT SELECT, INSERT, UPDATE ON settlement_files, batch_versions, batches, batch_parts, report_fetches TO cuadre_app;
 GRANT SELECT, INSERT, DELETE ON settlement_lines, pending_sums TO cuadre_app;
 GRANT UPDATE (replaced_by, our_id, psp_reference, charge_reference, own_reference, amount, currency, batch, is_paid_out)
   ON settlement_lines TO cuadre_app;

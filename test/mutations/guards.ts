@@ -183,7 +183,7 @@ export const guards = [
   {
     name: "a paid order is not refunded from a break",
     tests: "working-breaks",
-    edits: [[sql("break_actions"), " AND p.status IN ('FAILED', 'UNKNOWN') END", " END"]],
+    edits: [[sql("break_actions"), " AND p.status IN ('FAILED', 'CANCELLED', 'UNKNOWN') END", " END"]],
   },
   {
     name: "a write-off is reversed with its difference",

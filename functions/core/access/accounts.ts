@@ -1,4 +1,4 @@
-import type { PspAccountSettings } from "../../contract/schemas.ts";
+import type { MerchantChanges, PspAccountSettings } from "../../contract/schemas.ts";
 import { maybeScalar, oneRow, type Queryable } from "../../platform/database.ts";
 import { hashKey, type Merchant } from "./keys.ts";
 
@@ -55,15 +55,16 @@ export async function addMerchantKey(db: Queryable, merchantId: string, apiKey: 
   await db.query(sql, [hashKey(apiKey), merchantId]);
 }
 
-export async function setMerchantRate(
+export async function changeMerchant(
   db: Queryable,
   id: string,
-  requestsPerSecond: number,
+  { requestsPerSecond, pspAccount }: MerchantChanges,
 ): Promise<Merchant | undefined> {
   const [merchant] = await db.query<Merchant>(
-    `UPDATE merchants SET requests_per_second = $2 WHERE id = $1
+    `UPDATE merchants SET requests_per_second = coalesce($2, requests_per_second), psp_account = coalesce($3, psp_account)
+      WHERE id = $1
      RETURNING id, psp_account AS "pspAccount", requests_per_second AS "requestsPerSecond"`,
-    [id, requestsPerSecond],
+    [id, requestsPerSecond, pspAccount],
   );
   return merchant;
 }

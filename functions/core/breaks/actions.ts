@@ -1,4 +1,3 @@
-import { v7 as uuid } from "uuid";
 import { type Queryable, scalar } from "../../platform/database.ts";
 
 export type Refusal =
@@ -32,7 +31,7 @@ export class BreakActions {
   }
 
   refund(): Outcome {
-    return this.call("SELECT refund_break($1, $2, $3)", uuid());
+    return this.call("SELECT refund_break($1, $2)");
   }
 
   replay(): Outcome {

@@ -1,13 +1,14 @@
 import { v7 as uuid } from "uuid";
 import type { Idempotency, PaymentRequest } from "../../contract/schemas.ts";
-import { oneRow, type Queryable, storableJson } from "../../platform/database.ts";
+import { oneRow, type Queryable } from "../../platform/database.ts";
 import type { Budget } from "../../platform/time.ts";
 import type { Objection } from "../../psp/port.ts";
 import type { Merchant } from "../access/keys.ts";
 import { callPsp, type PspServices } from "../psp-calls.ts";
+import { outcomeJson } from "./psp-work.ts";
 
 /** `body` is the payment as JSON text, exactly as it is stored for replays. */
-type Answer = { outcome: "captured" | "declined" | "undecided" | "not_received"; body: string };
+type Answer = { outcome: "accepted" | "declined" | "undecided" | "not_received"; body: string };
 type Refusal = { outcome: "in_progress" | "key_reused" } | { outcome: "order_taken"; paymentId: string };
 type Obstacle = { outcome: "breaker_open" } | ({ outcome: "inexpressible" } & Objection);
 type Earlier = Answer | Refusal | { outcome: "key_unused" };
@@ -23,7 +24,6 @@ export async function createPayment(
   budget: Budget,
 ): Promise<PaymentResult> {
   const { db, log, psps, breaker } = services;
-  const { orderId, amount, currency, source } = request;
 
   // What cannot be sent writes nothing, but a key that was used before still gets its answer.
   const psp = await psps(merchant.pspAccount);
@@ -45,32 +45,45 @@ export async function createPayment(
   const { paymentId } = claim;
 
   // 2. Call the PSP, holding no connection and no lock.
-  const order = { paymentId, orderId, amount, currency, source };
-  const outcome = await callPsp(services, pass, budget, (deadline) => psp.charge(order, deadline));
+  const { part, metadata, ...charge } = request;
+  const outcome = await callPsp(services, pass, budget, (deadline) => psp.charge({ ...charge, paymentId }, deadline));
   if ("cause" in outcome) log.warn("A charge got no verdict", { paymentId, ...outcome });
 
   // 3. Record the transition and the answer together. If this fails, the lease runs out and recovery takes over.
-  const values = [paymentId, idempotency.key, storableJson(outcome)];
+  const values = [paymentId, idempotency.key, outcomeJson(outcome)];
   return { ...(await oneRow<Answer>(db, "SELECT * FROM finish_payment_request($1, $2, $3)", values)), isFirst: true };
 }
 
 function earlierAnswer(db: Queryable, merchant: Merchant, { key, requestHash }: Idempotency): Promise<Earlier> {
-  return oneRow(db, "SELECT outcome, body FROM retry_payment_key($1, $2, $3)", [merchant.id, key, requestHash]);
+  return oneRow(db, "SELECT outcome, body FROM retry_payment_key($1, $2, $3, $4)", [
+    merchant.id,
+    merchant.pspAccount,
+    key,
+    requestHash,
+  ]);
 }
 
 function claimPayment(
   db: Queryable,
   merchant: Merchant,
-  { orderId, part = "", amount, currency, source, metadata }: PaymentRequest,
+  { orderId, part = "", amount, currency, metadata, ...pspRequest }: PaymentRequest,
   { key, requestHash }: Idempotency,
   budget: Budget,
 ): Promise<Earlier | { outcome: "claimed"; paymentId: string }> {
   const claim = [uuid(), merchant.id, merchant.pspAccount, key, requestHash, budget.getRemainingTimeInMillis()];
-  const charge = [orderId, part, amount, currency, source, JSON.stringify(metadata)];
+  const charge = [
+    orderId,
+    part,
+    amount,
+    currency,
+    !pspRequest.capture,
+    JSON.stringify(pspRequest),
+    JSON.stringify(metadata),
+  ];
   return oneRow(
     db,
     `SELECT outcome, payment_id AS "paymentId", body
-       FROM claim_payment($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+       FROM claim_payment($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
     [...claim, ...charge],
   );
 }

@@ -4,15 +4,19 @@ import type { Budget } from "../../platform/time.ts";
 import type { NoNews, Psp } from "../../psp/port.ts";
 import { callPsp, type PspServices } from "../psp-calls.ts";
 
-/** A charge or refund whose outcome we do not know. */
+/** A call whose outcome we do not know. */
 export interface Doubt {
   pspAccount: string;
-  pspReference: string | null;
-  isFirstAttempt?: boolean;
   msSinceFirstAttempt: number;
 }
 
-type Call<Outcome> = (psp: Psp, deadline: number) => Promise<Outcome>;
+type Call<Outcome> = (deadline: number) => Promise<Outcome>;
+
+/** Without `find` there is nothing to ask, or no way to. Without `send` the PSP is known to have the request. */
+export interface Calls<Outcome> {
+  find?: Call<Outcome>;
+  send?: Call<Outcome>;
+}
 
 const KEY_LIFETIME_MARGIN_MS = 3_600_000;
 // From then on a person may declare that nothing moved: see doubt_limit() in SQL.
@@ -23,24 +27,26 @@ export async function pursue<Outcome extends { kind: string }>(
   services: PspServices,
   doubt: Doubt,
   budget: Budget,
-  { find, send }: { find: Call<Outcome>; send: Call<Outcome> },
+  callsTo: (psp: Psp) => Calls<Outcome>,
 ): Promise<Outcome | NoNews> {
   const psp = await services.psps(doubt.pspAccount).catch((error) => services.log.error("No PSP", describe(error)));
   if (!psp) return { kind: "not_received", cause: "its credentials could not be read" };
+  const { find, send } = callsTo(psp);
 
-  const attempt = async (call: Call<Outcome>): Promise<Outcome | NoNews> => {
+  const attempt = async (call: Call<Outcome>, adjust = (pass: Pass): Pass => pass): Promise<Outcome | NoNews> => {
     const pass = await services.breaker(doubt.pspAccount);
-    if (!pass) return { kind: "not_received", cause: "the circuit breaker is open" };
-    // Lookups are rationed apart from charges, so a failed one is no reason to stop taking payments.
-    const lenient: Pass = { ...pass, report: (isHealthy) => (isHealthy ? pass.report(true) : pass.release()) };
-    return callPsp(services, call === find ? lenient : pass, budget, (deadline) => call(psp, deadline));
+    return pass
+      ? callPsp(services, adjust(pass), budget, call)
+      : { kind: "not_received", cause: "the circuit breaker is open" };
   };
 
-  if (doubt.pspReference) return attempt(find);
-  if (doubt.isFirstAttempt) return attempt(send);
-
-  const found = await attempt(find);
+  const found = find ? await attempt(find, lenient) : ({ kind: "not_found" } as const);
   // To a PSP that has forgotten the key, the same request is a new one.
   const maySendAgain = doubt.msSinceFirstAttempt < Math.min(psp.keyLifetimeMs - KEY_LIFETIME_MARGIN_MS, DOUBT_LIMIT_MS);
-  return maySendAgain && (found.kind === "not_found" || found.kind === "unknown") ? attempt(send) : found;
+  return maySendAgain && send && (found.kind === "not_found" || found.kind === "unknown") ? attempt(send) : found;
+}
+
+/** Lookups are rationed apart from charges, so a failed one is no reason to stop taking payments. */
+function lenient(pass: Pass): Pass {
+  return { ...pass, report: (isHealthy) => (isHealthy ? pass.report(true) : pass.release()) };
 }

@@ -1,13 +1,10 @@
-import type { PaymentStatus } from "../../contract/resources.ts";
-import { column, scalar, storableJson } from "../../platform/database.ts";
+import { column, scalar } from "../../platform/database.ts";
 import { describe } from "../../platform/log.ts";
 import type { Budget } from "../../platform/time.ts";
-import type { ChargeOrder } from "../../psp/port.ts";
+import { callsToSettle, outcomeJson, type PspWork } from "../payments/psp-work.ts";
 import { type PspServices, TIME_TO_RECORD_MS } from "../psp-calls.ts";
 import { retryWaitingNotices } from "../webhooks/inbox.ts";
-import { type Doubt, pursue } from "./pursue.ts";
-
-type OverdueCharge = ChargeOrder & Doubt & { status: PaymentStatus };
+import { pursue } from "./pursue.ts";
 
 // Few, because PSPs ration lookups more tightly than charges.
 const CHARGES_AT_ONCE = 10;
@@ -38,7 +35,7 @@ export async function recover(services: PspServices, budget: Budget): Promise<vo
 
 async function recoverCharges(services: PspServices, leaseMs: number, budget: Budget): Promise<number> {
   const sql = "SELECT lease_overdue_payments($1, $2)";
-  const charges = await column<OverdueCharge>(services.db, sql, [CHARGES_AT_ONCE, leaseMs]);
+  const charges = await column<PspWork>(services.db, sql, [CHARGES_AT_ONCE, leaseMs]);
 
   await Promise.all(
     charges.map((charge) =>
@@ -50,14 +47,11 @@ async function recoverCharges(services: PspServices, leaseMs: number, budget: Bu
   return charges.length;
 }
 
-async function recoverCharge(services: PspServices, charge: OverdueCharge, budget: Budget): Promise<void> {
-  const outcome = await pursue(services, charge, budget, {
-    find: (psp, deadline) => psp.findCharge(charge.paymentId, charge.pspReference, deadline),
-    send: (psp, deadline) => psp.charge(charge, deadline),
-  });
+async function recoverCharge(services: PspServices, charge: PspWork, budget: Budget): Promise<void> {
+  const outcome = await pursue(services, charge, budget, (psp) => callsToSettle(psp, charge));
   await services.db.query("SELECT record_charge_outcome($1, $2, $3)", [
     charge.paymentId,
-    storableJson(outcome),
+    outcomeJson(outcome),
     charge.status,
   ]);
 }

@@ -1,5 +1,5 @@
 import type { Batch, Page, SettlementFile } from "../../contract/resources.ts";
-import type { BatchFilter, FileFilter } from "../../contract/schemas.ts";
+import type { BatchFilter, FileFilter, NumberedPage } from "../../contract/schemas.ts";
 import type { Queryable } from "../../platform/database.ts";
 import { queryPage } from "../../platform/paging.ts";
 import { bridgeOf, type Parts } from "./bridge.ts";
@@ -34,4 +34,17 @@ export async function listBatches(
     limit,
   );
   return { ...page, data: page.data.map(({ parts, ...batch }) => ({ ...batch, ...bridgeOf(parts) })) };
+}
+
+export function listReportFetches(db: Queryable, { cursor, limit }: NumberedPage): Promise<Page<object>> {
+  return queryPage(
+    db,
+    `SELECT id::text AS cursor, json_build_object(
+              'pspAccount', psp_account, 'fileName', file_name, 'failure', failure, 'createdAt', iso_time(created_at),
+              'status', CASE WHEN fetched_at IS NOT NULL THEN 'FETCHED' WHEN due_at IS NULL THEN 'GIVEN_UP' ELSE 'WAITING' END
+            ) AS item
+       FROM report_fetches WHERE $1::bigint IS NULL OR id < $1 ORDER BY id DESC`,
+    [cursor],
+    limit,
+  );
 }

@@ -3,10 +3,10 @@ import type { OperatorRoutes } from "../../contract/routes.ts";
 import { slug } from "../../contract/schemas.ts";
 import {
   addMerchant,
+  changeMerchant,
   knownTimeZone,
   listPspAccounts,
   savePspAccount,
-  setMerchantRate,
 } from "../../core/access/accounts.ts";
 import { newKey, type Operator } from "../../core/access/keys.ts";
 import { importRecords } from "../../core/imports/import-records.ts";
@@ -40,7 +40,8 @@ export function accountRoutes(
 
     async updateMerchant({ input, event }) {
       const { data: id } = slug.safeParse(event.pathParameters?.id);
-      return found("merchant", id ? await setMerchantRate(db, id, input.requestsPerSecond) : undefined);
+      if (input.pspAccount) await requirePspAccount(db, input.pspAccount);
+      return found("merchant", id ? await changeMerchant(db, id, input) : undefined);
     },
 
     async importRecords({ caller, input, event }) {

@@ -37,7 +37,7 @@ export function paymentRoutes(services: PspServices): Routes {
 
 function respond(result: PaymentResult): HttpResponse {
   switch (result.outcome) {
-    case "captured":
+    case "accepted":
       return markIfReplayed(!result.isFirst, jsonText(201, result.body));
     case "declined":
       return markIfReplayed(!result.isFirst, problemDocument(declined(JSON.parse(result.body))));
@@ -55,7 +55,7 @@ function respond(result: PaymentResult): HttpResponse {
   }
 }
 
-function declined({ id: paymentId, declineCode, pspDeclineCode }: Payment): Problem {
+export function declined({ id: paymentId, declineCode, pspDeclineCode }: Payment): Problem {
   const detail = "The payment failed. To try again, use a new key.";
   return new Problem("payment_declined", detail, { paymentId, declineCode, pspDeclineCode });
 }

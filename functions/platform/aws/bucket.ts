@@ -1,4 +1,10 @@
+import { randomUUID } from "node:crypto";
+import { createReadStream, createWriteStream } from "node:fs";
+import { rm, stat } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { addAbortSignal, type Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import { GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { getSignedUrl } from "@aws-sdk/s3-request-presigner";
 import type { Config } from "../config.ts";
@@ -6,6 +12,7 @@ import { clientOptions } from "./client.ts";
 
 export interface Bucket {
   read(key: string, version: string, signal: AbortSignal): Promise<Readable>;
+  write(key: string, bytes: AsyncIterable<Uint8Array>, signal: AbortSignal): Promise<void>;
   uploadUrl(key: string): Promise<string>;
 }
 
@@ -20,6 +27,19 @@ export function settlementBucket(config: Config): Bucket {
       // The call resolves on the headers, and a body can hang after them.
       return addAbortSignal(abortSignal, Body as Readable);
     },
+
+    /** By way of the disk, because S3 must be told the length first. A source that breaks off stores nothing. */
+    async write(Key, bytes, abortSignal) {
+      const file = join(tmpdir(), `cuadre-${randomUUID()}`);
+      try {
+        await pipeline(bytes, createWriteStream(file, { flags: "wx", mode: 0o600 }), { signal: abortSignal });
+        const [Body, { size }] = [createReadStream(file), await stat(file)];
+        await client.send(new PutObjectCommand({ Bucket, Key, Body, ContentLength: size }), { abortSignal });
+      } finally {
+        await rm(file, { force: true });
+      }
+    },
+
     uploadUrl: (Key) => getSignedUrl(client, new PutObjectCommand({ Bucket, Key }), { expiresIn: 900 }),
   };
 }

@@ -1,9 +1,10 @@
 import Stripe from "stripe";
 import * as z from "zod";
-import type { ChargeOrder, ChargeOutcome, NoNews, Psp, RefundOrder, RefundOutcome } from "../port.ts";
+import type { ChargeOrder, ChargeOutcome, NoNews, Operation, Psp, RefundOrder, RefundOutcome } from "../port.ts";
 import { toStripeAmount, whyStripeCannotExpress } from "./amounts.ts";
 import { type Answer, call } from "./calls.ts";
 import * as objects from "./objects.ts";
+import { stripeReports } from "./report-runs.ts";
 import { readStripeWebhook } from "./webhooks.ts";
 
 export const stripeCredentials = z.object({
@@ -11,11 +12,12 @@ export const stripeCredentials = z.object({
   apiKey: z.string().min(1),
   webhookSecrets: z.array(z.string().min(1)).min(1),
   apiUrl: z.url().default("https://api.stripe.com"),
+  filesUrl: z.url().default("https://files.stripe.com"),
 });
 
 const NOT_FOUND: NoNews = { kind: "not_found" };
 
-export function connectStripe({ apiKey, webhookSecrets, apiUrl }: z.output<typeof stripeCredentials>): Psp {
+export function connectStripe({ apiKey, webhookSecrets, apiUrl, filesUrl }: z.output<typeof stripeCredentials>): Psp {
   const { hostname, port, protocol } = new URL(apiUrl);
   const stripe = new Stripe(apiKey, {
     apiVersion: "2026-12-16.endive",
@@ -26,25 +28,42 @@ export function connectStripe({ apiKey, webhookSecrets, apiUrl }: z.output<typeo
     telemetry: false,
   });
 
+  function askAboutIntent(
+    deadline: number,
+    send: (options: Stripe.RequestOptions) => Promise<unknown>,
+  ): Promise<Answer<ChargeOutcome>> {
+    return call(apiKey, deadline, async (options) =>
+      objects.chargeOutcomeOf(objects.paymentIntent.parse(await send(options))),
+    );
+  }
+
+  async function retrieve({ pspReference }: Operation, deadline: number): Promise<ChargeOutcome> {
+    return foundIn(
+      await askAboutIntent(deadline, (options) => stripe.paymentIntents.retrieve(pspReference ?? "", {}, options)),
+    );
+  }
+
   return {
+    ...stripeReports(stripe, apiKey, filesUrl),
     keyLifetimeMs: 24 * 3_600_000,
 
-    objectionTo({ source, ...money }) {
-      if (source !== undefined && !/^(pm|tok)_\w+$/.test(source)) {
-        return { field: "source", reason: "must be a Stripe payment method (pm_…) or token (tok_…)" };
+    objectionTo({ source, customer, ...money }) {
+      if (source !== undefined && !(typeof source === "string" && /^(pm|ctoken|tok)_\w+$/.test(source))) {
+        return {
+          field: "source",
+          reason: "must be a Stripe payment method (pm_…), confirmation token (ctoken_…) or card token (tok_…)",
+        };
       }
+      if (customer && !/^cus_\w+$/.test(customer))
+        return { field: "customer", reason: "must be a Stripe customer (cus_…)" };
       const reason = whyStripeCannotExpress(money);
       return reason ? { field: "amount", reason } : undefined;
     },
 
     async charge(order, deadline): Promise<ChargeOutcome> {
-      const answer = await call(apiKey, deadline, async (options) => {
-        const intent = await stripe.paymentIntents.create(intentFor(order), {
-          ...options,
-          idempotencyKey: order.paymentId,
-        });
-        return objects.chargeOutcomeOf(objects.paymentIntent.parse(intent));
-      });
+      const answer = await askAboutIntent(deadline, (options) =>
+        stripe.paymentIntents.create(intentFor(order), { ...options, idempotencyKey: order.paymentId }),
+      );
 
       switch (answer.kind) {
         case "answered":
@@ -63,6 +82,33 @@ export function connectStripe({ apiKey, webhookSecrets, apiUrl }: z.output<typeo
         default:
           return answer;
       }
+    },
+
+    // Stripe has the result already.
+    submitDetails: (operation, _, deadline) => retrieve(operation, deadline),
+
+    async capture(operation, deadline): Promise<ChargeOutcome> {
+      const { pspReference, operationId: idempotencyKey } = operation;
+      const answer = await askAboutIntent(deadline, (options) =>
+        stripe.paymentIntents.capture(
+          pspReference ?? "",
+          { amount_to_capture: toStripeAmount(operation) },
+          { ...options, idempotencyKey },
+        ),
+      );
+      if (answer.kind !== "rejected" && answer.kind !== "verdict") return foundIn(answer);
+
+      // Stripe also refuses an intent that is captured or cancelled already.
+      const state = await retrieve(operation, deadline);
+      return state.kind === "authorized" ? { kind: "capture_refused", pspReference, pspCode: answer.pspCode } : state;
+    },
+
+    async cancel(operation, deadline): Promise<ChargeOutcome> {
+      const { pspReference, operationId: idempotencyKey } = operation;
+      const answer = await askAboutIntent(deadline, (options) =>
+        stripe.paymentIntents.cancel(pspReference ?? "", {}, { ...options, idempotencyKey }),
+      );
+      return answer.kind === "rejected" || answer.kind === "verdict" ? retrieve(operation, deadline) : foundIn(answer);
     },
 
     async findCharge(paymentId, pspReference, deadline): Promise<ChargeOutcome> {
@@ -108,19 +154,29 @@ export function connectStripe({ apiKey, webhookSecrets, apiUrl }: z.output<typeo
 }
 
 function intentFor(order: ChargeOrder): Stripe.PaymentIntentCreateParams {
-  // Stripe still takes a legacy card token in this form, but its SDK has no type for it.
-  const cardToken = {
-    type: "card",
-    card: { token: order.source },
-  } as Stripe.PaymentIntentCreateParams.PaymentMethodData;
   return {
     amount: toStripeAmount(order),
     currency: order.currency.toLowerCase(),
     confirm: true,
-    error_on_requires_action: true,
+    capture_method: order.capture ? undefined : "manual",
+    customer: order.customer,
+    off_session: order.offSession || undefined,
+    return_url: order.returnUrl,
     allowed_payment_method_types: ["card"],
     metadata: { [objects.PAYMENT_ID_KEY]: order.paymentId, order_id: order.orderId },
-    ...(order.source.startsWith("tok_") ? { payment_method_data: cardToken } : { payment_method: order.source }),
+    ...paymentMethodOf(String(order.source)),
+  };
+}
+
+function paymentMethodOf(source: string): Partial<Stripe.PaymentIntentCreateParams> {
+  if (source.startsWith("pm_")) return { payment_method: source };
+  if (source.startsWith("ctoken_")) return { confirmation_token: source };
+  // Stripe still takes a legacy card token in this form, but its SDK has no type for it.
+  return {
+    payment_method_data: {
+      type: "card",
+      card: { token: source },
+    } as Stripe.PaymentIntentCreateParams.PaymentMethodData,
   };
 }
 

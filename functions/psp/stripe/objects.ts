@@ -5,14 +5,19 @@ import { fromStripeAmount } from "./amounts.ts";
 
 export const PAYMENT_ID_KEY = "cuadre_payment_id";
 export const REFUND_ID_KEY = "cuadre_refund_id";
+export const PAYMENT_ID_COLUMN = `payment_metadata[${PAYMENT_ID_KEY}]`;
+export const REFUND_ID_COLUMN = `refund_metadata[${REFUND_ID_KEY}]`;
 
 export const metadata = z.record(z.string(), z.string()).nullish();
-export const reference = z.string().min(1);
+export const reference = z.string().min(1).max(255);
 
 export const paymentIntent = z.object({
   id: reference,
   status: z.string(),
   amount_received: z.int(),
+  amount_capturable: z.int().default(0),
+  client_secret: z.string().nullish(),
+  next_action: z.object({ redirect_to_url: z.object({ url: z.string().nullish() }).nullish() }).nullish(),
   currency: z.string(),
   latest_charge: reference.nullish(),
   last_payment_error: z.object({ code: z.string().nullish(), decline_code: z.string().nullish() }).nullish(),
@@ -38,6 +43,7 @@ const DECLINE_CODES = new Map<string | null, DeclineCode>([
   ["incorrect_zip", "incorrect_card_details"],
   ["invalid_cvc", "incorrect_card_details"],
   ["authentication_required", "authentication_required"],
+  ["payment_intent_authentication_failure", "authentication_failed"],
   ["processing_error", "processing_error"],
   ["resource_missing", "invalid_source"],
   ["token_already_used", "invalid_source"],
@@ -56,9 +62,19 @@ export function chargeOutcomeOf(intent: z.output<typeof paymentIntent>): ChargeO
     const money = fromStripeAmount(z.int().positive().parse(intent.amount_received), intent.currency);
     return { kind: "succeeded", pspReference, chargeReference: intent.latest_charge ?? null, ...money };
   }
-  if (status === "canceled" || (status === "requires_payment_method" && error)) {
-    const pspCode = error?.decline_code ?? error?.code ?? status;
-    return { kind: "declined", pspReference, pspCode, declineCode: declineCodeOf(pspCode, "card_declined") };
+  if (status === "requires_capture") {
+    return { kind: "authorized", pspReference, ...fromStripeAmount(intent.amount_capturable, intent.currency) };
+  }
+  if (status === "requires_action") {
+    const url = intent.next_action?.redirect_to_url?.url ?? null;
+    const data = { clientSecret: intent.client_secret };
+    return { kind: "action_required", pspReference, nextAction: { type: url ? "redirect" : "component", url, data } };
+  }
+  if (status === "canceled") return { kind: "cancelled", pspReference };
+  if (status === "requires_payment_method" && error) {
+    const pspCode = error.decline_code ?? error.code ?? status;
+    const declineCode = declineCodeOf(pspCode, "card_declined");
+    return { kind: "declined", pspReference, pspCode, declineCode, canBeTriedAgain: true };
   }
   return { kind: "pending", pspReference };
 }

@@ -10,10 +10,7 @@ import {
   type SettlementLine,
   signed,
 } from "../report.ts";
-import { PAYMENT_ID_KEY, REFUND_ID_KEY } from "./objects.ts";
-
-const OUR_PAYMENT_ID = `payment_metadata[${PAYMENT_ID_KEY}]`;
-const OUR_REFUND_ID = `refund_metadata[${REFUND_ID_KEY}]`;
+import { PAYMENT_ID_COLUMN, REFUND_ID_COLUMN } from "./objects.ts";
 
 const typeOf = lineTypes(
   {
@@ -67,7 +64,7 @@ export const stripeReport: ReportLayout = {
       ...moneyOf(row, type),
       key: row.required("balance_transaction_id"),
       pspType,
-      ourId: ourIdIn(row, isRefund ? OUR_REFUND_ID : OUR_PAYMENT_ID),
+      ourId: ourIdIn(row, isRefund ? REFUND_ID_COLUMN : PAYMENT_ID_COLUMN),
       pspReference: row.reference("payment_intent_id") ?? chargeReference,
       chargeReference,
       ownReference: isRefund || type.kind === "CHARGEBACK" ? source : null,

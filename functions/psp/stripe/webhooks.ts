@@ -23,7 +23,7 @@ const failedCharge = z.object({
   metadata: objects.metadata,
 });
 
-const INTENT_EVENTS = /^payment_intent\.(succeeded|payment_failed|canceled)$/;
+const INTENT_EVENTS = /^payment_intent\.(succeeded|amount_capturable_updated|payment_failed|canceled)$/;
 const REFUND_EVENTS = /^refund\.(created|updated|failed)$/;
 
 export function readStripeWebhook(body: Buffer, signature: string, secrets: string[]): Notice[] {

@@ -1,0 +1,55 @@
+import { maybeScalar, storableText } from "../../platform/database.ts";
+import { describe } from "../../platform/log.ts";
+import type { Budget } from "../../platform/time.ts";
+import type { ReadyReport } from "../../psp/port.ts";
+import { listPspAccounts } from "../access/accounts.ts";
+import type { PspServices } from "../psp-calls.ts";
+
+export type Store = (key: string, bytes: AsyncIterable<Uint8Array>, signal: AbortSignal) => Promise<void>;
+
+type Fetch = ReadyReport & { id: number; pspAccount: string };
+
+const TIME_TO_RECORD_MS = 5_000;
+const TIME_FOR_A_REPORT_MS = 600_000;
+
+/** Brings the PSPs' reports to the bucket, where they arrive like any other file. */
+export async function fetchReports(services: PspServices, store: Store, budget: Budget): Promise<void> {
+  for (const { name } of await listPspAccounts(services.db)) {
+    await queueNextReport(services, name).catch((error) =>
+      services.log.warn("A PSP could not be asked for its reports", { pspAccount: name, ...describe(error) }),
+    );
+  }
+  while ((await fetchDueReport(services, store, budget)) && budget.getRemainingTimeInMillis() > TIME_FOR_A_REPORT_MS);
+}
+
+async function queueNextReport({ db, psps }: PspServices, account: string): Promise<void> {
+  // An account may have no credentials, and take only the files that people bring.
+  const psp = await psps(account).catch((error) =>
+    error.code === "psp_unavailable" ? undefined : Promise.reject(error),
+  );
+  if (!psp?.nextReport) return;
+
+  const sql = "SELECT locator FROM report_fetches WHERE psp_account = $1 ORDER BY id DESC LIMIT 1";
+  const next = await psp.nextReport((await maybeScalar<string>(db, sql, [account])) ?? null);
+  if (next) await db.query("SELECT queue_report($1, $2, $3)", [account, next.locator, next.fileName]);
+}
+
+async function fetchDueReport({ db, psps }: PspServices, store: Store, budget: Budget): Promise<boolean> {
+  const leaseMs = budget.getRemainingTimeInMillis();
+  const [report] = await db.query<Fetch>(
+    `SELECT id, psp_account AS "pspAccount", locator, file_name AS "fileName" FROM lease_due_report($1)`,
+    [leaseMs],
+  );
+  if (!report) return false;
+
+  let failure: string | null = null;
+  try {
+    const signal = AbortSignal.timeout(Math.max(0, leaseMs - TIME_TO_RECORD_MS));
+    const psp = await psps(report.pspAccount);
+    await store(`${report.pspAccount}/${report.fileName}`, await psp.openReport(report.locator, signal), signal);
+  } catch (error) {
+    failure = storableText((error as Error).message, 500);
+  }
+  await db.query("SELECT record_fetch($1, $2)", [report.id, failure]);
+  return true;
+}

@@ -1,0 +1,149 @@
+import * as z from "zod";
+import { download } from "../download.ts";
+import type { ChargeOrder, ChargeOutcome, Objection, Psp, PspRequest, RefundOutcome } from "../port.ts";
+import { adyenAmount, fromAdyenAmount, objectionToMoney, toAdyenAmount } from "./amounts.ts";
+import { type Failure, post } from "./calls.ts";
+import { chargeOutcomeOf, reference } from "./results.ts";
+import { readAdyenWebhook } from "./webhooks.ts";
+
+export const adyenCredentials = z.object({
+  provider: z.literal("adyen"),
+  apiKey: z.string().min(1),
+  merchantAccount: z.string().min(1),
+  hmacKeys: z.array(z.string().regex(/^([0-9a-f]{2})+$/i)).min(1),
+  /** With the version. There is no default, as each live account has a host of its own. */
+  apiUrl: z.url(),
+  /** Adyen needs one with every payment. This is for those that bring none. */
+  returnUrl: z.url(),
+  reportsUrl: z.url(),
+  reportsApiKey: z.string().min(1),
+});
+
+type Account = z.output<typeof adyenCredentials>;
+
+const RAW_CARD_FIELDS = ["number", "cvc"];
+
+const received = z.object({ pspReference: reference, status: z.literal("received") });
+
+/** Checkout v72. It has no lookup, and answers a capture, a cancel or a refund only by webhook. */
+export function connectAdyen(account: Account): Psp {
+  const { merchantAccount } = account;
+  const accepted = (answer: unknown): { kind: "accepted" } => received.parse(answer) && { kind: "accepted" };
+
+  return {
+    keyLifetimeMs: 7 * 24 * 3_600_000,
+
+    objectionTo: (request) => objectionToSource(request) ?? objectionToMoney(request),
+
+    async charge(order, deadline): Promise<ChargeOutcome> {
+      const { paymentId } = order;
+      const read = (answer: unknown): ChargeOutcome => chargeOutcomeOf(answer, paymentId);
+      const outcome = await post(
+        account,
+        { path: "/payments", idempotencyKey: paymentId, body: paymentFor(order, account), read },
+        deadline,
+      );
+      return outcome.kind === "rejected" ? { ...outcome, declineCode: "rejected_by_psp" } : outcome;
+    },
+
+    async submitDetails({ paymentId, operationId: idempotencyKey }, body, deadline): Promise<ChargeOutcome> {
+      const read = (answer: unknown): ChargeOutcome => chargeOutcomeOf(answer, paymentId, true);
+      const outcome = await post(account, { path: "/payments/details", idempotencyKey, body, read }, deadline);
+      return outcome.kind === "rejected" ? { ...outcome, declineCode: "rejected_by_psp" } : outcome;
+    },
+
+    async capture(operation, deadline): Promise<ChargeOutcome> {
+      const { paymentId, pspReference, operationId: idempotencyKey } = operation;
+      const body = { merchantAccount, amount: toAdyenAmount(operation), reference: paymentId };
+      const outcome = await post(
+        account,
+        { path: pathOf(pspReference, "captures"), idempotencyKey, body, read: accepted },
+        deadline,
+      );
+      // Had an earlier call under this key been taken, its answer would have come again.
+      return outcome.kind === "rejected"
+        ? { kind: "capture_refused", pspReference, pspCode: outcome.pspCode }
+        : outcome;
+    },
+
+    /** A payment that waits for its customer may have no reference yet. Adyen then finds it by ours. */
+    async cancel({ paymentId, pspReference, operationId: idempotencyKey }, deadline): Promise<ChargeOutcome> {
+      const [path, named] = pspReference
+        ? [pathOf(pspReference, "cancels"), {}]
+        : ["/cancels", { paymentReference: paymentId }];
+      const body = { merchantAccount, reference: paymentId, ...named };
+      const outcome: ChargeOutcome | Failure = await post(
+        account,
+        { path, idempotencyKey, body, read: accepted },
+        deadline,
+      );
+      return outcome.kind === "rejected"
+        ? { kind: "unknown", cause: `refused with ${outcome.pspCode}`, isReplay: true }
+        : outcome;
+    },
+
+    refund({ refundId, paymentReference, ...money }, deadline): Promise<RefundOutcome> {
+      const body = { merchantAccount, amount: toAdyenAmount(money), reference: refundId };
+      const read = (answer: unknown): RefundOutcome => {
+        const { pspReference, amount } = received.extend({ amount: adyenAmount }).parse(answer);
+        return { kind: "pending", pspReference, pspCode: null, ...fromAdyenAmount(amount) };
+      };
+      return post(
+        account,
+        { path: pathOf(paymentReference, "refunds"), idempotencyKey: refundId, body, read },
+        deadline,
+      );
+    },
+
+    /** The address comes from a part of the webhook that is not signed. */
+    async openReport(locator, signal) {
+      const folder = new URL(`/reports/download/MerchantAccount/${merchantAccount}/`, account.reportsUrl).href;
+      const url = URL.canParse(locator) ? new URL(locator) : undefined;
+      if (!url?.href.startsWith(folder)) throw new Error(`Its address does not lie under ${folder}.`);
+      return download(url, { "x-api-key": account.reportsApiKey }, signal);
+    },
+
+    readWebhook: (body) => readAdyenWebhook(body, account),
+  };
+}
+
+function pathOf(pspReference: string | null, modification: string): string {
+  return `/payments/${encodeURIComponent(pspReference ?? "")}/${modification}`;
+}
+
+function objectionToSource({ source, customer }: Partial<PspRequest>): Objection | undefined {
+  if (customer && customer.length < 3) return { field: "customer", reason: "must have 3 characters or more at Adyen" };
+  if (source === undefined) return undefined;
+  const isSound =
+    typeof source === "string"
+      ? /^\w{1,64}$/.test(source)
+      : source.type && !RAW_CARD_FIELDS.some((field) => field in source);
+  const reason =
+    "must be the paymentMethod object of Adyen's component, with no raw card data, or a stored payment method's id";
+  return isSound ? undefined : { field: "source", reason };
+}
+
+function paymentFor(order: ChargeOrder, account: Account): object {
+  const { source, customer, offSession, browserInfo, origin } = order;
+  const paymentMethod = typeof source === "string" ? { type: "scheme", storedPaymentMethodId: source } : source;
+  const isStored = Boolean(customer && paymentMethod.storedPaymentMethodId);
+
+  return {
+    merchantAccount: account.merchantAccount,
+    reference: order.paymentId,
+    merchantOrderReference: order.orderId,
+    amount: toAdyenAmount(order),
+    paymentMethod,
+    // Said either way, so that the account's own capture delay decides nothing.
+    ...(order.capture ? { captureDelayHours: 0 } : { additionalData: { manualCapture: "true" } }),
+    returnUrl: order.returnUrl ?? account.returnUrl,
+    shopperReference: customer,
+    shopperInteraction: isStored || offSession ? "ContAuth" : "Ecommerce",
+    recurringProcessingModel: offSession ? "UnscheduledCardOnFile" : isStored ? "CardOnFile" : undefined,
+    shopperEmail: order.customerEmail,
+    shopperIP: order.customerIp,
+    channel: origin || browserInfo ? "Web" : undefined,
+    browserInfo,
+    origin,
+  };
+}

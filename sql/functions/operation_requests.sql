@@ -1,0 +1,93 @@
+-- A capture, a cancel or the result of an authentication, in two calls: one before the PSP, and one after it.
+
+-- The payment's present state, which is stored once the operation has ended. An answer that is stored already wins.
+CREATE OR REPLACE FUNCTION answer_operation_key(
+  p_payment_id uuid, p_key text, p_kind text, p_is_answered boolean, OUT outcome text, OUT body text
+) LANGUAGE plpgsql AS $$
+DECLARE
+  p payments;
+BEGIN
+  SELECT * INTO STRICT p FROM payments WHERE id = p_payment_id;
+  body := payment_json(p);
+  outcome := CASE p_kind
+    WHEN 'CAPTURE' THEN CASE WHEN p.status IN ('CAPTURED', 'REVERSED') THEN 'done'
+                             WHEN p.operation = 'CAPTURE' OR p.status = 'UNKNOWN' THEN 'pending' ELSE 'wrong_state' END
+    WHEN 'CANCEL'  THEN CASE WHEN p.status IN ('CANCELLED', 'FAILED') THEN 'done' ELSE 'pending' END
+    ELSE CASE WHEN p.status IN ('CANCELLED', 'FAILED') THEN 'declined'
+              WHEN p.status IN ('AUTHORIZED', 'CAPTURED', 'REVERSED') THEN 'done'
+              WHEN p.status = 'REQUIRES_ACTION' AND p.operation IS NULL AND p_is_answered THEN 'done' ELSE 'pending' END
+  END;
+
+  IF outcome <> 'pending' THEN
+    UPDATE idempotency_keys k SET outcome = answer_operation_key.outcome, body = answer_operation_key.body
+     WHERE k.merchant_id = p.merchant_id AND k.key = p_key AND k.payment_id = p.id AND k.body IS NULL;
+  END IF;
+  SELECT coalesce(min(k.outcome), answer_operation_key.outcome), coalesce(min(k.body), answer_operation_key.body)
+    INTO outcome, body FROM idempotency_keys k WHERE k.merchant_id = p.merchant_id AND k.key = p_key AND k.payment_id = p.id;
+END $$;
+
+-- What a new request of this kind leads to.
+CREATE OR REPLACE FUNCTION admit_operation(p payments, p_kind text, p_amount bigint) RETURNS text LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE
+    WHEN p_kind = 'DETAILS' THEN CASE WHEN p.status = 'REQUIRES_ACTION' AND p.operation IS NULL THEN 'call' ELSE 'answer' END
+    WHEN p_kind = 'CAPTURE' THEN CASE WHEN NOT is_idle_hold(p) THEN 'wrong_state'
+                                      WHEN p_amount > p.amount THEN 'above_hold' ELSE 'call' END
+    WHEN NOT is_undecided(p) OR p.status = 'REVERSED' OR p.operation = 'CAPTURE' THEN 'wrong_state'
+    WHEN p.status IN ('AUTHORIZED', 'REQUIRES_ACTION') AND p.operation IS NULL THEN 'call'
+    ELSE 'answer'
+  END
+$$;
+
+-- p_lease_ms is null if the PSP cannot be called now. A refusal writes nothing, and returns the payment that explains it.
+CREATE OR REPLACE FUNCTION claim_operation(
+  p_payment_id uuid, p_key text, p_request_hash bytea, p_kind text, p_amount bigint, p_lease_ms int,
+  OUT outcome text, OUT body text, OUT "isReplay" boolean
+) LANGUAGE plpgsql AS $$
+DECLARE
+  payment payments;
+  used    idempotency_keys;
+  step    text;
+BEGIN
+  SELECT * INTO STRICT payment FROM payments WHERE id = p_payment_id FOR NO KEY UPDATE;
+  SELECT * INTO used FROM idempotency_keys WHERE merchant_id = payment.merchant_id AND key = p_key;
+  "isReplay" := used.body IS NOT NULL;
+
+  -- A retry only reads. Only the caller has an authentication's result, so that is sent again.
+  step := CASE WHEN used.request_hash <> p_request_hash THEN 'key_reused'
+               WHEN "isReplay" THEN used.outcome
+               WHEN used.key IS NOT NULL AND p_kind <> 'DETAILS' THEN 'answer'
+               ELSE admit_operation(payment, p_kind, p_amount) END;
+  IF step NOT IN ('call', 'answer') OR (step = 'call' AND p_lease_ms IS NULL) THEN
+    outcome := CASE step WHEN 'call' THEN 'breaker_open' ELSE step END;
+    body := coalesce(used.body, payment_json(payment)::text);
+    RETURN;
+  END IF;
+
+  INSERT INTO idempotency_keys (merchant_id, key, request_hash, payment_id)
+  VALUES (payment.merchant_id, p_key, p_request_hash, p_payment_id) ON CONFLICT DO NOTHING;
+  IF NOT FOUND AND used.key IS NULL THEN
+    outcome := 'key_reused';
+    RETURN;
+  ELSIF used.key IS NULL AND p_kind <> 'DETAILS' THEN
+    UPDATE payments
+       SET is_unwanted = p_kind = 'CANCEL', amount_to_capture = CASE p_kind WHEN 'CAPTURE' THEN coalesce(p_amount, amount) END
+     WHERE id = p_payment_id
+    RETURNING * INTO payment;
+    PERFORM cancel_payment(payment, NULL) WHERE payment.status = 'CREATED';
+    PERFORM begin_operation(p_payment_id, p_kind, now() + p_lease_ms * interval '1 ms') WHERE step = 'call';
+  END IF;
+
+  IF step = 'call' THEN
+    SELECT 'claimed', psp_work(p) INTO outcome, body FROM payments p WHERE id = p_payment_id;
+  ELSE
+    SELECT * INTO outcome, body FROM answer_operation_key(p_payment_id, p_key, p_kind, false);
+  END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION finish_operation_request(
+  p_id uuid, p_key text, p_kind text, p_outcome jsonb, OUT outcome text, OUT body text
+) LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM record_charge_outcome(p_id, p_outcome);
+  SELECT * INTO outcome, body FROM answer_operation_key(p_id, p_key, p_kind, p_outcome->>'kind' = 'action_required');
+END $$;
