@@ -28,7 +28,7 @@ test.for([
     /^(functions\/(contract|psp)\/|functions\/platform\/(tabular|time|cache)|node:|stripe$|zod$|luxon$)/,
   ],
   ["infra/aws", /^(functions\/contract\/|infra\/aws\/|aws-cdk-lib|constructs$|esbuild$|node:)/],
-  ["infra/local/psp", /^(infra\/local\/(psp\/|http\.ts)|node:|zod$)/],
+  ["infra/local/psp", /^(infra\/local\/(psp\/|http\.ts)|node:|zod$|stripe$)/],
   ["sdk", /^(sdk\/|functions\/contract\/)/],
   ["examples", /^(examples\/|sdk\/index\.ts$|node:|pg$|commander$|aws-lambda$|@aws-sdk\/|aws-cdk-lib|constructs$)/],
 ])("%s imports only what it may", ([folder, allowed]) => {

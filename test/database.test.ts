@@ -51,7 +51,7 @@ test("each invariant notices its own violation", async ({ cuadre, shop }) => {
     "no gap": "DELETE FROM outbox WHERE type = 'RefundRequested'",
     "each outcome has its event": "DELETE FROM outbox",
     forgotten: "UPDATE payments SET due_at = NULL",
-    token: "UPDATE payments SET source = 'tok_visa'",
+    token: "UPDATE payments SET psp_request = '{}'",
     checkpoint: "INSERT INTO ledger_checkpoints VALUES (now(), 1, 'bank', 'EUR')",
     fees: "SELECT post_transfer('slip', 'fees:stripe', 'psp:stripe', 1, 'EUR')",
   };

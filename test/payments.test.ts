@@ -80,7 +80,7 @@ test("bad input gets a problem document that names the field, and writes nothing
     ...["", " ", "x".repeat(256), 7, "a\0b", "a\ud800"].map((orderId) => [{ orderId }, "orderId"]),
     [{ source: "4242424242424242" }, "source"],
     [{ part: "" }, "part"],
-    [{ capture: false }, "capture"],
+    [{ capture: "later" }, "capture"],
     [{ ammount: 1 }, "ammount"],
     [{ metadata: { note: "\0" } }, "metadata.note"],
     [{ metadata: { "\udc00": "x" } }, "metadata.\udc00"],

@@ -182,6 +182,7 @@ test("each bundled handler does its job, with only the settings that the templat
   const { body: payment } = await shop.pay({ source: "tok_sim_errorCharged" });
   await cuadre.passTime("1 minute");
   await invoke("recovery", {});
+  await invoke("fetch-reports", {});
   await shop.refund(payment);
   await invoke("relay", {}, 0);
   await consume("refunds", "refund-worker");

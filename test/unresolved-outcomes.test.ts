@@ -124,7 +124,7 @@ test("a payment that the PSP calls pending for a day, and a refund that it never
     { reason: "UNRESOLVED_OUTCOME", kind: "REFUND", detail: expect.stringContaining("403") },
   ]);
   expect((await declare(cuadre)).body.code).toBe("money_may_still_move");
-  expect(await cuadre.count("payments WHERE source IS NOT NULL")).toBe(0);
+  expect(await cuadre.count("payments WHERE psp_request IS NOT NULL")).toBe(0);
 });
 
 test("a person cannot free a refund while a call for it is on its way", async ({ cuadre, shop }) => {

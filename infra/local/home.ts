@@ -2,8 +2,10 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { newKey } from "../../functions/core/access/keys.ts";
+import type { AdyenKeys } from "./psp/adyen/notifications.ts";
+import type { StripeKeys } from "./psp/stripe/api.ts";
 
-export const PSP_ACCOUNT = "stripe";
+const MERCHANTS = { "shop-1": "stripe", "shop-2": "stripe", "shop-3": "adyen" };
 
 export interface LocalMerchant {
   id: string;
@@ -33,7 +35,8 @@ export interface LocalSecrets {
   operatorKey: string;
   merchants: LocalMerchant[];
   databasePassword: string;
-  stripe: { apiKey: string; webhookSecret: string };
+  stripe: StripeKeys;
+  adyen: AdyenKeys;
 }
 
 /** Made up on the first start, and the same after that. */
@@ -44,9 +47,10 @@ export function localSecrets(home: string): LocalSecrets {
     writePrivately(file, {
       homeId: random().slice(0, 8),
       operatorKey: newKey("operator"),
-      merchants: ["shop-1", "shop-2"].map((id) => ({ id, apiKey: newKey("merchant"), pspAccount: PSP_ACCOUNT })),
+      merchants: Object.entries(MERCHANTS).map(([id, pspAccount]) => ({ id, apiKey: newKey("merchant"), pspAccount })),
       databasePassword: random(),
       stripe: { apiKey: `sk_test_${random()}`, webhookSecret: `whsec_${random()}` },
+      adyen: { apiKey: random(), reportsApiKey: random(), hmacKey: random(), merchantAccount: "SimulatedECOM" },
     } satisfies LocalSecrets);
   }
   return JSON.parse(readFileSync(file, "utf8"));

@@ -6,7 +6,7 @@ import { BUCKET } from "./aws/bucket.ts";
 import { type LocalAws, startAws } from "./aws/endpoint.ts";
 import type { Cleanup } from "./cleanup.ts";
 import { startGateway } from "./gateway.ts";
-import { type LocalSecrets, type LocalSettings, localSecrets, PSP_ACCOUNT } from "./home.ts";
+import { type LocalSecrets, type LocalSettings, localSecrets } from "./home.ts";
 import { type Lambdas, startLambdas } from "./lambdas.ts";
 import { type Simulator, startSimulator } from "./psp/simulator.ts";
 
@@ -31,9 +31,6 @@ export interface System {
   environment: Environment;
 }
 
-// The second has no credentials. It takes settlement files only.
-const PSP_ACCOUNTS = [PSP_ACCOUNT, "adyen"];
-
 /** The whole topology on loopback, but for what acts by itself; see `startTriggers`. */
 export async function startSystem(cleanup: Cleanup, options: SystemOptions): Promise<System> {
   const { home, databaseUrl, port, detour } = options;
@@ -41,19 +38,17 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
 
   const aws = await startAws(cleanup, join(home, "bucket"));
   const journalFile = join(home, "psp-books.jsonl");
-  const psp = await startSimulator({ port: port && port + 1, journalFile, account: PSP_ACCOUNT, ...secrets.stripe });
+  const psp = await startSimulator({
+    port: port && port + 1,
+    journalFile,
+    stripe: secrets.stripe,
+    adyen: secrets.adyen,
+  });
   cleanup.add(psp.close);
 
   const { url, owner, app } = await databaseLogins(databaseUrl, secrets);
-  const { apiKey, webhookSecret } = secrets.stripe;
-  const stripe = {
-    provider: "stripe",
-    apiKey,
-    webhookSecrets: [webhookSecret],
-    apiUrl: (await detour?.(psp.url)) ?? psp.url,
-  };
   aws.secrets
-    .set("psp", { [PSP_ACCOUNT]: stripe })
+    .set("psp", pspCredentials(secrets, (await detour?.(psp.url)) ?? psp.url, psp.url))
     .set("database-owner", owner)
     .set("database-app", app)
     .set("operator", { name: `admin-${secrets.homeId}`, key: secrets.operatorKey });
@@ -97,6 +92,21 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
   return { settings, aws, psp, lambdas, environment };
 }
 
+function pspCredentials({ stripe, adyen }: LocalSecrets, apiUrl: string, filesUrl: string): object {
+  const { hmacKey, ...keys } = adyen;
+  return {
+    stripe: { provider: "stripe", apiKey: stripe.apiKey, webhookSecrets: [stripe.webhookSecret], apiUrl, filesUrl },
+    adyen: {
+      provider: "adyen",
+      ...keys,
+      hmacKeys: [hmacKey],
+      apiUrl: `${apiUrl}/v72`,
+      reportsUrl: filesUrl,
+      returnUrl: `${filesUrl}/returned`,
+    },
+  };
+}
+
 /** As on AWS: the owner migrates, and the functions get a login of their own. */
 async function databaseLogins(
   databaseUrl: string,
@@ -115,8 +125,8 @@ async function databaseLogins(
 }
 
 async function seed(db: Queryable, { merchants }: LocalSecrets): Promise<void> {
-  for (const name of PSP_ACCOUNTS) await savePspAccount(db, name);
   for (const merchant of merchants) {
+    await savePspAccount(db, merchant.pspAccount);
     if (!(await addMerchant(db, merchant, merchant.apiKey))) await addMerchantKey(db, merchant.id, merchant.apiKey);
   }
 }

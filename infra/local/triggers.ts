@@ -3,7 +3,6 @@ import { type QueueName, queues, type Schedule, schedules } from "../../function
 import { describe } from "../../functions/platform/log.ts";
 import type { Queues } from "./aws/queues.ts";
 import type { Cleanup } from "./cleanup.ts";
-import { PSP_ACCOUNT } from "./home.ts";
 import type { Lambdas } from "./lambdas.ts";
 import type { System } from "./system.ts";
 
@@ -19,7 +18,7 @@ export function deliverNext(lambdas: Lambdas, sqs: Queues, name: QueueName, wait
 export function startTriggers(cleanup: Cleanup, { lambdas, aws, psp, settings }: System): void {
   const stopped = new AbortController();
   cleanup.add(() => stopped.abort());
-  psp.startActing(`${settings.apiUrl}/v1/webhooks/${PSP_ACCOUNT}`);
+  psp.startActing(`${settings.apiUrl}/v1/webhooks`);
 
   async function repeat(name: string, pauseMs: () => number, work: () => Promise<unknown>): Promise<void> {
     while (!stopped.signal.aborted) {

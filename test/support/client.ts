@@ -33,6 +33,8 @@ export function client(baseUrl, apiKey) {
         ...changes,
       }),
     pay: (changes, key) => post("/payments", order(changes), key),
+    capture: (payment, body = {}, key = undefined) => post(`/payments/${payment.id}/capture`, body, key),
+    cancel: (payment, key) => post(`/payments/${payment.id}/cancel`, {}, key),
     refund: (payment, body = {}, key = undefined) => post(`/payments/${payment.id}/refunds`, body, key),
     payment: async ({ id }) => (await get(`/payments/${id}`)).body,
     refundState: async ({ refundId }) => (await get(`/refunds/${refundId}`)).body,

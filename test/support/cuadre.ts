@@ -53,14 +53,25 @@ class Cuadre {
       environment: { PSP_TIMEOUT_MS: "3000", LOG_LEVEL: "SILENT", ...environment },
       detour: psp.start,
     });
-    system.psp.startActing(`${await mailbox.start(system.settings.apiUrl)}/v1/webhooks/stripe`);
+    system.psp.startActing(`${await mailbox.start(system.settings.apiUrl)}/v1/webhooks`);
     const owner = openDatabase({ url: databaseUrl });
     cleanup.add(owner.close);
 
     const { apiUrl, merchants, operatorKey } = system.settings;
-    const [shop, otherShop] = merchants.map(({ apiKey }) => client(`${apiUrl}/v1`, apiKey));
+    const [shop, otherShop, adyenShop] = merchants.map(({ apiKey }) => client(`${apiUrl}/v1`, apiKey));
     const ops = client(`${apiUrl}/v1/ops`, operatorKey);
-    const cuadre = Object.assign(new Cuadre(), system, { cleanup, home, psp, mailbox, owner, shop, otherShop, ops });
+    const cuadre = Object.assign(new Cuadre(), system, {
+      simulator: system.psp,
+      cleanup,
+      home,
+      psp,
+      mailbox,
+      owner,
+      shop,
+      otherShop,
+      adyenShop,
+      ops,
+    });
     system.aws.bus.subscribers.push(({ Detail }) => cuadre.published.push(JSON.parse(Detail)));
     return cuadre;
   }
@@ -123,6 +134,7 @@ class Cuadre {
       outbox: ["created_at", "retry_at"],
       relay_lease: ["expires_at"],
       settlement_files: ["due_at"],
+      report_fetches: ["created_at", "due_at"],
     };
     for (const [table, columns] of Object.entries(clocks)) {
       await this.sql(`UPDATE ${table} SET ${columns.map((name) => `${name} = ${name} - $1::interval`).join(", ")}`, [
@@ -174,7 +186,7 @@ class Cuadre {
 
   /** Waits for the simulator's webhook of this type. */
   webhook(type) {
-    return vi.waitUntil(() => this.mailbox.calls.find(({ body }) => JSON.parse(body).type === type), {
+    return vi.waitUntil(() => this.mailbox.calls.find(({ body }) => typeOf(body) === type), {
       timeout: 30_000,
     });
   }
@@ -205,7 +217,7 @@ class Cuadre {
     });
     const object = await response.json();
     if (!response.ok) throw new Error(object.message);
-    const tellsOfIt = ({ body }) => isDeepStrictEqual(JSON.parse(body).data.object, object);
+    const tellsOfIt = ({ body }) => isDeepStrictEqual(JSON.parse(body), object);
     return vi.waitUntil(() => this.mailbox.calls.find(tellsOfIt), { timeout: 30_000, interval: 10 });
   }
 
@@ -228,8 +240,22 @@ class Cuadre {
     return this.mailbox.send(webhook);
   }
 
-  async pspReport() {
-    return (await fetch(`${this.settings.pspUrl}/_sim/reports/stripe`, { method: "POST" })).text();
+  /** Delivers every webhook that the simulator has for us, and that this has not delivered before. */
+  async hearAll() {
+    const accounts = Object.values(this.simulator.accounts);
+    await vi.waitUntil(() => accounts.every(({ acquirer }) => acquirer.webhooks.waiting.all().length === 0), {
+      timeout: 30_000,
+      interval: 10,
+    });
+    for (const webhook of this.mailbox.calls.splice(0)) expect((await this.deliver(webhook)).status).toBe(200);
+  }
+
+  shopAt(account) {
+    return account === "adyen" ? this.adyenShop : this.shop;
+  }
+
+  async pspReport(account = "stripe") {
+    return (await fetch(`${this.settings.pspUrl}/_sim/reports/${account}`, { method: "POST" })).text();
   }
 
   async upload(content, key = "stripe/report.csv") {
@@ -310,6 +336,11 @@ class Cuadre {
   lockPayment({ id }) {
     return this.holding("SELECT FROM payments WHERE id = $1 FOR UPDATE", [id]);
   }
+}
+
+function typeOf(webhookBody) {
+  const { type, notificationItems } = JSON.parse(webhookBody);
+  return type ?? notificationItems[0].NotificationRequestItem.eventCode;
 }
 
 export function intentOf(payment, changes = {}) {

@@ -1,43 +1,50 @@
 import * as z from "zod";
-import type { Reply } from "./stripe-api.ts";
-import type { Payment, StripeBooks } from "./stripe-books.ts";
-import { disputeStatuses } from "./stripe-objects.ts";
-import type { StripeSurprises } from "./stripe-surprises.ts";
+import { balanceOf } from "./books.ts";
+import type { Dialect } from "./dialect.ts";
+import { disputeStatuses, type Payment, type Refund } from "./records.ts";
 
 export const faultSettings = z.strictObject({
   down: z.boolean().optional(),
   latencyMs: z.int().min(0).max(600_000).optional(),
 });
 
-const surpriseRequest = z.strictObject({
+export const surpriseRequest = z.strictObject({
   amount: z.int().positive().optional(),
   status: z.enum(disputeStatuses).optional(),
   willRetry: z.boolean().optional(),
 });
 
-type Surprise = (
-  surprises: StripeSurprises,
-  payment: Payment,
-  request: z.output<typeof surpriseRequest>,
-) => object | undefined;
+/** Falsy if it cannot happen to this payment now. */
+type Surprise = (dialect: Dialect, payment: Payment, request: z.output<typeof surpriseRequest>) => unknown;
 
-const SURPRISES = new Map<string, Surprise>([
-  ["refund", (surprises, payment, { amount }) => surprises.refundInDashboard(payment, amount)],
-  ["dispute", (surprises, payment, { amount, status }) => surprises.openDispute(payment, amount, status)],
-  ["move-dispute", (surprises, payment, { status }) => status && surprises.moveLatestDispute(payment, status)],
-  ["take-back", (surprises, payment, { willRetry }) => surprises.takeCaptureBack(payment, willRetry)],
-  ["charge", (surprises, payment, { amount }) => surprises.chargeAfterAll(payment, amount)],
-]);
-
-/** `POST /_sim/payments/{paymentId}/{surprise}` */
-export function springSurprise(books: StripeBooks, surprises: StripeSurprises, path: string, body: unknown): Reply {
-  const [paymentId = "", name = ""] = path.split("/").slice(-2);
-  const [payment] = books.paymentsWith(paymentId);
-  const surprise = SURPRISES.get(name);
-  if (!payment || !surprise) return { status: 404, body: { message: "There is no such payment or control." } };
-
-  const result = surprise(surprises, payment, surpriseRequest.parse(body));
-  return result
-    ? { status: 200, body: result }
-    : { status: 409, body: { message: "That cannot happen to this payment now." } };
+function moveRefund(from: Refund["status"], to: Refund["status"]): Surprise {
+  return ({ acquirer: { books } }, payment) => {
+    const refund = payment.refunds.findLast(({ status }) => status === from);
+    return refund && books.saveRefund(payment, { ...refund, status: to });
+  };
 }
+
+export function awaitsCustomer({ allowsSecondTry }: Dialect, { state, decline }: Payment): boolean {
+  return state === "challenged" || (allowsSecondTry && state === "declined" && decline === "authentication_failed");
+}
+
+/** What happens at the PSP without a call from Cuadre. */
+export const surprises = {
+  approve: (dialect, payment) => awaitsCustomer(dialect, payment) && dialect.acquirer.approve(payment),
+  fail: (dialect, payment) =>
+    awaitsCustomer(dialect, payment) && dialect.acquirer.books.decline(payment, "authentication_failed"),
+  expire: ({ acquirer: { books } }, payment) => payment.state === "held" && books.cancel(payment, "expired"),
+  charge: ({ acquirer: { books } }, payment, { amount }) =>
+    ["declined", "retrying", "held"].includes(payment.state) && books.capture(payment, amount),
+  "take-back": ({ acquirer: { books } }, payment, { willRetry = false }) =>
+    payment.captured && books.takeBack(payment, willRetry),
+  refund: ({ acquirer }, payment, { amount = balanceOf(payment) }) =>
+    typeof acquirer.refund(payment, amount) === "object",
+  "stall-refund": (dialect, ...rest) => dialect.retriesRefunds && moveRefund("succeeded", "stalled")(dialect, ...rest),
+  "retry-refund": moveRefund("stalled", "succeeded"),
+  dispute: ({ acquirer }, payment, { amount, status }) => acquirer.openDispute(payment, amount, status),
+  "move-dispute"({ acquirer: { books } }, payment, { status }) {
+    const latest = payment.disputes.at(-1);
+    return latest && status && books.saveDispute(payment, { ...latest, status });
+  },
+} satisfies Record<string, Surprise>;

@@ -9,6 +9,8 @@ export interface Table<Value> {
   delete(id: string): void;
 }
 
+export type Tables = <Value>(name: string) => Table<Value>;
+
 /** Tables that survive `kill -9`. The changes of one synchronous run of code are appended as one line, or not at all. */
 export class Journal {
   private readonly tables = new Map<string, Map<string, unknown>>();
@@ -24,7 +26,11 @@ export class Journal {
     }
   }
 
-  table<Value>(name: string): Table<Value> {
+  tablesOf(account: string): Tables {
+    return (name) => this.table(`${account}/${name}`);
+  }
+
+  private table<Value>(name: string): Table<Value> {
     const rows = this.rowsOf(name) as Map<string, Value>;
     return {
       get: (id) => rows.get(id),

@@ -1,114 +1,150 @@
-import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { listen, type Server, sendJson, urlOf } from "../http.ts";
-import { faultSettings, springSurprise } from "./controls.ts";
+import { Adyen } from "./adyen/api.ts";
+import type { AdyenKeys } from "./adyen/notifications.ts";
+import { movementsOf } from "./books.ts";
+import { RETURNED, serveChallenge } from "./challenge.ts";
+import { faultSettings, surpriseRequest, surprises } from "./controls.ts";
+import { type Call, csvReply, type Dialect, type Reply } from "./dialect.ts";
 import { Journal } from "./journal.ts";
-import { type Reply, StripeApi, stripeError } from "./stripe-api.ts";
-import { StripeBooks } from "./stripe-books.ts";
-import { newId } from "./stripe-objects.ts";
-import { stripeReport } from "./stripe-report.ts";
-import { StripeSurprises } from "./stripe-surprises.ts";
-import { StripeWebhooks } from "./stripe-webhooks.ts";
+import type { Payment } from "./records.ts";
+import { Stripe, type StripeKeys } from "./stripe/api.ts";
 
 export interface SimulatorOptions {
   port: number;
   journalFile: string;
-  account: string;
-  apiKey: string;
-  webhookSecret: string;
+  stripe: StripeKeys;
+  adyen: AdyenKeys;
 }
 
 export interface Simulator extends Server {
-  books: StripeBooks;
-  webhooks: StripeWebhooks;
-  surprises: StripeSurprises;
-  /** Until this is called, the simulator only answers calls. */
-  startActing(webhookUrl: string): void;
+  accounts: Record<"stripe" | "adyen", Dialect>;
+  /** Until this is called, the simulator only answers calls. Webhooks go to this address, a slash, and the account. */
+  startActing(webhooksUrl: string): void;
 }
 
 const TICK_MS = 25;
+const NOT_FOUND: Reply = { status: 404, body: { message: "There is no such control, account or payment." } };
 
-/** A PSP with its own books. It shares no code with the adapters. */
+/** Two PSP accounts with books of their own. It shares no code with the adapters. */
 export async function startSimulator(options: SimulatorOptions): Promise<Simulator> {
   const journal = new Journal(options.journalFile);
-  const books = new StripeBooks(journal);
-  const webhooks = new StripeWebhooks(journal, options.webhookSecret);
-  const surprises = new StripeSurprises(journal, books, webhooks);
-  const api = new StripeApi(journal, books, webhooks, surprises);
+  const ownUrl = (): string => server.url;
+  const accounts = {
+    stripe: new Stripe(journal.tablesOf("stripe"), options.stripe, ownUrl),
+    adyen: new Adyen(journal.tablesOf("adyen"), options.adyen, ownUrl),
+  };
+  const dialects: Dialect[] = Object.values(accounts);
   let faults: z.output<typeof faultSettings> = {};
 
-  function control(method: string, { pathname, searchParams }: URL, body: string): Reply {
-    const route = `${method} ${pathname}`;
-    try {
-      if (route === "GET /_sim/books")
-        return { status: 200, body: books.movements(searchParams.get("paymentId") ?? "") };
-      if (route.startsWith("POST /_sim/payments/"))
-        return springSurprise(books, surprises, pathname, JSON.parse(body || "{}"));
-      if (route !== "PUT /_sim/faults")
-        return { status: 404, body: { message: "There is no such control or account." } };
-      faults = faultSettings.parse(JSON.parse(body));
-      return { status: 200, body: faults };
-    } catch (error) {
-      return {
-        status: 400,
-        body: { message: error instanceof z.ZodError ? z.prettifyError(error) : "The body is not JSON." },
-      };
+  function holderOf(find: (dialect: Dialect) => Payment | undefined): [Dialect, Payment] | undefined {
+    const dialect = dialects.find(find);
+    return dialect && [dialect, find(dialect) as Payment];
+  }
+
+  /** Answers with the webhook that will tell of it. */
+  function spring(name: string, ourId: string, body: string): Reply {
+    const found = holderOf(({ acquirer }) => acquirer.books.paymentsWith(ourId)[0]);
+    if (!found || !Object.hasOwn(surprises, name)) return NOT_FOUND;
+    const request = surpriseRequest.parse(JSON.parse(body || "{}"));
+    const [hasHappened, [delivery]] = found[0].acquirer.webhooks.watch(() =>
+      surprises[name as keyof typeof surprises](...found, request),
+    );
+    if (!hasHappened) return { status: 409, body: { message: "That cannot happen to this payment now." } };
+    return { status: 200, body: JSON.parse(delivery?.body ?? "{}") };
+  }
+
+  function closeBatch(account: string, action: string): Reply {
+    const dialect: Dialect | undefined = new Map(Object.entries(accounts)).get(account);
+    if (!dialect || !["", "publish"].includes(action)) return NOT_FOUND;
+    const batch = dialect.acquirer.books.closeBatch();
+    if (!action) return csvReply(dialect.report(batch));
+    dialect.publish(batch);
+    return { status: 200, body: { rows: batch.length } };
+  }
+
+  function control({ method, url, body }: Call): Reply {
+    const [, , resource, id = "", action = ""] = url.pathname.split("/");
+    const ourId = url.searchParams.get("paymentId");
+    switch (`${method} ${resource}`) {
+      case "GET books":
+        return {
+          status: 200,
+          body: movementsOf(
+            dialects.flatMap(({ acquirer: { books } }) => (ourId ? books.paymentsWith(ourId) : books.payments.all())),
+          ),
+        };
+      case "POST payments":
+        return spring(action, id, body);
+      case "POST reports":
+        return closeBatch(id, action);
+      case "PUT faults":
+        faults = faultSettings.parse(JSON.parse(body));
+        return { status: 200, body: faults };
+      default:
+        return NOT_FOUND;
     }
   }
 
-  async function answer(request: IncomingMessage): Promise<Reply> {
-    const { method = "GET", headers } = request;
-    const [url, body] = [urlOf(request), await text(request)];
-    if (url.pathname.startsWith("/_sim/")) return control(method, url, body);
+  async function answer(call: Call): Promise<Reply> {
+    const [, area, id = ""] = call.url.pathname.split("/");
+    if (area === "_sim") return control(call);
+    if (area === "returned") return RETURNED;
+    if (area === "challenge") {
+      const found = holderOf(({ acquirer }) => acquirer.books.payments.get(id));
+      return found ? serveChallenge(...found, call) : NOT_FOUND;
+    }
 
-    if (faults.down) return stripeError(503, "api_error", "Stripe is unavailable.");
+    const dialect = dialects.find(({ paths }) => paths.test(call.url.pathname));
+    if (!dialect) return NOT_FOUND;
+    if (faults.down) return dialect.unavailable;
     if (faults.latencyMs) await sleep(faults.latencyMs, undefined, { ref: false });
-    if (headers.authorization !== `Bearer ${options.apiKey}`)
-      return stripeError(401, "invalid_request_error", "Invalid API key.");
-
-    const params = method === "GET" ? url.searchParams : new URLSearchParams(body);
-    return api.answer({
-      method,
-      path: url.pathname,
-      params,
-      idempotencyKey: String(headers["idempotency-key"] ?? newId("none")),
-    });
+    return dialect.answer(call);
   }
 
   const server = await listen(options.port, async (request, response) => {
-    if (`${request.method} ${request.url}` === `POST /_sim/reports/${options.account}`) {
-      response.writeHead(200, { "content-type": "text/csv" }).end(stripeReport(books.closeBatch()));
-      return;
-    }
-    const { status, body, isReplay } = await answer(request);
-    sendJson(response, status, body, {
-      "request-id": newId("req"),
-      ...(isReplay && { "idempotent-replayed": "true" }),
-    });
+    const call = {
+      method: request.method ?? "GET",
+      url: urlOf(request),
+      headers: request.headers,
+      body: await text(request),
+    };
+    const { status, body, headers } = await answer(call).catch(asBadRequest);
+    if (typeof body === "string") response.writeHead(status, headers).end(body);
+    else sendJson(response, status, body, headers);
   });
 
-  let acting: Promise<void> | undefined;
-  async function act(): Promise<void> {
-    for (; webhooks.url; await sleep(TICK_MS)) {
-      surprises.carryOutDuePlans();
-      if (!faults.down) await webhooks.deliverDue();
+  const today = (): string => new Date().toISOString().slice(0, 10);
+  async function act({ acquirer }: Dialect, publish: () => void): Promise<void> {
+    for (let day = today(); acquirer.webhooks.url; await sleep(TICK_MS)) {
+      if (day !== today()) publish();
+      day = today();
+      acquirer.carryOutDuePlans();
+      if (!faults.down) await acquirer.webhooks.deliverDue();
     }
   }
+  let acting: Promise<void>[] = [];
 
   return {
     url: server.url,
-    books,
-    webhooks,
-    surprises,
-    startActing(webhookUrl) {
-      webhooks.url = webhookUrl;
-      acting = act();
+    accounts,
+    startActing(webhooksUrl) {
+      acting = Object.entries(accounts).map(([account, dialect]) => {
+        dialect.acquirer.webhooks.url = `${webhooksUrl}/${account}`;
+        return act(dialect, () => closeBatch(account, "publish"));
+      });
     },
     async close() {
-      webhooks.url = undefined;
-      await Promise.all([server.close(), acting]);
+      for (const { acquirer } of dialects) acquirer.webhooks.url = undefined;
+      await Promise.all([server.close(), ...acting]);
     },
   };
+}
+
+function asBadRequest(error: unknown): Reply {
+  if (error instanceof z.ZodError) return { status: 400, body: { message: z.prettifyError(error) } };
+  if (error instanceof SyntaxError) return { status: 400, body: { message: "The body is not JSON." } };
+  throw error;
 }

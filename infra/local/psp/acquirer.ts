@@ -1,0 +1,121 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Books, balanceOf, type Habits, isOpen } from "./books.ts";
+import type { Reply } from "./dialect.ts";
+import type { Table, Tables } from "./journal.ts";
+import { type Execution, never } from "./keys.ts";
+import type { Decline, Dispute, News, Order, Payment, Refund } from "./records.ts";
+import type { Webhooks } from "./webhooks.ts";
+
+type Plan = { id: string; dueAt: number; paymentId: string; what: "dispute" | "expire" | "return" };
+
+const DISPUTE_OPENS_AFTER_MS = 200;
+const BANK_RETURNS_AFTER_MS = 3_000;
+const HOLD_LASTS_MS = 7 * 86_400_000;
+
+const DECLINES = new Map<string, Decline>([
+  ["chargeDeclined", "generic"],
+  ["chargeDeclinedInsufficientFunds", "insufficient_funds"],
+]);
+const OTHER_CARDS =
+  /^(visa|mastercard|threeDSecure2Required|refundFail|createDispute|sim_(saved|slow|webhookFirst|timeoutCharged|timeoutLost|errorCharged))$/;
+
+/** A saved card exists only for its customer. */
+export function isKnownCard({ card, customer }: Order): boolean {
+  return DECLINES.has(card) || (OTHER_CARDS.test(card) && (card !== "sim_saved" || customer !== undefined));
+}
+
+/** What the test cards do, and what follows by itself, in either dialect. */
+export class Acquirer {
+  readonly books: Books;
+  private readonly plans: Table<Plan>;
+
+  constructor(
+    tables: Tables,
+    habits: Habits,
+    readonly webhooks: Webhooks,
+    eventOf: (news: News) => object | undefined,
+  ) {
+    this.plans = tables("plans");
+    this.books = new Books(tables, habits, (news) => {
+      const event = eventOf(news);
+      if (event) webhooks.schedule(event, news);
+      this.planAfter(news);
+    });
+  }
+
+  /** `serverError` is the dialect's 500. */
+  pay(order: Order, replyTo: (payment: Payment) => Reply, serverError: Reply): Execution {
+    const { webhooks } = this;
+    const [payment, [delivery]] = webhooks.watch(() => this.decide(this.books.open(order)));
+    const reply = replyTo(payment);
+    if (!delivery) return reply;
+
+    switch (order.card) {
+      case "sim_timeoutCharged":
+        webhooks.waiting.delete(delivery.id);
+        return { ...reply, delay: never };
+      case "sim_errorCharged":
+        webhooks.postpone(delivery, 2_000);
+        return serverError;
+      case "sim_slow":
+        webhooks.postpone(delivery, 2_050);
+        return { ...reply, delay: () => sleep(2_000) };
+      case "sim_webhookFirst":
+        webhooks.postpone(delivery, 2_000);
+        return { ...reply, delay: () => webhooks.deliver(delivery).then(() => webhooks.deliver(delivery)) };
+      default:
+        return reply;
+    }
+  }
+
+  approve(payment: Payment): Payment {
+    return payment.isHold ? this.books.hold(payment) : this.books.capture(payment);
+  }
+
+  /** The refund, or why there is none. */
+  refund(payment: Payment, amount: number, ourId?: string): Refund | "disputed" | "too_large" {
+    if (ourId && payment.disputes.some(isOpen)) return "disputed";
+    return amount < 1 || amount > balanceOf(payment) ? "too_large" : this.books.refund(payment, amount, ourId);
+  }
+
+  openDispute(
+    payment: Payment,
+    amount = payment.captured || payment.amount,
+    status: Dispute["status"] = "needs_response",
+  ): Payment {
+    return this.books.saveDispute(payment, { id: this.books.habits.newId("dispute"), amount, status });
+  }
+
+  carryOutDuePlans(): void {
+    for (const { id, paymentId, what } of this.plans.all().filter(({ dueAt }) => dueAt <= Date.now())) {
+      this.plans.delete(id);
+      const payment = this.books.payments.get(paymentId) as Payment;
+      const refund = payment.refunds.find((made) => made.id === id);
+      if (refund) this.books.saveRefund(payment, { ...refund, status: "returned" });
+      else if (what === "dispute") this.openDispute(payment);
+      else if (payment.state === "held") this.books.cancel(payment, "expired");
+    }
+  }
+
+  private decide(payment: Payment): Payment {
+    const decline = DECLINES.get(payment.card);
+    if (decline) return this.books.decline(payment, decline);
+    if (payment.card !== "threeDSecure2Required") return this.approve(payment);
+    return payment.isOffSession
+      ? this.books.decline(payment, "authentication_required")
+      : this.books.challenge(payment);
+  }
+
+  private planAfter(news: News): void {
+    const { id: paymentId, card, captures } = news.payment;
+    const plan = (id: string, what: Plan["what"], afterMs: number): void =>
+      this.plans.set(id, { id, what, paymentId, dueAt: Date.now() + afterMs });
+
+    if (news.type === "held") plan(paymentId, "expire", HOLD_LASTS_MS);
+    if (news.type === "captured" && card === "createDispute" && captures === 1)
+      plan(paymentId, "dispute", DISPUTE_OPENS_AFTER_MS);
+    if (news.type === "refund" && card === "refundFail" && news.refund.ourId && news.refund.status === "succeeded") {
+      plan(news.refund.id, "return", BANK_RETURNS_AFTER_MS);
+    }
+  }
+}

@@ -1,0 +1,125 @@
+import { createHmac, randomBytes } from "node:crypto";
+import { Units } from "../money.ts";
+import { type Decline, type Dispute, type News, nowInSeconds, type Payment } from "../records.ts";
+
+export interface AdyenKeys {
+  apiKey: string;
+  reportsApiKey: string;
+  hmacKey: string;
+  merchantAccount: string;
+}
+
+export interface Item {
+  eventCode: string;
+  pspReference: string;
+  originalReference?: string;
+  merchantReference: string;
+  amount: { value: number; currency: string };
+  success: boolean;
+  reason?: string;
+  at: number;
+}
+
+export const units = new Units(["CLP", "ISK"], ["CVE", "IDR"]);
+
+export const REFUSALS: Record<Decline, { refusalReason: string; refusalReasonCode: string }> = {
+  generic: { refusalReason: "Refused", refusalReasonCode: "2" },
+  insufficient_funds: { refusalReason: "Not enough balance", refusalReasonCode: "12" },
+  authentication_required: { refusalReason: "Authentication required", refusalReasonCode: "38" },
+  authentication_failed: { refusalReason: "3D Not Authenticated", refusalReasonCode: "11" },
+};
+
+const REFUND_EVENTS = { succeeded: "REFUND", stalled: "REFUND_FAILED", returned: "REFUNDED_REVERSED" };
+
+const DISPUTE_EVENTS: Record<Dispute["status"], string> = {
+  warning_needs_response: "REQUEST_FOR_INFORMATION",
+  warning_closed: "ISSUER_RESPONSE_TIMEFRAME_EXPIRED",
+  needs_response: "CHARGEBACK",
+  under_review: "INFORMATION_SUPPLIED",
+  lost: "DISPUTE_DEFENSE_PERIOD_ENDED",
+  won: "CHARGEBACK_REVERSED",
+};
+
+export function newReference(): string {
+  return `P${randomBytes(8).toString("hex").slice(1).toUpperCase()}`;
+}
+
+export function amountOf({ currency }: Payment, amount: number): Item["amount"] {
+  return { value: units.write(amount, currency), currency };
+}
+
+/** An event about something done to the payment, which has a reference of its own. */
+export function modification(eventCode: string, payment: Payment, amount: number, pspReference = newReference()): Item {
+  const { id: originalReference, ourId: merchantReference = "", changed } = payment;
+  return {
+    eventCode,
+    pspReference,
+    originalReference,
+    merchantReference,
+    amount: amountOf(payment, amount),
+    success: true,
+    at: Math.max(changed, nowInSeconds()),
+  };
+}
+
+export function itemOf(news: News): Item {
+  const { payment } = news;
+  const own = (eventCode: string): Item => ({
+    ...modification(eventCode, payment, payment.amount, payment.id),
+    originalReference: undefined,
+  });
+
+  switch (news.type) {
+    case "declined":
+      return { ...own("AUTHORISATION"), success: false, reason: REFUSALS[payment.decline ?? "generic"].refusalReason };
+    case "held":
+      return own("AUTHORISATION");
+    case "captured":
+      // An automatic capture has no event of its own, unless it is a second try.
+      return payment.isHold || payment.captures > 1
+        ? modification("CAPTURE", payment, payment.captured, payment.chargeId)
+        : { ...own("AUTHORISATION"), amount: amountOf(payment, payment.captured) };
+    case "taken_back":
+      return { ...modification("CAPTURE_FAILED", payment, news.amount, payment.chargeId), reason: "Capture Failed" };
+    case "cancelled":
+      return modification(
+        payment.card === "threeDSecure2Required" ? "TECHNICAL_CANCEL" : "CANCELLATION",
+        payment,
+        payment.amount,
+      );
+    case "expired":
+      return own("EXPIRE");
+    case "refund": {
+      const { id, amount, status, ourId } = news.refund;
+      const item = modification(REFUND_EVENTS[status], payment, amount, id);
+      return { ...item, merchantReference: status === "stalled" ? "" : (ourId ?? item.merchantReference) };
+    }
+    case "dispute": {
+      const { id, amount, status } = news.dispute;
+      const isSecond = status === "lost" && news.before?.status === "won";
+      const item = modification(isSecond ? "SECOND_CHARGEBACK" : DISPUTE_EVENTS[status], payment, amount, id);
+      // As in Adyen's own examples, the later events of a dispute do not name the payment.
+      return { ...item, originalReference: news.before && payment.ourId ? undefined : item.originalReference };
+    }
+  }
+}
+
+export function notificationOf(
+  { at, success, reason = "", ...item }: Item,
+  { hmacKey, merchantAccount }: AdyenKeys,
+): object {
+  const { pspReference, originalReference = "", merchantReference, amount, eventCode } = item;
+  const signed = `${pspReference}:${originalReference}:${merchantAccount}:${merchantReference}:${amount.value}:${amount.currency}:${eventCode}:${success}`;
+  const hmacSignature = createHmac("sha256", Buffer.from(hmacKey, "hex")).update(signed).digest("base64");
+  const eventDate = new Date((at + 3_600) * 1000).toISOString().replace(".000Z", "+01:00");
+
+  const NotificationRequestItem = {
+    ...item,
+    additionalData: { hmacSignature },
+    eventDate,
+    merchantAccountCode: merchantAccount,
+    reason,
+    success: String(success),
+  };
+  return { live: "false", notificationItems: [{ NotificationRequestItem }] };
+}

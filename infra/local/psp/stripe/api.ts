@@ -1,0 +1,231 @@
+import { createHmac } from "node:crypto";
+import { Acquirer, isKnownCard } from "../acquirer.ts";
+import { balanceOf } from "../books.ts";
+import { type Call, csvReply, type Dialect, type Reply } from "../dialect.ts";
+import type { Tables } from "../journal.ts";
+import { type Execution, Keys } from "../keys.ts";
+import { isoDecimals } from "../money.ts";
+import { type Entry, nowInSeconds, type Order, type Payment } from "../records.ts";
+import { Webhooks } from "../webhooks.ts";
+import { eventOf, intentOf, newId, refundOf, units } from "./objects.ts";
+import { REPORT_TYPE, ReportRuns, stripeReport } from "./reports.ts";
+
+export interface StripeKeys {
+  apiKey: string;
+  webhookSecret: string;
+}
+
+interface Request {
+  params: URLSearchParams;
+  key: string;
+  once(execute: () => Execution): Promise<Reply>;
+}
+
+const PREFIXES = { payment: "pi", charge: "ch", refund: "re", dispute: "du", entry: "txn" };
+
+function failure(status: number, type: string, message: string, details: object = {}): Reply {
+  return { status, body: { error: { type, message, ...details } } };
+}
+
+function invalid(message: string, code: string, status = 400): Reply {
+  return failure(status, "invalid_request_error", message, { code });
+}
+
+const ok = (body: object): Reply => ({ status: 200, body });
+const list = (data: object[], object = "list"): Reply => ok({ object, has_more: false, data });
+const MISSING = invalid("There is no such object.", "resource_missing", 404);
+const BAD_AMOUNT = invalid("Invalid amount.", "parameter_invalid_integer");
+const WRONG_STATE = invalid("The intent's status does not allow this.", "payment_intent_unexpected_state");
+
+/** The part of Stripe's API that Cuadre calls. */
+export class Stripe implements Dialect {
+  readonly paths = /^\/v1\//;
+  readonly unavailable = failure(503, "api_error", "Stripe is unavailable.");
+  readonly allowsSecondTry = true;
+  readonly retriesRefunds = false;
+  readonly acquirer: Acquirer;
+  private readonly keys: Keys;
+  private readonly reports: ReportRuns;
+
+  constructor(
+    tables: Tables,
+    private readonly secrets: StripeKeys,
+    private readonly ownUrl: () => string,
+  ) {
+    const webhooks = new Webhooks(tables, (body) => {
+      const time = nowInSeconds();
+      return {
+        "stripe-signature": `t=${time},v1=${createHmac("sha256", secrets.webhookSecret).update(`${time}.${body}`).digest("hex")}`,
+      };
+    });
+    const habits = { units, newId: (kind: keyof typeof PREFIXES) => newId(PREFIXES[kind]), secondsBetweenChanges: 0 };
+    this.acquirer = new Acquirer(tables, habits, webhooks, (news) => eventOf(news, ownUrl()));
+    this.reports = new ReportRuns(tables);
+    this.keys = new Keys(tables, {
+      lifetimeMs: 24 * 3_600_000,
+      inUse: invalid("Another request with this key is running.", "idempotency_key_in_use", 409),
+      replay: (first, isSameRequest) =>
+        isSameRequest
+          ? { ...first, headers: { "idempotent-replayed": "true" } }
+          : failure(400, "idempotency_error", "This key was first used with other parameters."),
+    });
+  }
+
+  returnQuery({ id, state }: Payment): Record<string, string> {
+    return { payment_intent: id, redirect_status: state === "declined" ? "failed" : "succeeded" };
+  }
+
+  report(entries: Entry[]): string {
+    return stripeReport([{ id: newId("po"), entries }]);
+  }
+
+  publish(entries: Entry[]): void {
+    this.reports.publish(entries);
+  }
+
+  async answer({ method, url, headers, body }: Call): Promise<Reply> {
+    if (headers.authorization !== `Bearer ${this.secrets.apiKey}`)
+      return failure(401, "invalid_request_error", "Invalid API key.");
+    const params = method === "GET" ? url.searchParams : new URLSearchParams(body);
+    const key = String(headers["idempotency-key"] ?? newId("none"));
+    const request: Request = {
+      params,
+      key,
+      once: (execute) => this.keys.once(key, `${url.pathname}?${params}`, execute),
+    };
+
+    const [id = ""] = /\b(pi|file)_\w+/.exec(url.pathname) ?? [];
+    const route = `${method} ${id ? url.pathname.replace(id, "{id}") : url.pathname}`;
+    const payment = this.acquirer.books.payments.get(id);
+    switch (route) {
+      case "POST /v1/payment_intents":
+        return this.createIntent(request);
+      case "GET /v1/payment_intents/search":
+        return this.search(params.get("query") ?? "");
+      case "GET /v1/payment_intents/{id}":
+        return payment ? this.show(payment) : MISSING;
+      case "POST /v1/payment_intents/{id}/capture":
+        return payment ? request.once(() => this.capture(payment, params)) : MISSING;
+      case "POST /v1/payment_intents/{id}/cancel":
+        return payment ? request.once(() => this.cancel(payment)) : MISSING;
+      case "POST /v1/refunds":
+        return this.createRefund(request);
+      case "GET /v1/refunds":
+        return list(
+          [this.paymentIn(params) ?? []]
+            .flat()
+            .flatMap((found) => found.refunds.map((refund) => refundOf(found, refund))),
+        );
+      default:
+        return this.answerAboutReports(route, id, params);
+    }
+  }
+
+  private answerAboutReports(route: string, id: string, params: URLSearchParams): Reply {
+    switch (route) {
+      case `GET /v1/reporting/report_types/${REPORT_TYPE}`:
+        return ok(this.reports.availability());
+      case "GET /v1/reporting/report_runs":
+        return list(this.reports.list());
+      case "POST /v1/reporting/report_runs": {
+        const run = this.reports.create(params);
+        return run ? ok(run) : invalid("The type, the interval or a column is not available.", "parameter_unknown");
+      }
+      default: {
+        const file = route === "GET /v1/files/{id}/contents" && this.reports.file(id);
+        return file ? csvReply(file) : MISSING;
+      }
+    }
+  }
+
+  private show(payment: Payment): Reply {
+    return ok(intentOf(payment, this.ownUrl()));
+  }
+
+  private async createIntent({ params, key, once }: Request): Promise<Reply> {
+    const given = (name: string): string | undefined => params.get(name) ?? undefined;
+    const token =
+      given("payment_method") ?? given("confirmation_token") ?? given("payment_method_data[card][token]") ?? "";
+    const currency = (given("currency") ?? "").toUpperCase();
+    const order: Order = {
+      ourId: given("metadata[cuadre_payment_id]"),
+      orderId: given("metadata[order_id]"),
+      amount: amountIn(given("amount"), currency),
+      currency,
+      card: token.replace(/^(tok|ctoken|pm_card)_/, ""),
+      isHold: given("capture_method") === "manual",
+      customer: given("customer"),
+      isOffSession: given("off_session") === "true",
+      returnUrl: given("return_url"),
+    };
+    if (!order.amount) return BAD_AMOUNT;
+    if (!isKnownCard(order)) return invalid(`No such token: '${token}'`, "resource_missing");
+    if (order.card === "sim_timeoutLost") await this.keys.dropFirstCall(key);
+
+    const replyTo = (payment: Payment): Reply => {
+      const intent = intentOf(payment, this.ownUrl());
+      const error = intent.last_payment_error;
+      return error
+        ? failure(402, "card_error", "Your card was declined.", { ...error, payment_intent: intent })
+        : ok(intent);
+    };
+    return once(() =>
+      this.acquirer.pay(order, replyTo, failure(500, "api_error", "Something went wrong on Stripe's end.")),
+    );
+  }
+
+  private capture(payment: Payment, params: URLSearchParams): Reply {
+    const amount = params.has("amount_to_capture")
+      ? amountIn(params.get("amount_to_capture"), payment.currency)
+      : payment.amount;
+    if (payment.state !== "held") return WRONG_STATE;
+    if (amount > payment.amount) return invalid("That is more than is held.", "amount_too_large");
+    return amount ? this.show(this.acquirer.books.capture(payment, amount)) : BAD_AMOUNT;
+  }
+
+  private cancel(payment: Payment): Reply {
+    return ["challenged", "declined", "held"].includes(payment.state)
+      ? this.show(this.acquirer.books.cancel(payment))
+      : WRONG_STATE;
+  }
+
+  private async createRefund({ params, once }: Request): Promise<Reply> {
+    const payment = this.paymentIn(params);
+    if (!payment) return invalid("No such payment.", "resource_missing");
+    const amount = params.has("amount") ? amountIn(params.get("amount"), payment.currency) : payment.captured;
+    if (!amount) return BAD_AMOUNT;
+
+    return once(() => {
+      const refund = this.acquirer.refund(payment, amount, params.get("metadata[cuadre_refund_id]") ?? undefined);
+      if (refund === "disputed") return invalid("This charge is disputed.", "charge_disputed");
+      if (refund !== "too_large") return ok(refundOf(payment, refund));
+      return invalid(
+        "That is more than is left.",
+        balanceOf(payment) > 0 ? "amount_too_large" : "charge_already_refunded",
+      );
+    });
+  }
+
+  private search(query: string): Reply {
+    const [, ourId] = /^metadata\['cuadre_payment_id'\]:'([^']+)'$/.exec(query) ?? [];
+    if (!ourId) return invalid("This query is not understood.", "parameter_invalid_empty");
+    return list(
+      this.acquirer.books.paymentsWith(ourId).map((payment) => intentOf(payment, this.ownUrl())),
+      "search_result",
+    );
+  }
+
+  private paymentIn(params: URLSearchParams): Payment | undefined {
+    const { payments } = this.acquirer.books;
+    const charge = params.get("charge");
+    return charge
+      ? payments.all().find(({ chargeId }) => chargeId === charge)
+      : payments.get(params.get("payment_intent") ?? "");
+  }
+}
+
+/** Zero unless Stripe takes it. Of three decimals, the last must be zero. */
+function amountIn(text: string | null | undefined, currency: string): number {
+  const amount = units.read(Number(text), currency) ?? 0;
+  return isoDecimals(currency) === 3 && amount % 10 ? 0 : amount;
+}

@@ -1,0 +1,144 @@
+import { randomBytes } from "node:crypto";
+import type { Stripe } from "stripe";
+import { challengeUrl } from "../challenge.ts";
+import { Units } from "../money.ts";
+import type { Decline, Dispute, News, Payment, Refund } from "../records.ts";
+
+export const units = new Units(["ISK", "UGX"], ["MGA"]);
+
+// Each is held to the SDK's own type.
+type Shown<Whole> = Partial<Whole> & { id: string };
+
+const STATUSES: Record<Payment["state"], Stripe.PaymentIntent.Status> = {
+  new: "requires_confirmation",
+  challenged: "requires_action",
+  declined: "requires_payment_method",
+  held: "requires_capture",
+  captured: "succeeded",
+  retrying: "processing",
+  cancelled: "canceled",
+};
+
+const ERRORS: Record<Decline, Stripe.PaymentIntent.LastPaymentError> = {
+  generic: { type: "card_error", code: "card_declined", decline_code: "generic_decline" },
+  insufficient_funds: { type: "card_error", code: "card_declined", decline_code: "insufficient_funds" },
+  authentication_required: {
+    type: "card_error",
+    code: "authentication_required",
+    decline_code: "authentication_required",
+  },
+  authentication_failed: { type: "invalid_request_error", code: "payment_intent_authentication_failure" },
+};
+
+export function newId(prefix: string): string {
+  return `${prefix}_${randomBytes(12).toString("hex")}`;
+}
+
+export function intentOf(payment: Payment, simulatorUrl: string): Shown<Stripe.PaymentIntent> {
+  const { id, state, currency, decline, returnUrl: return_url } = payment;
+  const url = challengeUrl(simulatorUrl, payment);
+  const action = return_url
+    ? { type: "redirect_to_url", redirect_to_url: { url, return_url } }
+    : { type: "use_stripe_sdk", use_stripe_sdk: {} };
+  return {
+    id,
+    object: "payment_intent",
+    status: STATUSES[state],
+    amount: units.write(payment.amount, currency),
+    amount_capturable: state === "held" ? units.write(payment.amount, currency) : 0,
+    amount_received: units.write(payment.captured, currency),
+    capture_method: payment.isHold ? "manual" : "automatic_async",
+    client_secret: `${id}_secret_${payment.created}`,
+    created: payment.created,
+    currency: currency.toLowerCase(),
+    customer: payment.customer ?? null,
+    last_payment_error: decline && state === "declined" ? ERRORS[decline] : null,
+    latest_charge: payment.chargeId,
+    metadata: metadata({ cuadre_payment_id: payment.ourId, order_id: payment.orderId }),
+    next_action: state === "challenged" ? action : null,
+  };
+}
+
+export function refundOf(payment: Payment, refund: Refund): Shown<Stripe.Refund> {
+  const end =
+    refund.status === "succeeded"
+      ? { status: "succeeded" }
+      : { status: "failed", failure_reason: "expired_or_canceled_card" };
+  return {
+    ...onCharge(payment, refund),
+    object: "refund",
+    ...end,
+    metadata: metadata({ cuadre_refund_id: refund.ourId }),
+  };
+}
+
+function disputeOf(payment: Payment, dispute: Dispute): Shown<Stripe.Dispute> {
+  return { ...onCharge(payment, dispute), object: "dispute", status: dispute.status, reason: "fraudulent" };
+}
+
+function failedChargeOf(payment: Payment, amount: number): Shown<Stripe.Charge> {
+  const { charge, ...shared } = onCharge(payment, { id: payment.chargeId, amount });
+  return {
+    ...shared,
+    object: "charge",
+    status: "failed",
+    failure_balance_transaction: newId("txn"),
+    metadata: metadata({ cuadre_payment_id: payment.ourId }),
+  };
+}
+
+type OnCharge = Pick<Stripe.Dispute, "id" | "amount" | "currency" | "created" | "charge" | "payment_intent">;
+
+function onCharge(
+  { id: payment_intent, chargeId: charge, currency, changed }: Payment,
+  { id, amount }: { id: string; amount: number },
+): OnCharge {
+  return {
+    id,
+    amount: units.write(amount, currency),
+    currency: currency.toLowerCase(),
+    created: changed,
+    charge,
+    payment_intent,
+  };
+}
+
+function metadata(values: Record<string, string | undefined>): Stripe.Metadata {
+  return JSON.parse(JSON.stringify(values));
+}
+
+const INTENT_EVENTS = {
+  declined: "payment_intent.payment_failed",
+  held: "payment_intent.amount_capturable_updated",
+  captured: "payment_intent.succeeded",
+  cancelled: "payment_intent.canceled",
+  expired: "payment_intent.canceled",
+} as const;
+
+export function eventOf(news: News, simulatorUrl: string): object {
+  const { payment } = news;
+  const event = (type: Stripe.Event.Type, object: object): object => ({
+    id: newId("evt"),
+    object: "event",
+    type,
+    created: payment.changed,
+    livemode: false,
+    data: { object },
+  });
+
+  switch (news.type) {
+    case "taken_back":
+      return event("charge.failed", failedChargeOf(payment, news.amount));
+    case "refund":
+      return event(
+        news.refund.status === "succeeded" ? "refund.created" : "refund.failed",
+        refundOf(payment, news.refund),
+      );
+    case "dispute": {
+      const change = /won|lost|closed/.test(news.dispute.status) ? "closed" : "updated";
+      return event(`charge.dispute.${news.before ? change : "created"}`, disputeOf(payment, news.dispute));
+    }
+    default:
+      return event(INTENT_EVENTS[news.type], intentOf(payment, simulatorUrl));
+  }
+}
