@@ -119,3 +119,33 @@ test("a partial capture reversal is taken off its charge", async ({ cuadre }) =>
     { reason: "AMOUNT_MISMATCH", paymentId: short.id, pspAmount: 60_000 },
   ]);
 });
+
+test("a chargeback line of another amount than its webhook is a break, not a second dispute", async ({
+  cuadre,
+  shop,
+}) => {
+  const payment = await cuadre.captured();
+  await cuadre.hearOf(payment, "dispute");
+  await cuadre.upload(plain(lineFor(payment), lineFor(payment, { type: "CHARGEBACK", amount: "990" })));
+
+  expect(await cuadre.reconcile()).toMatchObject([{ reason: "MISSING_INTERNAL", pspAmount: 99_000 }]);
+  expect(await disputesOf(shop, payment)).toHaveLength(1);
+});
+
+test("a capture that is taken back twice is a break", async ({ cuadre }) => {
+  const payment = await cuadre.captured();
+  await cuadre.hearOf(payment, "take-back");
+  const row = (type, gross) => [type, { reference: payment.pspReference, gross }];
+  await cuadre.upload(adyen(row("Settled", 1000), row("SettledReversed", -1000), row("SettledReversed", -1000)));
+
+  expect(await cuadre.reconcile()).toMatchObject([{ reason: "AMOUNT_MISMATCH", paymentId: payment.id }]);
+});
+
+test("an unexpected charge that only a file takes back stays a break", async ({ cuadre, shop }) => {
+  const failed = { id: (await shop.pay({ source: "tok_chargeDeclined" })).body.paymentId };
+  await cuadre.hearOf(failed, "charge");
+  await cuadre.surprise(failed, "take-back");
+  await cuadre.upload(await cuadre.pspReport());
+
+  expect(await cuadre.reconcile()).toMatchObject([{ reason: "STATUS_MISMATCH", paymentId: failed.id }]);
+});

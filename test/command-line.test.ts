@@ -180,3 +180,15 @@ describe.skipIf(!samples)("the worked examples", () => {
     });
   });
 });
+
+test("reconcile counts the pairs that agree, and repairs nothing in an export", async () => {
+  const ours = temporaryFile(
+    "order_id,psp_reference,amount,currency,status,created_at\n1,a,5,EUR,,2026-05-04\n2,b,5,EUR,FAILED,2026-05-04\n",
+  );
+  const report = temporaryFile(
+    "psp_reference,type,amount,currency,created_at\na,CHARGE,5,EUR,2026-05-04\nb,CHARGE,5,EUR,2026-05-04\n",
+  );
+
+  const { stdout } = await cli("reconcile", "--json", "--ours", ours, report);
+  expect(JSON.parse(stdout)).toMatchObject({ matched: 1, breaks: [{ reason: "STATUS_MISMATCH", orderId: "2" }] });
+});

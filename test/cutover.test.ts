@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { localSecrets, writeSettings } from "../infra/local/home.ts";
 import { cli, temporaryFile } from "./support/cli.ts";
 import { daysFromNow, test } from "./support/cuadre.ts";
-import { adyen, csv } from "./support/files.ts";
+import { adyen, csv, STRIPE_HEADER } from "./support/files.ts";
 
 const HEADER = "order_id,type,psp_reference,refund_reference,amount,currency,status,created_at";
 const settle = (cuadre, settings) => cuadre.ops.put("/psp-accounts/stripe", settings);
@@ -103,7 +103,7 @@ test("an import is safe to repeat and has no events; its payment can be refunded
   expect(await importRows(cuadre, ...rows)).toMatchObject({ status: 0, imported: 0, known: 3 });
   expect([await cuadre.count("outbox"), await cuadre.reconcile()]).toEqual([0, []]);
 
-  const { status, body } = await shop.pay({ orderId: "ORD-1" });
+  const { status, body } = await shop.pay({ orderId: "ORD-1", part: "balance" });
   expect(status).toBe(409);
   const payment = { id: body.paymentId };
   expect((await shop.refund(payment, { amount: 80_001 })).body).toMatchObject({ remainingAmount: 80_000 });
@@ -171,5 +171,44 @@ test("an import names the rows that it refuses, and a file with a payment in dou
     status: 2,
     imported: 1,
     refused: [{ row: 3 }, { row: 4 }, { row: 5 }],
+  });
+});
+
+test("lines that came before their payment's import are matched after it, under whatever names", async ({
+  cuadre,
+  shop,
+}) => {
+  await settle(cuadre, { startsOn: "2026-05-01", isShared: true });
+  const row = (id, gross, category) => `txn_${id},2026-05-04,eur,${gross},0,${gross},${category},${id},pi_1,ch_1,po_1`;
+  const rows = [row("ch_1", 1000, "charge"), row("re_1", -100, "refund"), row("du_1", -200, "dispute")];
+  await cuadre.upload(csv(`${STRIPE_HEADER},charge_id,automatic_payout_id`, ...rows));
+  await cuadre.reconcile();
+  await importRows(cuadre, "1,,ch_1,,1000,EUR,,2026-05-04", "1,REFUND,ch_1,,100,EUR,,2026-05-04");
+
+  expect(await cuadre.openBreaks()).toEqual([]);
+  expect((await shop.get("/payments")).body.data).toMatchObject([{ refundedAmount: 10_000, disputedAmount: 20_000 }]);
+  expect(await cuadre.balances()).toEqual({ "bank EUR": 70_000, "merchant:shop-1 EUR": -70_000 });
+});
+
+test("a refund that a webhook brought stands for one imported refund, not two", async ({ cuadre }) => {
+  await importRows(cuadre, "1,,pi_1,,1000,EUR,,2026-05-04");
+  const refund = { id: "re_1", payment_intent: "pi_1", status: "succeeded", amount: 30_000, currency: "eur" };
+  await cuadre.deliver(cuadre.signedWebhook("refund.created", refund));
+
+  const rows = ["05", "06"].map((day) => `1,REFUND,pi_1,,300,EUR,,2026-05-${day}`);
+  expect(await importRows(cuadre, ...rows)).toMatchObject({ known: 1, imported: 1 });
+});
+
+test("a write-off on a payment from before the start leaves nothing at the PSP or with the older system", async ({
+  cuadre,
+}) => {
+  await importRows(cuadre, "1,,old,,1000,EUR,,2026-05-04");
+  await cuadre.upload(adyen(["Settled", { reference: "old", gross: 900 }], ["MerchantPayout", { net: -900 }]));
+  await cuadre.ops.post(`/breaks/${(await cuadre.reconcile())[0].id}/write-off`, { reason: "Too old to chase" });
+
+  expect(await cuadre.balances()).toEqual({
+    "bank EUR": 90_000,
+    "write_offs EUR": 10_000,
+    "merchant:shop-1 EUR": -100_000,
   });
 });

@@ -179,3 +179,27 @@ test("a cancelled order's break comes back if its refund fails, and is not refun
   await shop.reportOrder(payment, "paid");
   expect((await cuadre.ops.post(`/breaks/${id}/refund`)).status).toBe(409);
 });
+
+test("a pending order whose larger part has gone back is not taken for paid", async ({ cuadre, shop }) => {
+  await shop.refund(await cuadre.captured({ ...ORDER, part: "a", amount: 90_000 }));
+  await cuadre.captured({ ...ORDER, part: "b", amount: 10_000 });
+  await shop.reportOrder(ORDER, "payment_pending");
+
+  expect(await cuadre.reconcile(inAnHour())).toEqual([]);
+});
+
+test("a bulk report and a run that want the same orders both succeed", async ({ cuadre, shop }) => {
+  const ids = Array.from({ length: 30 }, (_, index) => `${index + 10}`);
+  for (const orderId of ids.toReversed()) await cuadre.captured({ orderId });
+  const report = (status) =>
+    shop.put("/orders", { orders: ids.map((orderId) => ({ ...ORDER, orderId, status, updatedAt: new Date() })) });
+  await report("paid");
+  await cuadre.reconcile();
+
+  const lock = await cuadre.holding("SELECT FROM orders WHERE order_id = '20' FOR UPDATE");
+  const bulk = report("fulfilled");
+  await lock.untilBlocking(1);
+  const racing = Promise.all([bulk, cuadre.reconcile()]);
+  await lock.releaseOnceBlocking(2);
+  expect(await racing).toMatchObject([{ status: 200 }, []]);
+});

@@ -107,3 +107,54 @@ test("a file that comes again without its batch column or its seconds adds nothi
   expect(newRows).toEqual([2, 0, 0, 1]);
   expect(await cuadre.balance("fees:stripe")).toBe(3 * 1_000);
 });
+
+test("a report that overlaps the end of a batch in pieces loses none of its lines", async ({ cuadre }) => {
+  const [first, second, third] = [await cuadre.captured(), await cuadre.captured(), await cuadre.captured()].map(
+    (payment) => settled(payment),
+  );
+  for (const rows of [
+    [first, second],
+    [third, payout(2970)],
+    [second, third, payout(2970)],
+  ])
+    await cuadre.upload(adyen(...rows));
+
+  expect(await cuadre.batches()).toMatchObject([{ lines: 4, remainder: 0 }]);
+});
+
+test("a batch's file for one currency does not restate another's", async ({ cuadre }) => {
+  for (const netCurrency of ["EUR", "USD"])
+    await cuadre.upload(adyen(["ManualCorrected", { net: 5, netCurrency }], payout(5, { netCurrency })));
+
+  expect(await cuadre.balances()).toMatchObject({ "bank EUR": 500, "bank USD": 500 });
+});
+
+test("a whole batch does not repeat a copy that lacked the batch, and one that lacks the account is refused", async ({
+  cuadre,
+}) => {
+  const row = settled(await cuadre.captured());
+  const whole = adyen(row, payout(990));
+  for (const file of [whole.replace("Batch Number", "Other"), adyen(row), whole]) await cuadre.upload(file);
+  const named = await cuadre.upload(whole.replace(/^(?=.)/gm, "EU,").replace("EU", "Merchant Account"));
+
+  expect(named.rejection).toContain("Merchant Account");
+  expect(await cuadre.balance("bank")).toBe(99_000);
+});
+
+test("a Stripe payout is booked once, however its lines and its own row come", async ({ cuadre }) => {
+  const { id, pspReference } = await cuadre.captured();
+  const row = `txn_1,2026-05-04 10:00:00,eur,1000,10,990,charge,ch_1,${pspReference}`;
+  const bank = [];
+  for (const file of [
+    csv(STRIPE_HEADER, row),
+    csv(`${STRIPE_HEADER},payment_metadata[cuadre_payment_id]`, `${row},${id}`),
+    csv(`${STRIPE_HEADER},automatic_payout_id`, `${row},po_1`),
+    csv(STRIPE_HEADER, "txn_2,2026-05-06 10:00:00,eur,-990,0,-990,payout,po_1,"),
+  ]) {
+    await cuadre.upload(file);
+    bank.push(await cuadre.balance("bank"));
+  }
+
+  expect(bank).toEqual([0, 0, 99_000, 99_000]);
+  expect([await cuadre.reconcile(), await cuadre.batches()]).toMatchObject([[], [{ payout: 99_000, remainder: 0 }]]);
+});

@@ -93,7 +93,7 @@ test("each queue has its consumer, time for it to work, and a dead-letter queue"
   ]);
 });
 
-test("the relay, recovery and reconciliation are scheduled", () => {
+test("the relay, recovery, loading and reconciliation are scheduled", () => {
   expect(
     all("AWS::Scheduler::Schedule").map(({ ScheduleExpression, Target }) => [
       nameOf(Target.Arn),
@@ -103,6 +103,7 @@ test("the relay, recovery and reconciliation are scheduled", () => {
   ).toEqual([
     ["relay", "rate(1 minute)", "{}"],
     ["recovery", "rate(1 minute)", "{}"],
+    ["ingest", "rate(1 minute)", "{}"],
     ["reconcile", "rate(1 minute)", "{}"],
     ["reconcile", "cron(0 6 * * ? *)", '{"daily":true}'],
   ]);

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { operatorRoutes } from "../functions/contract/routes.ts";
-import { daysFromNow, test } from "./support/cuadre.ts";
+import { daysFromNow, intentOf, test } from "./support/cuadre.ts";
 import { adyen, lineFor, plain } from "./support/files.ts";
 
 const WHY = { reason: "Agreed with the PSP" };
@@ -197,4 +197,14 @@ test("an outcome that is still unknown cannot be resolved away", async ({ cuadre
   const [{ id }] = await cuadre.breaks();
 
   expect((await cuadre.ops.post(`/breaks/${id}/resolve`, WHY)).status).toBe(409);
+});
+
+test("a second charge that was written off is not counted again when its webhook books it", async ({ cuadre }) => {
+  const payment = await cuadre.captured();
+  await cuadre.upload(plain(lineFor(payment), lineFor(payment, { reference: "pi_second", ourId: payment.id })));
+  const [{ id }] = await cuadre.reconcile();
+  await cuadre.ops.post(`/breaks/${id}/write-off`, WHY);
+  await cuadre.deliver(cuadre.signedWebhook("payment_intent.succeeded", intentOf(payment, { id: "pi_second" })));
+
+  expect(await cuadre.balances()).toEqual({ "psp:stripe EUR": 200_000, "merchant:shop-1 EUR": -200_000 });
 });

@@ -20,7 +20,7 @@ CREATE OR REPLACE FUNCTION sums_of(p_line_ids bigint[]) RETURNS line_sum[] LANGU
   SELECT ARRAY(
     SELECT (psp_account, batch, kind, currency, net_currency, lines, amount, gross, fee)::line_sum FROM sums
     UNION ALL
-    SELECT (psp_account, batch, 'PAYOUT', net_currency, net_currency, 0, paid_out, paid_out, 0)::line_sum
+    SELECT (psp_account, batch, 'IMPLIED_PAYOUT', net_currency, net_currency, 0, paid_out, paid_out, 0)::line_sum
       FROM sums WHERE paid_out <> 0)
 $$;
 
@@ -38,7 +38,7 @@ CREATE OR REPLACE FUNCTION ledger_entries(s line_sum, p_as text)
 RETURNS TABLE (account text, currency text, amount bigint) LANGUAGE sql IMMUTABLE AS $$
   SELECT account, currency, amount FROM (VALUES
     (p_as = 'settled',                                  'fees',         s.net_currency, -s.fee),
-    (p_as = 'settled' AND s.kind = 'PAYOUT',            'bank',         s.net_currency, s.gross),
+    (p_as = 'settled' AND s.kind LIKE '%PAYOUT',        'bank',         s.net_currency, s.gross),
     (p_as = 'settled' AND s.kind = 'ADJUSTMENT',        'adjustments',  s.net_currency, s.gross),
     (p_as = 'settled' AND s.kind = 'RESERVE',           'reserve',      s.net_currency, s.gross),
     (p_as = 'settled' AND s.kind = 'CARRY',             'carried',      s.net_currency, s.gross),
@@ -75,16 +75,19 @@ BEGIN
     GROUP BY s.psp_account, s.batch, e.account, e.currency ORDER BY s.batch, e.account, e.currency;
 END $$;
 
--- The versions on record of a batch. Its name is "380 (account)" or, from a report that lacks the account, "380".
-CREATE OR REPLACE FUNCTION versions_of(p_account text, p_batch text)
-RETURNS SETOF batch_versions LANGUAGE sql STABLE AS $$
-  SELECT v.* FROM batch_versions v JOIN settlement_files f ON f.id = v.file_id
-   WHERE v.psp_account = p_account AND split_part(v.batch, ' (', 1) = split_part(p_batch, ' (', 1)
-     AND is_same_batch(v.batch, p_batch) AND f.status = 'LOADED'
+-- Where a payout has a row of its own after all, that row counts, and what its lines implied is taken back.
+CREATE OR REPLACE FUNCTION prefer_stated_payouts(p_cause text, p_account text) RETURNS void LANGUAGE sql AS $$
+  SELECT book_sums(p_cause, ARRAY(
+    SELECT (psp_account, name, part, currency, currency, 0, amount, amount, 0)::line_sum
+      FROM batches b JOIN batch_parts ON batch_id = b.id
+     WHERE psp_account = p_account AND needs_review AND part = 'IMPLIED_PAYOUT' AND amount <> 0
+       AND EXISTS (SELECT FROM batch_parts WHERE batch_id = b.id AND part = 'PAYOUT')), 'settled', -1)
 $$;
 
-CREATE OR REPLACE FUNCTION is_same_batch(p_left text, p_right text) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
-  SELECT p_left IN (p_right, split_part(p_right, ' (', 1)) OR p_right = split_part(p_left, ' (', 1)
+CREATE OR REPLACE FUNCTION versions_of(p_account text, p_batch text, p_currency text)
+RETURNS SETOF batch_versions LANGUAGE sql STABLE AS $$
+  SELECT v.* FROM batch_versions v JOIN settlement_files f ON f.id = v.file_id
+   WHERE (v.psp_account, v.batch, v.currency) = (p_account, p_batch, p_currency) AND f.status = 'LOADED'
 $$;
 
 CREATE OR REPLACE FUNCTION remainder_of(b batches) RETURNS bigint LANGUAGE sql STABLE AS $$
@@ -103,7 +106,7 @@ BEGIN
     IF remainder = 0 OR batch.name IS NULL THEN
       UPDATE batches SET needs_review = false WHERE id = batch.id;
       PERFORM resolve_break(batch.id::text, 'FILE_UNBALANCED');
-    ELSIF EXISTS (SELECT FROM versions_of(batch.psp_account, batch.name) WHERE batch.currency = ANY (paid_in))
+    ELSIF EXISTS (SELECT FROM versions_of(batch.psp_account, batch.name, batch.currency) WHERE closes OR is_paid_out)
        OR EXISTS (SELECT FROM psp_accounts a JOIN settlement_files f ON f.psp_account = a.name
                     JOIN batch_versions v ON v.file_id = f.id
                    WHERE a.name = batch.psp_account AND batch.changed_at < settlement_cutoff(p_run.as_of, a)

@@ -73,7 +73,8 @@ $$;
 
 CREATE OR REPLACE FUNCTION post_write_off(p_cause text, b breaks, p_sign int) RETURNS void LANGUAGE sql AS $$
   SELECT post_transfer(concat_ws(':', p_cause, b.id, (SELECT max(id) FROM audit_log WHERE break_id = b.id), currency),
-                       'psp:' || b.psp_account, 'write_offs', p_sign * amount::bigint, currency)
+                       CASE WHEN (SELECT predates_us FROM our_records WHERE id = b.subject_id) THEN 'other_system:' ELSE 'psp:' END
+                       || b.psp_account, 'write_offs', p_sign * amount::bigint, currency)
     FROM jsonb_each_text(b.written_off) AS posted (currency, amount)
 $$;
 

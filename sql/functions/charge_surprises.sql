@@ -32,6 +32,10 @@ BEGIN
     RETURNING * INTO payment;
   END IF;
 
+  -- If a line showed it first and was written off, that makes way for this booking.
+  PERFORM resolve_by_evidence(ARRAY(
+    SELECT id FROM breaks WHERE payment_id = p_id AND resolution = 'WRITTEN_OFF'
+       AND subject = CASE WHEN is_second THEN stray_subject(p_id, p_reference, NULL) ELSE p_id::text END));
   PERFORM post_principal(CASE WHEN is_second THEN extra_cause ELSE charge_cause(payment) END, payment, p_amount, p_currency);
   PERFORM announce('UnexpectedCharge', payment);
   PERFORM review_refund_cover(payment);

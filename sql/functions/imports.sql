@@ -3,7 +3,7 @@
 
 -- Without a start date, all that is imported lies before it.
 CREATE OR REPLACE FUNCTION predates_start(p_account text, p_time timestamptz) RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT coalesce(p_time < starts_on::timestamp AT TIME ZONE time_zone, true) FROM psp_accounts WHERE name = p_account
+  SELECT starts_on IS NULL OR p_time < start_of(a) FROM psp_accounts a WHERE name = p_account
 $$;
 
 CREATE OR REPLACE FUNCTION import_charge(m merchants, p_record jsonb) RETURNS text LANGUAGE plpgsql AS $$
@@ -34,6 +34,9 @@ BEGIN
   RETURNING * INTO STRICT payment;
 
   PERFORM post_principal(charge_cause(payment), payment, r.amount, r.currency, r."createdAt");
+  -- The next run looks again at the lines that came before it.
+  INSERT INTO awaited_records (record_id, psp_account, since, is_change)
+  SELECT unnest(strangers_about(ARRAY[r.id])), m.psp_account, 'epoch', false ON CONFLICT DO NOTHING;
   RETURN 'imported';
 END $$;
 
@@ -61,8 +64,9 @@ BEGIN
        AND (created_at = r."createdAt" OR (created_at > r."createdAt" AND NOT is_imported))
        AND (psp_reference IS NULL OR r."refundReference" IS NULL)
      ORDER BY id OFFSET CASE WHEN r."refundReference" IS NULL THEN r.occurrence - 1 ELSE 0 END LIMIT 1;
-    UPDATE refunds SET psp_reference = r."refundReference" WHERE id = refund.id AND psp_reference IS NULL;
   END IF;
+  UPDATE refunds SET psp_reference = coalesce(psp_reference, r."refundReference"), created_at = r."createdAt", is_imported = true
+   WHERE id = refund.id AND origin = 'PSP' AND amount = r.amount;
   IF payment.currency <> r.currency OR refund.amount <> r.amount THEN
     RETURN 'differs';
   ELSIF refund.id IS NOT NULL THEN
@@ -95,8 +99,7 @@ BEGIN
   PERFORM pg_advisory_xact_lock(hashtext('cuadre.import'));
   outcomes := ARRAY(SELECT CASE r->>'type' WHEN 'CHARGE' THEN import_charge(merchant, r) ELSE import_refund(merchant, r) END
                       FROM jsonb_array_elements(p_records) r);
-  UPDATE orders SET needs_review = true
-   WHERE merchant_id = merchant.id AND order_id = ANY (ARRAY(SELECT r->>'orderId' FROM jsonb_array_elements(p_records) r));
+  PERFORM mark_orders_of(ARRAY(SELECT (r->>'id')::uuid FROM jsonb_array_elements(p_records) r));
 
   PERFORM audit(p_operator, 'imported', NULL, json_build_object('merchantId', merchant.id, 'records', count(*)))
      FROM unnest(outcomes) outcome WHERE outcome = 'imported' HAVING count(*) > 0;

@@ -61,6 +61,7 @@ CREATE OR REPLACE FUNCTION sum_up_file(f settlement_files, p_max_batches int) RE
 DECLARE
   contradicting_row int;
   batch_count       int;
+  ambiguity         text;
 BEGIN
   SELECT max(file_row) INTO contradicting_row FROM lines_of(f) WHERE has_psp_id GROUP BY likeness
   HAVING min(net) <> max(net) OR min(amount) <> max(amount) OR min(kind || currency) <> max(kind || currency)
@@ -71,16 +72,24 @@ BEGIN
     RETURN;
   END IF;
 
-  INSERT INTO batch_versions (file_id, psp_account, batch, row_count, fingerprint, closes, paid_in, adds_up)
-  SELECT f.id, f.psp_account, batch, sum(lines), sum(fingerprint), bool_or(closes),
-         coalesce(array_agg(net_currency) FILTER (WHERE closes OR is_paid_out), '{}'), bool_and(remainder = 0)
-    FROM (SELECT batch, net_currency, count(*) AS lines, sum(uuid_hash_extended(likeness, 0)) AS fingerprint,
-                 bool_or(closes_batch) AS closes, bool_or(is_paid_out) AS is_paid_out, sum(net) AS remainder
-            FROM lines_of(f) WHERE batch IS NOT NULL GROUP BY batch, net_currency) by_currency
-   GROUP BY batch LIMIT p_max_batches + 1;
+  INSERT INTO batch_versions (file_id, psp_account, batch, currency, row_count, fingerprint, closes, is_paid_out, adds_up)
+  SELECT f.id, f.psp_account, batch, net_currency, count(*), sum(uuid_hash_extended(likeness, 0)),
+         bool_or(closes_batch), bool_or(is_paid_out), sum(net) = 0
+    FROM lines_of(f) WHERE batch IS NOT NULL GROUP BY batch, net_currency LIMIT p_max_batches + 1;
   GET DIAGNOSTICS batch_count = ROW_COUNT;
   IF batch_count > p_max_batches THEN
     PERFORM reject_file(f.id, format('The file has more than %s batches.', p_max_batches));
+    RETURN;
+  END IF;
+
+  SELECT format('Batch %s is on record as %s, and may be another. Give every report the Merchant Account column, or none.',
+                v.batch, old.batch) INTO ambiguity
+    FROM batch_versions v JOIN batch_versions old
+      ON old.psp_account = v.psp_account AND split_part(old.batch, ' (', 1) = split_part(v.batch, ' (', 1)
+   WHERE v.file_id = f.id AND (old.batch LIKE '% (%') <> (v.batch LIKE '% (%')
+     AND (SELECT status FROM settlement_files WHERE id = old.file_id) = 'LOADED';
+  IF FOUND THEN
+    PERFORM reject_file(f.id, ambiguity);
     RETURN;
   END IF;
 
@@ -93,6 +102,7 @@ BEGIN
   PERFORM book_sums('replaced_by_file:' || f.id, array_agg(total) FILTER (WHERE is_replaced), 'settled', -1),
           book_sums('file:' || f.id, array_agg(total) FILTER (WHERE NOT is_replaced), 'settled', 1)
      FROM pending_sums WHERE file_id = f.id;
+  PERFORM prefer_stated_payouts('stated_by_file:' || f.id, f.psp_account);
   DELETE FROM pending_sums WHERE file_id = f.id;
 
   UPDATE settlement_files

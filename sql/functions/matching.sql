@@ -65,12 +65,26 @@ RETURNS TABLE (record_id uuid, rule match_rule, misfit int, predates_us boolean)
    ORDER BY rule FETCH FIRST 1 ROW WITH TIES
 $$;
 
+CREATE OR REPLACE FUNCTION start_of(a psp_accounts) RETURNS timestamptz LANGUAGE sql STABLE AS $$
+  SELECT coalesce(a.starts_on::timestamp AT TIME ZONE a.time_zone, '-infinity')
+$$;
+
+-- The subjects of the lines that came before these payments did.
+CREATE OR REPLACE FUNCTION strangers_about(p_payment_ids uuid[]) RETURNS uuid[] LANGUAGE sql STABLE AS $$
+  SELECT ARRAY(
+    SELECT subject_id FROM payments p, LATERAL (
+      SELECT subject_id FROM line_matches
+       WHERE awaits IS NOT NULL AND awaits && ARRAY[p.psp_reference, p.charge_reference] OFFSET 0) strangers
+     WHERE p.id = ANY (p_payment_ids))
+$$;
+
 -- For a line that matches nothing. One that bears our id, or speaks of a payment of ours, should have matched.
+-- No import brings disputes, so an imported payment's chargeback is ours whenever it came.
 CREATE OR REPLACE FUNCTION is_older_systems(l settlement_lines) RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT l.our_id IS NULL AND moves_principal(l.kind) AND (
-           coalesce(l.occurred_at < starts_on::timestamp AT TIME ZONE time_zone, false)
-           OR (is_shared AND payment_named(name, l.psp_reference, l.charge_reference) IS NULL))
-    FROM psp_accounts WHERE name = l.psp_account
+  SELECT l.our_id IS NULL AND moves_principal(l.kind) AND CASE
+           WHEN payment_named(name, l.psp_reference, l.charge_reference) IS NULL THEN is_shared OR l.occurred_at < start_of(a)
+           ELSE l.occurred_at < start_of(a) AND l.kind <> 'CHARGEBACK' END
+    FROM psp_accounts a WHERE name = l.psp_account
 $$;
 
 CREATE OR REPLACE FUNCTION waiting_lines(p_line_ids bigint[]) RETURNS SETOF settlement_lines LANGUAGE sql STABLE AS $$
@@ -95,9 +109,10 @@ BEGIN
   END LOOP;
 
   -- What is left reverses or repeats a line, or is not ours. An equal amount alone does not make a refund a repeat.
-  INSERT INTO line_matches (line_id, subject_id, matched_by, is_foreign)
+  INSERT INTO line_matches (line_id, subject_id, matched_by, is_foreign, awaits)
   SELECT l.id, coalesce(choice.record_id, stranger_id(l.psp_account, l.kind, l.psp_reference, l.own_reference, l.id)),
-         choice.rule, coalesce(choice.predates_us, is_older_systems(l))
+         choice.rule, coalesce(choice.predates_us, is_older_systems(l)),
+         CASE WHEN choice.record_id IS NULL THEN array_remove(ARRAY[l.psp_reference, l.charge_reference], NULL) END
     FROM waiting_lines(p_line_ids) l LEFT JOIN LATERAL (
       SELECT * FROM candidates_for(l) c, LATERAL (
         SELECT EXISTS (SELECT FROM line_matches m JOIN settlement_lines twin ON twin.id = m.line_id

@@ -17,6 +17,13 @@ CREATE OR REPLACE FUNCTION report_orders(p_merchant_id text, p_reports jsonb) RE
   SELECT count(*) FROM stored
 $$;
 
+-- Locks them in the order in which a report does.
+CREATE OR REPLACE FUNCTION mark_orders_of(p_payment_ids uuid[]) RETURNS void LANGUAGE sql AS $$
+  UPDATE orders SET needs_review = true WHERE (merchant_id, order_id) IN (
+    SELECT merchant_id, order_id FROM orders o JOIN payments p USING (merchant_id, order_id)
+     WHERE p.id = ANY (p_payment_ids) AND NOT needs_review ORDER BY merchant_id, order_id FOR NO KEY UPDATE OF o)
+$$;
+
 CREATE OR REPLACE FUNCTION payments_of(o orders) RETURNS SETOF payments LANGUAGE sql STABLE AS $$
   SELECT * FROM payments WHERE merchant_id = o.merchant_id AND order_id = o.order_id
 $$;
@@ -25,14 +32,15 @@ $$;
 CREATE OR REPLACE FUNCTION judge_order(o orders) RETURNS TABLE (f finding, counts_from timestamptz) LANGUAGE sql STABLE AS $$
   WITH paid AS (
     SELECT coalesce(sum(captured_amount), 0)::bigint AS captured, sum(refundable_amount(p)) AS kept,
-           bool_or(part = '') AS is_whole, max(captured_at) AS captured_at,
+           bool_or(part = '' AND refundable_amount(p) > 0)
+           OR sum(captured_amount) FILTER (WHERE refundable_amount(p) > 0) >= o.amount AS is_paid, max(captured_at) AS captured_at,
            (array_agg(id ORDER BY captured_at DESC))[1] AS payment_id,
            coalesce(min(currency) FILTER (WHERE currency <> o.currency), o.currency) AS currency
       FROM payments_of(o) p WHERE status = 'CAPTURED'
   ), differences AS (
     SELECT NULL::uuid AS part_id, payment_id, captured, currency, captured_at, CASE
       WHEN o.status IN ('created', 'payment_pending')
-        THEN CASE WHEN kept > 0 AND (is_whole OR captured >= o.amount) THEN 'ORDER_NOT_PAID' END
+        THEN CASE WHEN is_paid THEN 'ORDER_NOT_PAID' END
       WHEN o.status = 'refunded'  THEN CASE WHEN kept = captured THEN 'STATUS_MISMATCH' END
       WHEN o.status = 'cancelled' THEN NULL
       WHEN captured = 0           THEN CASE WHEN o.amount > 0 THEN 'ORDER_PAID_WITHOUT_PAYMENT' END

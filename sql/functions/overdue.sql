@@ -20,16 +20,6 @@ CREATE OR REPLACE FUNCTION matched_coverage(p_account text) RETURNS tstzmultiran
    WHERE psp_account = p_account AND status = 'LOADED' AND stage IS NULL
 $$;
 
--- The subjects under which a record's lines stand if they came before the record did.
-CREATE OR REPLACE FUNCTION former_strangers(p_record_ids uuid[]) RETURNS uuid[] LANGUAGE sql STABLE AS $$
-  SELECT ARRAY(
-    SELECT m.subject_id
-      FROM unnest(p_record_ids) wanted, LATERAL (SELECT * FROM our_records WHERE id = wanted LIMIT 1) r,
-           unnest(ARRAY[r.psp_reference, r.charge_reference]) payment_reference,
-           unnest(ARRAY[r.own_reference, NULL]) own, line_matches m
-     WHERE m.subject_id = stranger_id(r.psp_account, r.kind, payment_reference, own))
-$$;
-
 -- Where no file covers a record's time, that is one break for the day.
 CREATE OR REPLACE FUNCTION examine_overdue(p_run_id uuid, p_account psp_accounts, p_record_ids uuid[])
 RETURNS void LANGUAGE plpgsql AS $$
@@ -39,7 +29,8 @@ DECLARE
                               WHERE record_id = ANY (p_record_ids) AND covered @> since);
   undone_ids uuid[];
 BEGIN
-  PERFORM reexamine_subjects(p_run_id, p_record_ids || former_strangers(due_ids), due_ids);
+  PERFORM reexamine_subjects(p_run_id, p_record_ids || strangers_about(ARRAY(
+    SELECT (SELECT payment_id FROM our_records WHERE id = due_id) FROM unnest(due_ids) due_id)), due_ids);
 
   -- Money that came and went again with no line leaves no difference.
   WITH undone AS (

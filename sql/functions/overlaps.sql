@@ -1,14 +1,19 @@
 -- What a file's lines mean beside those of earlier files: they are new, repeat one, or replace one.
 
--- For a version that holds its batch's closing row. It restates the batch if it is whole, or if the batch was closed
--- before with no more rows. Any other is the batch's last part, as in a report of one day.
+-- For a version that holds its batch's closing row. It restates the batch if it is whole, or if the batch came
+-- in one piece before, with no more rows. Any other is the batch's last part, as in a report of one day.
 CREATE OR REPLACE FUNCTION effect_of(v batch_versions, p_received_at timestamptz) RETURNS text LANGUAGE sql STABLE AS $$
   SELECT CASE WHEN count(*) = 0 THEN 'ADDS'
               WHEN bool_or(old.fingerprint = v.fingerprint) THEN 'REPEATS'
-              WHEN NOT (v.adds_up OR (bool_or(old.closes) AND v.row_count >= max(old.row_count))) THEN 'ADDS'
+              WHEN NOT (v.adds_up OR (bool_and(old.closes) AND v.row_count >= max(old.row_count))) THEN 'ADDS'
               WHEN bool_or(old.closes AND old.adds_up AND f.received_at > p_received_at) THEN 'REPEATS'
               ELSE 'REPLACES' END
-    FROM versions_of(v.psp_account, v.batch) old JOIN settlement_files f ON f.id = old.file_id
+    FROM versions_of(v.psp_account, v.batch, v.currency) old JOIN settlement_files f ON f.id = old.file_id
+$$;
+
+CREATE OR REPLACE FUNCTION batches_that(f settlement_files, p_effect text)
+RETURNS TABLE (batch text, currency text) LANGUAGE sql STABLE AS $$
+  SELECT batch, currency FROM batch_versions WHERE file_id = f.id AND effect = p_effect
 $$;
 
 CREATE OR REPLACE FUNCTION replace_lines(f settlement_files, p_line_ids bigint[]) RETURNS void LANGUAGE plpgsql AS $$
@@ -25,7 +30,7 @@ RETURNS bigint[] LANGUAGE sql STABLE AS $$
   SELECT ARRAY(
     SELECT line.id FROM settlement_files older,
            LATERAL (SELECT id FROM lines_of(older, f.last_line_id) ORDER BY id LIMIT p_limit) line
-     WHERE older.id IN (SELECT old.file_id FROM batch_versions v, versions_of(v.psp_account, v.batch) old
+     WHERE older.id IN (SELECT old.file_id FROM batch_versions v, versions_of(v.psp_account, v.batch, v.currency) old
                          WHERE v.file_id = f.id AND v.effect = 'REPLACES')
      ORDER BY line.id LIMIT p_limit)
 $$;
@@ -34,8 +39,7 @@ CREATE OR REPLACE FUNCTION replace_restated_lines(f settlement_files, p_line_ids
   SELECT replace_lines(f, ARRAY(
     SELECT id FROM settlement_lines l
      WHERE id = ANY (p_line_ids) AND replaced_by IS NULL
-       AND batch IN (SELECT old.batch FROM batch_versions v, versions_of(v.psp_account, v.batch) old
-                      WHERE v.file_id = f.id AND v.effect = 'REPLACES')))
+       AND (batch, net_currency) IN (SELECT * FROM batches_that(f, 'REPLACES'))))
 $$;
 
 -- A line with no id is new if the file has more rows like it than are kept already. A row that lacks the batch or the
@@ -44,15 +48,15 @@ $$;
 CREATE OR REPLACE FUNCTION drop_repeats_without_id(f settlement_files, p_line_ids bigint[], p_unloaded uuid[])
 RETURNS void LANGUAGE sql AS $$
   WITH firsts AS MATERIALIZED (
-    SELECT DISTINCT ON (likeness, batch, occurred_at) id, likeness, batch, occurred_at, slack_ms FROM settlement_lines
-     WHERE id = ANY (p_line_ids) AND NOT has_psp_id
-       AND coalesce(batch NOT IN (SELECT batch FROM batch_versions WHERE file_id = f.id AND effect = 'REPLACES'), true)
+    SELECT DISTINCT ON (likeness, batch, occurred_at) id, likeness, batch, occurred_at, slack_ms,
+           (batch, net_currency) IN (SELECT * FROM batches_that(f, 'REPLACES')) AS restates
+      FROM settlement_lines WHERE id = ANY (p_line_ids) AND NOT has_psp_id
      ORDER BY likeness, batch, occurred_at, id
   ), repeated AS MATERIALIZED (
     SELECT l.*, known FROM firsts l, LATERAL (
       SELECT greatest(count(replaced_by), count(*) - count(replaced_by)) AS known FROM settlement_lines old
        WHERE old.likeness = l.likeness AND old.file_id <> ALL (p_unloaded)
-         AND coalesce(is_same_batch(old.batch, l.batch), true)
+         AND (old.batch IS NULL OR l.batch IS NULL OR (old.batch = l.batch AND NOT restates))
          AND (old.occurred_at = l.occurred_at OR old.slack_ms + l.slack_ms > 0)
     ) kept WHERE known > 0
   )
@@ -87,13 +91,13 @@ DECLARE
   replaced_ids bigint[];
 BEGIN
   DELETE FROM settlement_lines l
-   WHERE id = ANY (p_line_ids) AND has_psp_id AND EXISTS (
-     SELECT FROM settlement_lines old
-      WHERE old.likeness = l.likeness AND CASE
-        WHEN old.file_id = f.id THEN old.id < l.id
-        ELSE old.file_id <> ALL (p_unloaded) AND is_same_money(l, old)
-             AND (old.replaced_by IS NOT NULL OR NOT says_more(l, old)) END
-     OFFSET 0);
+   WHERE id = ANY (p_line_ids) AND has_psp_id AND (
+     SELECT bool_or(old.file_id = f.id) OR CASE
+              WHEN bool_or(old.replaced_by IS NULL AND is_same_money(l, old))
+                THEN bool_or(old.replaced_by IS NULL AND NOT says_more(l, old))
+              ELSE bool_or(is_same_money(l, old)) END  -- A version that has been corrected since.
+       FROM settlement_lines old
+      WHERE old.likeness = l.likeness AND (old.file_id <> ALL (p_unloaded) OR (old.file_id = f.id AND old.id < l.id)));
 
   WITH completed AS (
     UPDATE settlement_lines l
@@ -120,7 +124,7 @@ DECLARE
   sums     line_sum[];
 BEGIN
   DELETE FROM settlement_lines
-   WHERE id = ANY (p_line_ids) AND batch IN (SELECT batch FROM batch_versions WHERE file_id = f.id AND effect = 'REPEATS');
+   WHERE id = ANY (p_line_ids) AND (batch, net_currency) IN (SELECT * FROM batches_that(f, 'REPEATS'));
   PERFORM drop_repeats_without_id(f, p_line_ids, unloaded);
   PERFORM sift_lines_with_id(f, p_line_ids, unloaded);
 

@@ -80,7 +80,7 @@ BEGIN
   FOR try IN 1..3 LOOP
     -- A failed payment frees its order, but not while the PSP holds money for it.
     SELECT * INTO rival FROM payments p
-     WHERE merchant_id = p_merchant_id AND order_id = p_order_id AND (part = p_part OR (is_imported AND p_part = ''))
+     WHERE merchant_id = p_merchant_id AND order_id = p_order_id AND (part = p_part OR is_imported)
        AND (status <> 'FAILED' OR keeps_money(p))
      ORDER BY status = 'CREATED' LIMIT 1 FOR NO KEY UPDATE;
     IF rival.status = 'CREATED' THEN

@@ -122,8 +122,7 @@ BEGIN
     FROM (SELECT id, stream_id, created_at FROM outbox WHERE id > after_id ORDER BY id LIMIT p_chunk) events;
 
   PERFORM examine_ledger(run.id, payment_ids);
-  UPDATE orders o SET needs_review = true FROM payments p
-   WHERE p.id = ANY (payment_ids) AND (o.merchant_id, o.order_id) = (p.merchant_id, p.order_id) AND NOT needs_review;
+  PERFORM mark_orders_of(payment_ids);
   UPDATE reconciliation_runs SET last_event_id = greatest(last_event_id, final_id) WHERE id = run.id;
   RETURN next_cursor;
 END $$;

@@ -1,11 +1,11 @@
 -- Money that a file shows and we never heard of is booked through the ordinary transition. No repair changes an amount
 -- or a currency. Each returns the transition's outcome, or null if the line proves too little.
 
--- It takes a line that names the record, and no other payment.
+-- It takes a line that names the record, and no other payment. A user's export is never repaired.
 CREATE OR REPLACE FUNCTION repair_charge_or_refund(b breaks, line settlement_lines, ours our_records)
 RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
-  IF ours.is_booked OR line.psp_reference IS NULL
+  IF ours.is_booked OR ours.payment_id IS NULL OR line.psp_reference IS NULL
      OR EXISTS (SELECT FROM line_matches WHERE line_id = line.id AND matched_by = 'amount')
      OR EXISTS (SELECT FROM payments
                  WHERE psp_reference = line.psp_reference AND psp_account = line.psp_account AND id <> ours.payment_id) THEN
@@ -26,6 +26,9 @@ RETURNS text LANGUAGE sql AS $$
     FROM payments
    WHERE id = coalesce(ours.payment_id, payment_named(line.psp_account, line.psp_reference, line.charge_reference))
      AND currency = line.currency AND line.amount > 0
+     -- A line with no name may be that of a dispute which we have with another amount.
+     AND (ours.id IS NOT NULL OR line.own_reference IS NOT NULL OR NOT EXISTS (
+       SELECT FROM disputes d JOIN awaited_records ON record_id = d.id WHERE payment_id = payments.id))
 $$;
 
 CREATE OR REPLACE FUNCTION repair_if_proven(p_run_id uuid, b breaks) RETURNS boolean LANGUAGE plpgsql AS $$

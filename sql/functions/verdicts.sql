@@ -39,7 +39,8 @@ CREATE OR REPLACE FUNCTION judge_subjects(p_subject_ids uuid[]) RETURNS finding[
       WHEN (l).kind = 'UNRECOGNISED'    THEN 'UNRECOGNISED_LINE'
       WHEN (r).id IS NULL               THEN CASE WHEN stands THEN 'MISSING_INTERNAL' END
       WHEN place > 1                    THEN CASE WHEN moved THEN 'DUPLICATE_AT_PSP' WHEN stands THEN 'AMOUNT_MISMATCH' END
-      WHEN moved <> (r).succeeded       THEN 'STATUS_MISMATCH'
+      WHEN stands AND NOT moved AND NOT (r).predates_us THEN 'AMOUNT_MISMATCH'  -- A reversal with nothing to reverse.
+      WHEN moved <> (r).succeeded OR moved <> (r).is_booked THEN 'STATUS_MISMATCH'
       WHEN NOT moved                    THEN NULL
       WHEN (l).currency <> (r).currency THEN 'CURRENCY_MISMATCH'
       WHEN amount <> (r).amount         THEN 'AMOUNT_MISMATCH'
@@ -77,7 +78,7 @@ DECLARE
            < (SELECT count(*) FROM psp_movements WHERE payment_id = r.payment_id AND record_id = r.id::text));
 BEGIN
   PERFORM record_findings(p_run_id, ARRAY(
-    SELECT f FROM unnest(findings) f WHERE NOT (reason = 'STATUS_MISMATCH' AND subject_id = ANY (early_ids))));
+    SELECT f FROM unnest(findings) f WHERE subject <> ALL (early_ids::text[])));
 
   DELETE FROM awaited_records
    WHERE record_id = ANY (shown_ids) AND (NOT is_change OR record_id = ANY (changed_ids))

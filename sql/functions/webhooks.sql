@@ -15,7 +15,7 @@ BEGIN
   -- What began at the PSP bears no id of ours.
   record_id := payment_named(p_account, p_notice->>'paymentReference', p_notice->>'chargeReference');
   IF record_id IS NULL AND p_notice->>'ourId' IS NULL AND EXISTS (
-    SELECT FROM psp_accounts WHERE name = p_account AND (is_shared OR now() < starts_on::timestamp AT TIME ZONE time_zone)
+    SELECT FROM psp_accounts a WHERE name = p_account AND (is_shared OR now() < start_of(a))
   ) THEN
     -- A refund or a dispute may yet prove to be of a payment that is still to be recovered or imported.
     RETURN CASE topic WHEN 'CHARGE' THEN 'not_ours' ELSE 'not_ours_so_far' END;

@@ -65,21 +65,23 @@ CREATE TABLE settlement_lines (
 CREATE INDEX lines_by_likeness ON settlement_lines (likeness);
 CREATE INDEX replaced_lines ON settlement_lines (replaced_by, id) WHERE replaced_by IS NOT NULL;
 
--- What one file holds of one batch.
+-- What one file holds of one batch, in one currency.
 CREATE TABLE batch_versions (
   file_id     uuid NOT NULL REFERENCES settlement_files,
   psp_account text NOT NULL,
-  batch       text NOT NULL,
+  batch       text NOT NULL,  -- "380 (merchant account)" or, from a report that does not name the account, "380".
+  currency    text NOT NULL,
   row_count   int  NOT NULL,
   fingerprint numeric NOT NULL,
   closes      boolean NOT NULL,
-  paid_in     text[]  NOT NULL,  -- The currencies in which it is closed or paid out.
+  is_paid_out boolean NOT NULL,
   adds_up     boolean NOT NULL,
   effect      text NOT NULL DEFAULT 'ADDS' CONSTRAINT effect_is_known CHECK (effect IN ('ADDS', 'REPLACES', 'REPEATS')),
-  PRIMARY KEY (file_id, batch)
+  PRIMARY KEY (file_id, batch, currency)
 );
 
-CREATE INDEX versions_by_batch ON batch_versions (psp_account, split_part(batch, ' (', 1));
+CREATE INDEX versions_by_batch ON batch_versions (psp_account, batch);
+CREATE INDEX versions_by_number ON batch_versions (psp_account, split_part(batch, ' (', 1));
 
 -- Lines of one batch, kind and pair of currencies, added up. `amount` is signed here.
 CREATE TYPE line_sum AS (
@@ -112,7 +114,7 @@ CREATE INDEX batches_to_review ON batches (id) WHERE needs_review;
 -- The bridge. Each part is signed as it changes what the PSP holds, so a whole batch adds up to zero.
 CREATE TABLE batch_parts (
   batch_id uuid NOT NULL REFERENCES batches,
-  part     text NOT NULL,  -- A kind of line, or OTHER_SYSTEM.
+  part     text NOT NULL,  -- A kind of line, IMPLIED_PAYOUT or OTHER_SYSTEM.
   amount   bigint NOT NULL,
   PRIMARY KEY (batch_id, part)
 );

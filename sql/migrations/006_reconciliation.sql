@@ -22,10 +22,12 @@ CREATE TABLE line_matches (
   line_id    bigint PRIMARY KEY,
   subject_id uuid NOT NULL,    -- Our record. Without one, a hash of the line's references, which its reversal shares.
   matched_by match_rule,       -- Null when no record matches.
-  is_foreign boolean NOT NULL  -- The money is an older system's.
+  is_foreign boolean NOT NULL, -- The money is an older system's.
+  awaits     text[]            -- Without a record: the line's names for its payment, which may yet come.
 );
 
 CREATE INDEX matches_by_subject ON line_matches (subject_id);
+CREATE INDEX strangers_by_payment ON line_matches USING gin (awaits) WITH (fastupdate = off) WHERE awaits IS NOT NULL;
 
 -- In order.
 CREATE TYPE run_phase AS ENUM ('new_lines', 'differing_lines', 'repairs', 'overdue', 'payments', 'orders', 'closing');

@@ -113,9 +113,9 @@ function includes({ from, to }: Period, { createdAt }: UnsettledRecord): boolean
 function agreeingPairs(db: Queryable): Promise<number> {
   return scalar(
     db,
-    `SELECT count(DISTINCT subject_id) FROM line_matches
+    `SELECT count(DISTINCT subject_id) FROM line_matches m
       WHERE matched_by IS NOT NULL
-        AND NOT EXISTS (SELECT FROM breaks WHERE subject = subject_id::text AND status <> 'RESOLVED')`,
+        AND NOT EXISTS (SELECT FROM breaks WHERE subject = m.subject_id::text AND status <> 'RESOLVED')`,
   );
 }
 

@@ -5,11 +5,12 @@ import type { LineKind, SettlementLine } from "../../psp/report.ts";
 import { add, type Sums } from "./sums.ts";
 
 /** Each is signed as it changes what the PSP holds. */
-export type Parts = Partial<Record<LineKind | "OTHER_SYSTEM", number>>;
+export type Parts = Partial<Record<LineKind | "IMPLIED_PAYOUT" | "OTHER_SYSTEM", number>>;
 
 export type FileBatch = Bridge & Pick<Batch, "name" | "currency">;
 
-export function bridgeOf(parts: Parts): Bridge {
+export function bridgeOf({ IMPLIED_PAYOUT = 0, ...stated }: Parts): Bridge {
+  const parts: Parts = { PAYOUT: IMPLIED_PAYOUT, ...stated };
   const plus = (part: keyof Parts): number => parts[part] ?? 0;
   const minus = (part: keyof Parts): number => 0 - plus(part);
   return {
@@ -40,7 +41,7 @@ export class FileBridges {
     const parts = currencies[netCurrency];
     add(parts, kind, gross);
     add(parts, "FEE", -fee);
-    if (isPaidOut) add(parts, "PAYOUT", -net);
+    if (isPaidOut) add(parts, "IMPLIED_PAYOUT", -net);
   }
 
   list(): FileBatch[] {

@@ -27,7 +27,7 @@ export async function listBatches(
               'createdAt', iso_time(created_at),
               'parts', (SELECT json_object_agg(part, amount) FROM batch_parts WHERE batch_id = id)) AS item
        FROM batches
-      WHERE lines > 0 AND ($1::text IS NULL OR psp_account = $1) AND ($2::text IS NULL OR is_same_batch(name, $2))
+      WHERE lines > 0 AND ($1::text IS NULL OR psp_account = $1) AND ($2::text IS NULL OR $2 IN (name, split_part(name, ' (', 1)))
         AND ($3::uuid IS NULL OR (created_at, id) < ((SELECT created_at FROM batches WHERE id = $3), $3))
       ORDER BY created_at DESC, id DESC`,
     [pspAccount, name, cursor],

@@ -54,11 +54,11 @@ export const stripeReport: ReportLayout = {
     const type = typeOf(pspType);
     const isRefund = type.kind === "REFUND";
 
-    const batch = row.text("automatic_payout_id");
-
     // source_id is the charge on a charge's row, the refund on a refund's, and the dispute on a dispute's.
     const source = row.reference("source_id");
     const chargeReference = row.reference("charge_id") ?? (type.kind === "CHARGE" ? source : null);
+    const isPayout = type.kind === "PAYOUT";
+    const batch = row.text("automatic_payout_id") ?? (isPayout ? source : null);
     const created = row.pick("created_utc", "created");
 
     return {
@@ -73,7 +73,7 @@ export const stripeReport: ReportLayout = {
       ownReference: isRefund || type.kind === "CHARGEBACK" ? source : null,
       batch,
       closesBatch: false,
-      isPaidOut: batch !== null,
+      isPaidOut: batch !== null && !isPayout,
       ...row.time(created, created === "created_utc" ? FixedOffsetZone.utcInstance : undefined),
     };
   },
