@@ -22,7 +22,7 @@ BEGIN
      SET psp_has_it = CASE WHEN last_word IN ('unknown', 'not_received')
                            THEN (SELECT CASE kind WHEN 'CHARGE' THEN psp_reference ELSE own_reference END IS NOT NULL
                                    FROM our_records WHERE id = p_record_id)
-                           ELSE last_word IN ('pending', 'accepted', 'authorized', 'action_required') END
+                           ELSE last_word IN ('pending', 'authorized', 'action_required') END
    WHERE subject = p_record_id::text AND reason = 'UNRESOLVED_OUTCOME';
 END $$;
 
@@ -45,6 +45,8 @@ BEGIN
                      ELSE (SELECT first_attempt_at FROM refunds WHERE id = doubt.refund_id) END;
   IF doubt.psp_has_it OR first_sent > now() - doubt_limit() - interval '5 minutes' THEN
     RETURN 'may_still_move';
+  ELSIF payment.operation = 'CAPTURE' THEN
+    PERFORM drop_refused_capture(payment, 'declared_not_captured');
   ELSIF doubt.refund_id IS NULL THEN
     PERFORM fail_payment(payment.id, 'declared_not_charged', NULL, payment.psp_reference);
   ELSE

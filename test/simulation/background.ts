@@ -1,5 +1,4 @@
 import { Readable } from "node:stream";
-import { stripeReport } from "../../infra/local/psp/stripe-report.ts";
 
 /** What AWS, the PSP's webhook sender, finance and an operator do around the service. */
 export class Background {
@@ -21,28 +20,30 @@ export class Background {
   }
 
   async deliverWebhooks(limit = 3) {
-    const { chance, psp } = this.world;
-    const { waiting } = psp.webhooks;
-    psp.surprises.carryOutDuePlans();
+    for (const account of this.world.psps.accounts) await this.#deliverWebhooksOf(account, limit);
+  }
 
-    const deliveries = waiting.all();
+  async #deliverWebhooksOf({ name, dialect, webhooks }, limit) {
+    const { chance } = this.world;
+    dialect.acquirer.carryOutDuePlans();
+
+    const deliveries = webhooks.waiting.all();
     for (let left = limit; left > 0 && deliveries.length; left--) {
       const delivery = chance.takeNext(deliveries, "webhook");
-      const { type, data } = JSON.parse(delivery.body);
-      chance.note(
-        `webhook ${type} ${psp.books.payments.get(data.object.payment_intent ?? data.object.id).intent.metadata.order_id}`,
-      );
+      const { type = "refusal", payment, refund, dispute } = delivery.news ?? {};
+      chance.note(`webhook of ${name}: ${type} ${(refund ?? dispute)?.status ?? ""} ${payment?.orderId ?? ""}`);
 
       if (chance.strikes("webhook dropped")) {
         // For good, if it only repeats what we can ask for. The rest the PSP sends again, as real ones do for days.
-        const isOurOwnDoing =
-          type.startsWith("payment_intent") || (type === "refund.created" && data.object.metadata.cuadre_refund_id);
-        if (isOurOwnDoing) waiting.delete(delivery.id);
+        const canBeAsked =
+          ["declined", "held", "captured", "cancelled"].includes(type) ||
+          (refund?.ourId && refund.status === "succeeded");
+        if (name === "stripe" && canBeAsked) webhooks.waiting.delete(delivery.id);
         continue;
       }
-      const request = { url: "/v1/webhooks/stripe", headers: psp.webhooks.headersFor(delivery), body: delivery.body };
+      const request = { url: `/v1/webhooks/${name}`, headers: webhooks.headersFor(delivery), body: delivery.body };
       await this.world.request(request, ({ status }) => {
-        if (status === 200 && !chance.strikes("webhook duplicated")) waiting.delete(delivery.id);
+        if (status === 200 && !chance.strikes("webhook duplicated")) webhooks.waiting.delete(delivery.id);
       });
     }
   }
@@ -75,13 +76,15 @@ export class Background {
   }
 
   async reconcile() {
-    const { aws, chance, judge, psp } = this.world;
-    const batch = psp.books.closeBatch();
-    judge.sawBatch(batch);
-    chance.note(`a settlement file of ${batch.length} rows`);
-    this.#files.push(stripeReport(batch));
-    const put = (report) => aws.bucket.put(`stripe/${this.#files.length}.csv`, Readable.from([report]));
-    await put(this.#files.at(-1));
+    const { aws, chance, judge, psps } = this.world;
+    const put = ([key, report]) => aws.bucket.put(key, Readable.from([report]));
+    for (const { name, dialect, books } of psps.accounts) {
+      const batch = books.closeBatch();
+      judge.sawBatch(name, batch);
+      chance.note(`a settlement file of ${name}, with ${batch.length} rows`);
+      this.#files.push([`${name}/${this.#files.length}.csv`, dialect.report(batch)]);
+      await put(this.#files.at(-1));
+    }
     if (chance.strikes("settlement file sent again")) await put(chance.recent(this.#files));
     await this.loadAndReconcile();
   }
@@ -96,18 +99,16 @@ export class Background {
 
   /** An honest operator, who looks in the PSP's dashboard before saying that nothing moved. */
   async settleDoubts() {
-    const { chance, judge, psp } = this.world;
-    const page = await this.operate("GET", "/breaks?status=OPEN&reason=UNRESOLVED_OUTCOME");
+    const { chance, judge, psps } = this.world;
+    const page = await this.operate("GET", "/breaks?status=OPEN&reason=UNRESOLVED_OUTCOME&limit=200");
 
     for (const { id, paymentId, refundId, orderId } of (page?.data ?? []).sort((left, right) =>
       left.orderId.localeCompare(right.orderId),
     )) {
-      const hasMoved = psp.books
+      const hasMoved = psps
         .paymentsWith(paymentId)
-        .some(({ intent, refunds }) =>
-          refundId
-            ? refunds.some(({ metadata }) => metadata.cuadre_refund_id === refundId)
-            : intent.status !== "requires_payment_method",
+        .some((payment) =>
+          refundId ? payment.refunds.some(({ ourId }) => ourId === refundId) : judge.mayTakeMoney(payment),
         );
       if (hasMoved) continue;
       chance.note(`an operator declares that nothing moved for ${orderId}`);

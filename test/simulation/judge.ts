@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { inIsoMinorUnits } from "../../infra/local/psp/stripe-money.ts";
+import { awaitsCustomer } from "../../infra/local/psp/controls.ts";
 
 const KEY_RETENTION_MS = 72 * 3_600_000;
 
@@ -12,10 +12,13 @@ export class Violation extends Error {
 
 /** What each type of event says of the state that it carries. */
 const MEANINGS = {
-  PaymentCaptured: ({ payment }) => payment.status === "CAPTURED" && payment.capturedAmount === payment.amount,
+  PaymentCaptured: ({ payment }) => payment.status === "CAPTURED" && payment.capturedAmount > 0,
+  PaymentAuthorized: ({ payment }) => payment.status === "AUTHORIZED" && payment.capturedAmount === 0,
+  PaymentRequiresAction: ({ payment }) => payment.status === "REQUIRES_ACTION" && !payment.nextAction,
+  PaymentCancelled: ({ payment }) => payment.status === "CANCELLED" && payment.capturedAmount === 0,
   PaymentFailed: ({ payment }) => payment.status === "FAILED" && payment.capturedAmount === 0,
   PaymentReversed: ({ payment }) => payment.capturedAmount === 0,
-  UnexpectedCharge: ({ payment }) => payment.status === "FAILED" && payment.capturedAmount > 0,
+  UnexpectedCharge: ({ payment }) => ["FAILED", "CANCELLED"].includes(payment.status) && payment.capturedAmount > 0,
   RefundRequested: ({ refund }) => refund.status === "PENDING",
   RefundSucceeded: ({ refund }) => refund.status === "SUCCEEDED",
   RefundFailed: ({ refund }) => refund.status === "FAILED",
@@ -24,20 +27,32 @@ const MEANINGS = {
   DisputeClosed: ({ dispute }) => ["WON", "LOST", "CLOSED"].includes(dispute.status),
 };
 
-const DISPUTE_ENDS = { won: "WON", lost: "LOST", warning_closed: "CLOSED" };
+// Adyen has no word for an inquiry that is dropped, other than that for a dispute that is won.
+const DISPUTE_ENDS = { won: ["WON"], lost: ["LOST"], warning_closed: ["CLOSED", "WON"] };
+
+/** The breaks that this payment needs a person for. */
+function reasonsFor({ status, capturedAmount, refundedAmount, disputedAmount }) {
+  const kept = { FAILED: capturedAmount, CANCELLED: capturedAmount - refundedAmount - disputedAmount }[status];
+  return [kept > 0 && "STATUS_MISMATCH", refundedAmount > capturedAmount && "AMOUNT_MISMATCH"].filter(Boolean);
+}
 
 const sum = (movements) => movements.reduce((total, { amount }) => total + amount, 0);
 const entry = (map, key, create) => map.get(key) ?? map.set(key, create()).get(key);
 
 /** Knows only what outsiders know: the PSP's books, the clients' answers, and what a subscriber received. */
 export class Judge {
-  /** The PSP's intents, and the payments that a client was told are captured, oldest first. */
-  intents = [];
-  paid = [];
+  /** Oldest first: our ids for the PSPs' payments; the payments that a client knows of; and two kinds of those. */
+  charged = [];
+  known = [];
+  holds = [];
+  challenged = [];
   declarations = 0;
-  #intentsByOrder = new Map();
+  #idsByOrder = new Map();
+  #knownIds = new Set();
+  #withAction = new Set();
   #excused = new Set();
-  #takenBack = new Set();
+  #unwanted = new Set();
+  #takenBack = new Map();
   #told = [];
   #lastPublished = new Map();
   #lastNews = new Map();
@@ -64,54 +79,84 @@ export class Judge {
     this.#excused.add(paymentId);
   }
 
-  sawTakeBack({ intent }) {
-    this.#takenBack.add(intent.metadata.cuadre_payment_id);
+  sawTakeBack({ ourId, captured }) {
+    this.#takenBack.set(ourId, captured);
   }
 
-  sawBatch(batch) {
-    for (const { gross, fee, intent } of batch) {
-      for (const [account, amount] of Object.entries({ "fees:stripe": fee, bank: gross - fee })) {
-        const name = `${account} ${intent.currency.toUpperCase()}`;
-        this.#settled.set(name, (this.#settled.get(name) ?? 0) + inIsoMinorUnits(amount, intent.currency));
+  amountTakenBack(ourId) {
+    return this.#takenBack.get(ourId);
+  }
+
+  sawWishToCancel({ id }) {
+    this.#unwanted.add(id);
+  }
+
+  sawBatch(account, batch) {
+    for (const { gross, fee, news } of batch) {
+      for (const [name, amount] of Object.entries({ [`fees:${account}`]: fee, bank: gross - fee })) {
+        const key = `${name} ${news.payment.currency}`;
+        this.#settled.set(key, (this.#settled.get(key) ?? 0) + amount);
       }
     }
+  }
+
+  mayTakeMoney(payment) {
+    const [dialect] = this.books.find(payment.ourId);
+    return (
+      ["captured", "held", "retrying"].includes(payment.state) ||
+      (this.#withAction.has(payment.ourId) && awaitsCustomer(dialect, payment))
+    );
   }
 
   wasCharged({ id }) {
     return this.books.movements(id).charges.length > 0 || this.#takenBack.has(id);
   }
 
-  sawCharge(params) {
-    const orderId = params.get("metadata[order_id]");
-    const known = entry(this.#intentsByOrder, orderId, () => new Set());
-    for (const { intent } of this.books.paymentsWith(params.get("metadata[cuadre_payment_id]"))) {
-      if (!known.has(intent.id)) this.intents.push(intent.id);
-      known.add(intent.id);
-    }
+  sawCharge(paymentId) {
+    const [{ orderId } = {}] = this.books.paymentsWith(paymentId);
+    if (!orderId) return;
+    const ids = entry(this.#idsByOrder, orderId, () => new Set());
+    if (!ids.has(paymentId)) this.charged.push(paymentId);
+    ids.add(paymentId);
     this.checkOrder(orderId);
   }
 
+  /** A hold counts, and so does an authentication that can still be finished. A cancelled charge stops once it is sent back. */
   checkOrder(orderId) {
-    const charges = [...(this.#intentsByOrder.get(orderId) ?? [])]
-      .map((id) => this.books.payments.get(id).intent)
-      .filter(({ amount_received, metadata }) => amount_received && !this.#excused.has(metadata.cuadre_payment_id));
-    this.require(charges.length <= 1, `charged ${charges.length} times`, orderId);
+    const isSentBack = ({ ourId, captures, refunds, disputes }) =>
+      this.#unwanted.has(ourId) && captures && (refunds.length || disputes.length || this.#takenBack.has(ourId));
+    const live = [...this.#idsByOrder.get(orderId)]
+      .flatMap((id) => this.books.paymentsWith(id))
+      .filter((payment) => this.mayTakeMoney(payment) && !this.#excused.has(payment.ourId) && !isSentBack(payment));
+    this.require(live.length <= 1, `the PSP has ${live.length} live payments for it`, orderId);
   }
 
   sawAnswer(request, { status, text, body }) {
-    const { orderId } = request;
-    this.require([201, 202, 402, 409, 503].includes(status), `a sound request got ${status} ${body.code}`, orderId);
+    const { orderId, action, merchant } = request;
+    this.require(
+      [200, 201, 202, 402, 409, 503].includes(status),
+      `a sound request got ${status} ${body.code}`,
+      orderId,
+    );
 
-    const isFinal = status === 201 || status === 402 || Boolean(body.refundId);
+    const isFinal = [200, 201, 402].includes(status) || Boolean(body.refundId);
     if (isFinal && request.answer && Date.now() - request.firstSentAt < KEY_RETENTION_MS) {
       this.require(text === request.answer.text, `${request.key} got two different answers`, orderId);
     }
     if (body.refundId && request.answer) {
       this.require(body.refundId === request.answer.body.refundId, `${request.key} made two refunds`, orderId);
     }
-    if (status === 201 && !request.answer) this.paid.push({ ...body, merchant: request.merchant });
+    if (body.id && !this.#knownIds.has(body.id)) {
+      this.#knownIds.add(body.id);
+      for (const list of request.body.capture ? [this.known] : [this.known, this.holds])
+        list.push({ ...body, merchant });
+    }
+    if (body.nextAction && !this.#withAction.has(body.id)) {
+      this.#withAction.add(body.id);
+      this.challenged.push({ ...body, merchant });
+    }
     if (isFinal) request.answer ??= { text, body };
-    this.#told.push({ orderId, status, body });
+    this.#told.push({ orderId, action, status, body });
   }
 
   sawPublished(event) {
@@ -147,50 +192,40 @@ export class Judge {
       this.#checkEvents(payment, [...(feed.get(payment.id) ?? [])]);
     }
 
-    for (const id of this.intents) {
-      const { cuadre_payment_id, order_id } = this.books.payments.get(id).intent.metadata;
-      this.require(payments.has(cuadre_payment_id), "the PSP has a payment that we have not", order_id);
-    }
+    for (const id of this.charged)
+      this.require(payments.has(id), "the PSP has a payment that we have not", this.books.find(id)[1].orderId);
     this.#checkBooks(balances);
     for (const { kind, orderId } of unsettled) this.require(false, `a ${kind} is listed as unsettled`, orderId);
 
     const flagged = new Set(breaks.map(({ refundId, paymentId }) => refundId ?? paymentId));
     for (const { id, refundId, status, orderId } of [...payments.values(), ...refunds.values()]) {
-      const isDecided = ["CAPTURED", "FAILED", "SUCCEEDED"].includes(status);
+      const isDecided = ["AUTHORIZED", "CAPTURED", "FAILED", "CANCELLED", "SUCCEEDED"].includes(status);
       this.require(isDecided || flagged.has(refundId ?? id), `still ${status}, with no break`, orderId);
     }
     for (const { reason, kind, paymentId, orderId } of breaks) {
-      const { status, capturedAmount, refundedAmount } = payments.get(paymentId) ?? {};
-      const causes = {
-        STATUS_MISMATCH: status === "FAILED" && capturedAmount > 0,
-        AMOUNT_MISMATCH: refundedAmount > capturedAmount,
-      };
-      this.require(kind === "CHARGE" && causes[reason], `a ${reason} break stays, though nothing differs`, orderId);
+      const isCaused = kind === "CHARGE" && reasonsFor(payments.get(paymentId) ?? {}).includes(reason);
+      this.require(isCaused, `a ${reason} break stays, though nothing differs`, orderId);
     }
-    for (const { id, status, capturedAmount, refundedAmount, orderId } of payments.values()) {
-      const needsPerson = (status === "FAILED" && capturedAmount > 0) || refundedAmount > capturedAmount;
-      this.require(
-        !needsPerson || flagged.has(id),
-        "failed but charged, or refunded beyond its capture, with no break",
-        orderId,
-      );
+    for (const payment of payments.values()) {
+      const reasons = reasonsFor(payment);
+      this.require(!reasons.length || flagged.has(payment.id), `${reasons} has no break`, payment.orderId);
     }
   }
 
-  /** Every batch has been paid out, so nothing may be left at the PSP. */
+  /** Every batch has been paid out, or its debt carried on, so nothing may be left at the PSP. */
   #checkBooks(balances) {
-    const ours = new Map(
-      balances
-        .filter(({ account }) => !account.startsWith("merchant:"))
-        .map(({ account, currency, balance }) => [`${account} ${currency}`, balance]),
-    );
+    const ours = new Map();
+    for (const { account, currency, balance } of balances.filter(({ account }) => !account.startsWith("merchant:"))) {
+      const name = `${account.replace(/^carried:.*/, "bank")} ${currency}`;
+      ours.set(name, (ours.get(name) ?? 0) + balance);
+    }
     for (const name of new Set([...ours.keys(), ...this.#settled.keys()])) {
       const [booked, settled] = [ours.get(name) ?? 0, this.#settled.get(name) ?? 0];
       this.require(booked === settled, `the ledger has ${booked} in ${name}, and the PSP's files say ${settled}`);
     }
   }
 
-  #checkStillTrue({ orderId, status, body }, payments, refunds) {
+  #checkStillTrue({ orderId, action, status, body }, payments, refunds) {
     if (body.refundId) {
       this.require(
         refunds.get(body.refundId)?.amount === body.amount,
@@ -201,11 +236,16 @@ export class Judge {
       const payment = payments.get(body.id ?? body.paymentId);
       this.require(payment?.orderId === orderId, `a ${status} named a payment that this order does not have`, orderId);
 
-      const isCharged = sum(this.books.movements(payment?.id).charges) === payment?.amount;
-      if (status === 201)
-        this.require(isCharged || this.#takenBack.has(payment?.id), "answered as captured, but not charged", orderId);
-      if (status === 402)
-        this.require(!isCharged || this.#excused.has(payment?.id), "answered as declined, but charged", orderId);
+      const [{ captures = 0, captured = 0 } = {}] = this.books.paymentsWith(payment?.id);
+      const isAsTold = captured === body.capturedAmount || this.#takenBack.has(body.id);
+      if (body.status === "CAPTURED")
+        this.require(captures && isAsTold, "answered as captured, but not charged", orderId);
+      if (status === 402 || body.status === "CANCELLED") {
+        const isExplained = this.#excused.has(payment?.id) || this.#unwanted.has(payment?.id);
+        this.require(!captured || isExplained, "answered as declined or cancelled, but charged", orderId);
+      }
+      if (action === "cancel" && status < 300)
+        this.require(payment?.status !== "CAPTURED", "captured, though its cancel was accepted", orderId);
     }
   }
 
@@ -213,7 +253,7 @@ export class Judge {
     const made = this.books
       .paymentsWith(paymentId)
       .flatMap(({ refunds }) => refunds)
-      .filter(({ id, metadata }) => (origin === "API" ? metadata.cuadre_refund_id === refundId : id === pspReference));
+      .filter(({ id, ourId }) => (origin === "API" ? ourId === refundId : id === pspReference));
     this.require(made.length <= 1, `one refund was paid ${made.length} times`, orderId);
 
     const isPaid = made[0]?.status === "succeeded";
@@ -235,14 +275,22 @@ export class Judge {
       `captured, refunded, disputed and booked are ${ours}; at the PSP, ${theirs}`,
       orderId,
     );
-    this.require(status === "CAPTURED" || !charges.length || this.#excused.has(id), `${status}, but charged`, orderId);
+    const isExplained =
+      status === "CAPTURED" || this.#excused.has(id) || (status === "CANCELLED" && this.#unwanted.has(id));
+    this.require(isExplained || !charges.length, `${status}, but charged`, orderId);
+    const isHeld = this.books.paymentsWith(id).some(({ state }) => state === "held");
+    this.require(
+      isHeld === (status === "AUTHORIZED"),
+      `${status}, but the PSP has ${isHeld ? "a" : "no"} hold`,
+      orderId,
+    );
   }
 
   #checkEvents(payment, feed) {
     for (const { id, status } of this.books.paymentsWith(payment.id).flatMap(({ disputes }) => disputes)) {
       const { type, dispute } = this.#lastNews.get(id) ?? {};
       const end = DISPUTE_ENDS[status];
-      const isTold = end ? type === "DisputeClosed" && dispute.status === end : type === "DisputeOpened";
+      const isTold = end ? type === "DisputeClosed" && end.includes(dispute.status) : type === "DisputeOpened";
       this.require(isTold, `a dispute is ${status}, but its last event is ${type}`, payment.orderId);
     }
 

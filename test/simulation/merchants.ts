@@ -1,8 +1,11 @@
+import { surprises } from "../../infra/local/psp/controls.ts";
+
 const SOURCES = [
   ...Array(14).fill("tok_visa"),
   "tok_chargeDeclined",
   "tok_chargeDeclined",
   "tok_chargeDeclined",
+  ...Array(4).fill("tok_threeDSecure2Required"),
   "tok_refundFail",
   "tok_createDispute",
 ];
@@ -11,6 +14,7 @@ const SOURCES = [
 export class Merchants {
   #payments = [];
   #refunds = [];
+  #operations = [];
   #keys = 0;
 
   constructor(world) {
@@ -36,11 +40,54 @@ export class Merchants {
 
   refund() {
     const { chance, judge } = this.world;
-    const paid = chance.recent(judge.paid);
-    if (!paid) return;
-    const body = chance.fraction() < 0.2 ? {} : { amount: chance.between(1, paid.amount / 100) * 100 };
-    const request = { merchant: paid.merchant, orderId: paid.orderId, url: `/v1/payments/${paid.id}/refunds`, body };
-    return this.#sendFirst(this.#refunds, request);
+    const paid = chance.recent(judge.known);
+    return paid && this.#sendAbout(paid, "refunds", chance.fraction() < 0.2 ? {} : this.#partOf(paid));
+  }
+
+  /** The order service ships only what is paid in full. */
+  capture() {
+    const { chance, judge, shop } = this.world;
+    const hold = chance.recent(judge.holds);
+    return (
+      hold &&
+      this.#sendAbout(
+        hold,
+        "capture",
+        hold.merchant.id === shop.merchantId || chance.fraction() < 0.5 ? {} : this.#partOf(hold),
+      )
+    );
+  }
+
+  cancel() {
+    const { chance, judge } = this.world;
+    const payment = chance.recent(chance.oneOf([judge.known, judge.holds, judge.challenged]));
+    if (payment) judge.sawWishToCancel(payment);
+    return payment && this.#sendAbout(payment, "cancel", {});
+  }
+
+  /** A customer follows an action that the merchant was given, however long ago, and may come back to the shop. */
+  authenticate() {
+    const { chance, judge, psps } = this.world;
+    const payment = chance.recent(judge.challenged);
+    if (!payment) return;
+    const [found, result] = [psps.find(payment.id), chance.oneOf(["approve", "approve", "fail"])];
+    if (!surprises[result](...found)) return;
+    chance.note(`the customer of ${payment.orderId} does this: ${result}`);
+    judge.checkOrder(payment.orderId);
+    return chance.fraction() < 0.7 && this.#sendAbout(payment, "details", { details: found[0].returnQuery(found[1]) });
+  }
+
+  retryOperation() {
+    return this.#send(this.world.chance.recent(this.#operations));
+  }
+
+  #partOf({ amount }) {
+    return { amount: this.world.chance.between(1, amount / 100) * 100 };
+  }
+
+  #sendAbout({ id, merchant, orderId }, action, body) {
+    const request = { merchant, orderId, action, url: `/v1/payments/${id}/${action}`, body };
+    return this.#sendFirst(action === "refunds" ? this.#refunds : this.#operations, request);
   }
 
   retryPayment() {
@@ -52,8 +99,20 @@ export class Merchants {
   }
 
   #payUnderNewKey(merchant, order) {
-    const body = { ...order, source: this.world.chance.oneOf(SOURCES) };
-    return this.#sendFirst(this.#payments, { merchant, orderId: order.orderId, url: "/v1/payments", body });
+    const { chance } = this.world;
+    const body = {
+      ...order,
+      source: chance.oneOf(SOURCES),
+      capture: chance.fraction() < 0.75,
+      returnUrl: "https://shop.example/back",
+    };
+    return this.#sendFirst(this.#payments, {
+      merchant,
+      orderId: order.orderId,
+      action: "pay",
+      url: "/v1/payments",
+      body,
+    });
   }
 
   #sendFirst(sent, request) {
@@ -64,9 +123,9 @@ export class Merchants {
   async #send(request) {
     if (!request) return;
     const { chance, judge } = this.world;
-    const { merchant, orderId, url, key, body } = request;
-    const label = `${url.endsWith("refunds") ? "refund" : "pay"} ${orderId} with ${key}`;
-    chance.note(`${label}: ${JSON.stringify(body)}`);
+    const { merchant, orderId, action, url, key, body } = request;
+    const label = `${action} ${orderId} with ${key}`;
+    chance.note(`${label}: ${JSON.stringify({ ...body, details: undefined, returnUrl: undefined })}`);
 
     const headers = { authorization: `Bearer ${merchant.apiKey}`, "idempotency-key": key };
     await this.world.request({ url, headers, body: JSON.stringify(body) }, (answer) => {

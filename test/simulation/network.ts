@@ -1,6 +1,7 @@
 import { fault, findsNothing, gate, Wiretap } from "../support/wiretap.ts";
 
 const SHORT_TIMEOUT_MS = 60;
+const CALLS = ["charge", "submitDetails", "capture", "cancel", "refund", "findCharge", "findRefund"];
 
 const hang = () => new Promise(() => {});
 const garbled = async () => ({ status: 200, body: '{"id":"pi_' });
@@ -19,7 +20,9 @@ export class Network {
       this.wiretap.calls.length = 0;
       return this.#meddle(call, async () => {
         const answer = await send();
-        if (call.route === "POST /v1/payment_intents") onCharge(new URLSearchParams(call.body));
+        if (call.route === "POST /v1/payment_intents")
+          onCharge(new URLSearchParams(call.body).get("metadata[cuadre_payment_id]"));
+        if (call.route === "POST /v72/payments") onCharge(JSON.parse(call.body).reference);
         return answer;
       });
     });
@@ -36,7 +39,7 @@ export class Network {
           ),
         ),
     ];
-    return { ...psp, ...Object.fromEntries(["charge", "findCharge", "refund", "findRefund"].map(exposed)) };
+    return { ...psp, ...Object.fromEntries(CALLS.filter((name) => psp[name]).map(exposed)) };
   }
 
   async #expose(name, deadline, call) {

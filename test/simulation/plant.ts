@@ -1,18 +1,20 @@
 import { Readable } from "node:stream";
 import { breakReasons } from "../../functions/contract/resources.ts";
-import { stripeReport } from "../../infra/local/psp/stripe-report.ts";
+import { stripeReport } from "../../infra/local/psp/stripe/reports.ts";
 
 const DAY_MS = 86_400_000;
 const SOUND_PAYMENTS = 10;
+
+const withPayment = (row, changes) => ({ ...row, news: { ...row.news, payment: { ...row.news.payment, ...changes } } });
 
 /** Each spoils the one row that a payment has in the PSP's report. */
 const IN_THE_FILE = {
   MISSING_AT_PSP: () => [],
   AMOUNT_MISMATCH: (row) => [{ ...row, gross: row.gross + 100 }],
-  CURRENCY_MISMATCH: (row) => [{ ...row, intent: { ...row.intent, currency: "usd" } }],
-  STATUS_MISMATCH: (row) => [row, { ...row, id: `${row.id}_2`, category: "charge_failure", gross: -row.gross, fee: 0 }],
+  CURRENCY_MISMATCH: (row) => [withPayment(row, { currency: "USD" })],
+  STATUS_MISMATCH: (row) => [row, { ...row, id: `${row.id}_2`, gross: -row.gross, fee: 0 }],
   DUPLICATE_AT_PSP: (row) => [row, { ...row, id: `${row.id}_2` }],
-  UNRECOGNISED_LINE: (row) => [row, { ...row, id: `${row.id}_2`, category: "never_seen" }],
+  UNRECOGNISED_LINE: (row) => [row, { ...row, id: `${row.id}_odd` }],
 };
 
 /** With the system at rest, makes differences of every reason among sound payments. The runs must find just those. */
@@ -66,29 +68,18 @@ export async function plantDifferences(world, background, unresolvedBreaks) {
   await report(unpaid, "paid");
   plant("ORDER_PAID_WITHOUT_PAYMENT", unpaid);
 
-  const rows = psp.books.closeBatch().flatMap((row) => spoilers.get(row.intent.id)?.(row) ?? row);
-  const stranger = {
-    ...rows[0].intent,
-    id: "pi_stranger",
-    latest_charge: "ch_stranger",
-    currency: "eur",
-    metadata: {},
-  };
-  rows.push({
-    id: "txn_stranger",
-    created: rows[0].created,
-    category: "charge",
-    gross: 777_777,
-    fee: 0,
-    intent: stranger,
-  });
+  const entries = psp.accounts.stripe.acquirer.books
+    .closeBatch()
+    .flatMap((row) => spoilers.get(row.news.payment.id)?.(row) ?? row);
+  const stranger = { id: "pi_stranger", chargeId: "ch_stranger", currency: "EUR", ourId: "" };
+  entries.push({ ...withPayment(entries[0], stranger), id: "txn_stranger", gross: 777_777, fee: 0 });
   plant("MISSING_INTERNAL", { pspReference: stranger.id });
   plant("FILE_UNBALANCED");
   await advance(1_000);
-  await aws.bucket.put(
-    "stripe/planted.csv",
-    Readable.from([stripeReport(rows).replace("0.00,7777.77", "0.00,7777.70")]),
-  );
+  const file = stripeReport([{ id: "po_planted", entries }])
+    .replace("0.00,7777.77", "0.00,7777.70")
+    .replace(/(_odd,.*),charge,/g, "$1,never_seen,");
+  await aws.bucket.put("stripe/planted.csv", Readable.from([file]));
 
   await advance(DAY_MS);
   await pay();

@@ -21,6 +21,10 @@ export async function run(world, operations, onProgress) {
     [40, () => merchants.pay()],
     [16, () => merchants.retryPayment()],
     [12, () => merchants.payAgainUnderNewKey()],
+    [14, () => merchants.capture()],
+    [6, () => merchants.cancel()],
+    [8, () => merchants.authenticate()],
+    [5, () => merchants.retryOperation()],
     [20, () => merchants.refund()],
     [8, () => merchants.retryRefund()],
     [28, () => background.deliverWebhooks()],
@@ -40,6 +44,9 @@ export async function run(world, operations, onProgress) {
     [3, surprises.takeCaptureBack],
     [3, surprises.captureAgain],
     [2, surprises.chargeDeclined],
+    [4, surprises.stallRefund],
+    [2, surprises.retryRefund],
+    [2, surprises.expireHold],
   ].flatMap(([weight, operation]) => Array(weight).fill(operation));
 
   for (let step = 1; step <= operations; step++) {

@@ -1,3 +1,5 @@
+import { surprises } from "../../infra/local/psp/controls.ts";
+
 const NEXT_DISPUTE_STATUSES = {
   warning_needs_response: ["warning_closed", "needs_response"],
   needs_response: ["under_review", "lost"],
@@ -5,57 +7,68 @@ const NEXT_DISPUTE_STATUSES = {
   lost: ["won"],
 };
 
-/** What the PSP does behind our back. */
-export function surprisesOf({ chance, judge, psp: { books, surprises } }) {
-  const disputed = [];
-  const takenBack = [];
+/** What the PSPs do behind our back. */
+export function surprisesOf({ chance, judge, psps }) {
+  const [disputed, takenBack, stalled] = [[], [], []];
 
-  const on = (ids, what, act) => () => {
-    const payment = books.payments.get(chance.recent(ids));
-    if (payment && act(payment)) chance.note(`the PSP ${what} ${payment.intent.metadata.order_id}`);
-  };
-  const share = ({ intent }, tenths) => Math.ceil((intent.amount * chance.between(1, tenths)) / 1000) * 100;
-
-  function chargeAfterAll(payment) {
-    const { intent } = payment;
-    if (intent.amount_received) return false;
-    // A retry that the PSP had announced is one that Cuadre must be ready for. Anything else is beyond its control.
-    if (intent.status !== "processing") judge.excuse(intent.metadata.cuadre_payment_id);
-    surprises.chargeAfterAll(payment);
-    judge.checkOrder(intent.metadata.order_id);
-    return true;
+  /** `requestFor` gives the surprise's request, or nothing if it should not happen to this payment. */
+  function on(ids, name, requestFor = () => ({}), remembered = []) {
+    return (id = chance.recent(ids)) => {
+      const [dialect, payment] = psps.find(id) ?? [];
+      const request = payment && requestFor(payment);
+      if (!request || !surprises[name](dialect, payment, request)) return;
+      chance.note(`the PSP does this to ${payment.orderId}: ${name} ${JSON.stringify(request)}`);
+      remembered.push(id);
+      judge.checkOrder(payment.orderId);
+    };
   }
+  const share = ({ amount }, tenths) => Math.ceil((amount * chance.between(1, tenths)) / 1000) * 100;
+
+  function chargeAfterAll({ state, ourId }) {
+    // A retry that the PSP had announced is one that Cuadre must be ready for. Anything else is beyond its control.
+    if (state === "declined") judge.excuse(ourId);
+    return ["declined", "retrying"].includes(state) && { amount: judge.amountTakenBack(ourId) };
+  }
+  const captureAgain = on(takenBack, "charge", chargeAfterAll);
+  const retryRefund = on(stalled, "retry-refund");
 
   return {
-    refundInDashboard: on(judge.intents, "refunds part of", (payment) =>
-      surprises.refundInDashboard(payment, share(payment, 7)),
+    captureAgain,
+    retryRefund,
+    chargeDeclined: on(judge.charged, "charge", chargeAfterAll),
+    refundInDashboard: on(judge.charged, "refund", (payment) => ({ amount: share(payment, 7) })),
+    stallRefund: on(judge.charged, "stall-refund", ({ card }) => card !== "refundFail" && {}, stalled),
+    expireHold: on(judge.charged, "expire"),
+
+    openDispute: on(
+      judge.charged,
+      "dispute",
+      (payment) =>
+        payment.captured && {
+          amount: share(payment, 12),
+          status: chance.oneOf(["needs_response", "warning_needs_response"]),
+        },
+      disputed,
     ),
 
-    openDispute: on(judge.intents, "opens a dispute on", (payment) => {
-      if (!payment.intent.amount_received) return false;
-      surprises.openDispute(payment, share(payment, 12), chance.oneOf(["needs_response", "warning_needs_response"]));
-      return disputed.push(payment.intent.id);
+    moveDispute: on(disputed, "move-dispute", ({ disputes }) => {
+      const next = NEXT_DISPUTE_STATUSES[disputes.at(-1).status];
+      return next && { status: chance.oneOf(next) };
     }),
 
-    moveDispute: on(disputed, "moves the dispute of", (payment) => {
-      const next = NEXT_DISPUTE_STATUSES[payment.disputes.at(-1).status];
-      return next && surprises.moveLatestDispute(payment, chance.oneOf(next));
-    }),
-
-    takeCaptureBack: on(judge.intents, "takes back the capture of", (payment) => {
-      if (!payment.intent.amount_received) return false;
-      judge.sawTakeBack(payment);
-      takenBack.push(payment.intent.id);
-      return surprises.takeCaptureBack(payment, chance.fraction() < 0.5);
-    }),
-
-    captureAgain: on(takenBack, "captures again for", chargeAfterAll),
-
-    chargeDeclined: on(judge.intents, "charges after all for", chargeAfterAll),
+    takeCaptureBack: on(
+      judge.charged,
+      "take-back",
+      (payment) => {
+        if (payment.captured) judge.sawTakeBack(payment);
+        return { willRetry: chance.fraction() < 0.5 };
+      },
+      takenBack,
+    ),
 
     finishAnnouncedRetries() {
-      for (const id of takenBack)
-        if (books.payments.get(id).intent.status === "processing") chargeAfterAll(books.payments.get(id));
+      for (const id of takenBack) if (psps.find(id)[1].state === "retrying") captureAgain(id);
+      for (const id of stalled) retryRefund(id);
     },
   };
 }

@@ -16,6 +16,7 @@ import { Chance } from "./chance.ts";
 import { stopTheClock } from "./clock.ts";
 import { Judge } from "./judge.ts";
 import { Network } from "./network.ts";
+import { Psps } from "./psps.ts";
 import { Shop } from "./shop.ts";
 import { Stage } from "./stage.ts";
 
@@ -28,11 +29,12 @@ export async function createWorld(cleanup, serverUrl, seed) {
   cleanup.add(owner.close);
   const advance = await stopTheClock(cleanup, owner);
 
-  const network = new Network(cleanup, chance, (params) => judge.sawCharge(params));
+  const network = new Network(cleanup, chance, (paymentId) => judge.sawCharge(paymentId));
   const home = await scratchDirectory(cleanup);
   const environment = { LOG_LEVEL: "SILENT", PSP_TIMEOUT_MS: "8000" };
   const system = await startSystem(cleanup, { home, databaseUrl, port: 0, environment, detour: network.wiretap.start });
-  const judge = new Judge(system.psp.books);
+  const psps = new Psps(system.psp);
+  const judge = new Judge(psps);
 
   const runtime = { ...system.lambdas.runtime, db: stage.database(system.lambdas.runtime.db) };
   const real = withPsps(runtime);
@@ -71,6 +73,6 @@ export async function createWorld(cleanup, serverUrl, seed) {
   }
 
   const login = new URL(system.environment.DATABASE_URL).username;
-  const world = { ...system, chance, stage, network, judge, owner, login, advance, invoke, request };
+  const world = { ...system, psps, chance, stage, network, judge, owner, login, advance, invoke, request };
   return { ...world, shop: await Shop.open(cleanup, world) };
 }

@@ -34,6 +34,7 @@ export function callsToSettle(psp: Psp, work: PspWork): Calls<ChargeOutcome> {
         return ALIVE.includes(state.kind) ? { kind: "not_found" } : state;
       }),
     send: (deadline) => (operation === "CAPTURE" ? psp.capture(work, deadline) : psp.cancel(work, deadline)),
+    isHarmless: operation === "CANCEL",
   };
 }
 

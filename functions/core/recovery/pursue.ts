@@ -16,6 +16,8 @@ type Call<Outcome> = (deadline: number) => Promise<Outcome>;
 export interface Calls<Outcome> {
   find?: Call<Outcome>;
   send?: Call<Outcome>;
+  /** Sending it twice can do no harm, even to a PSP that has forgotten the key. */
+  isHarmless?: boolean;
 }
 
 const KEY_LIFETIME_MARGIN_MS = 3_600_000;
@@ -31,7 +33,7 @@ export async function pursue<Outcome extends { kind: string }>(
 ): Promise<Outcome | NoNews> {
   const psp = await services.psps(doubt.pspAccount).catch((error) => services.log.error("No PSP", describe(error)));
   if (!psp) return { kind: "not_received", cause: "its credentials could not be read" };
-  const { find, send } = callsTo(psp);
+  const { find, send, isHarmless } = callsTo(psp);
 
   const attempt = async (call: Call<Outcome>, adjust = (pass: Pass): Pass => pass): Promise<Outcome | NoNews> => {
     const pass = await services.breaker(doubt.pspAccount);
@@ -42,7 +44,8 @@ export async function pursue<Outcome extends { kind: string }>(
 
   const found = find ? await attempt(find, lenient) : ({ kind: "not_found" } as const);
   // To a PSP that has forgotten the key, the same request is a new one.
-  const maySendAgain = doubt.msSinceFirstAttempt < Math.min(psp.keyLifetimeMs - KEY_LIFETIME_MARGIN_MS, DOUBT_LIMIT_MS);
+  const maySendAgain =
+    isHarmless || doubt.msSinceFirstAttempt < Math.min(psp.keyLifetimeMs - KEY_LIFETIME_MARGIN_MS, DOUBT_LIMIT_MS);
   return maySendAgain && send && (found.kind === "not_found" || found.kind === "unknown") ? attempt(send) : found;
 }
 
