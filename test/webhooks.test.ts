@@ -137,6 +137,12 @@ test.skipIf(!samples)(
     const stored = await cuadre.sql(
       "SELECT coalesce(notice#>>'{outcome,kind}', notice#>>'{outcome,status}') AS kind FROM webhook_inbox ORDER BY 1",
     );
-    expect(stored.map(({ kind }) => kind).sort()).toEqual(["INQUIRY", "declined", "declined", "succeeded"]);
+    expect(stored.map(({ kind }) => kind).sort()).toEqual([
+      "INQUIRY",
+      "authorized",
+      "cancelled",
+      "declined",
+      "succeeded",
+    ]);
   },
 );

@@ -92,7 +92,7 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
   return { settings, aws, psp, lambdas, environment };
 }
 
-function pspCredentials({ stripe, adyen }: LocalSecrets, apiUrl: string, filesUrl: string): object {
+export function pspCredentials({ stripe, adyen }: LocalSecrets, apiUrl: string, filesUrl: string): object {
   const { hmacKey, ...keys } = adyen;
   return {
     stripe: { provider: "stripe", apiKey: stripe.apiKey, webhookSecrets: [stripe.webhookSecret], apiUrl, filesUrl },

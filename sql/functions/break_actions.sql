@@ -102,7 +102,7 @@ END $$;
 CREATE OR REPLACE FUNCTION break_evidence(b breaks) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
     'order', (SELECT order_json(o) FROM orders o WHERE merchant_id = b.merchant_id AND order_id = b.order_id),
-    'payments', ARRAY(SELECT payment_json(p)::jsonb - 'nextAction' FROM payments p
+    'payments', ARRAY(SELECT payment_json(p)::jsonb || '{"nextAction": null}' FROM payments p
                        WHERE merchant_id = b.merchant_id AND order_id = b.order_id AND (b.kind = 'ORDER' OR id = b.payment_id)
                        ORDER BY created_at LIMIT 100),
     'refunds', ARRAY(SELECT refund_json(r) FROM refunds r WHERE payment_id = b.payment_id ORDER BY created_at LIMIT 100),

@@ -206,6 +206,56 @@ export const guards = [
     edits: [[sql("balances"), "ends_at > final_before()", "ends_at > now() + interval '1 hour'"]],
   },
   {
+    name: "one pending operation at a time",
+    tests: "holds",
+    edits: [[sql("operation_requests"), " OR p.operation = 'CAPTURE' THEN 'wrong_state'", " THEN 'wrong_state'"]],
+  },
+  {
+    name: "a cancelled payment's charge is not a capture",
+    tests: "holds",
+    edits: [[sql("charges"), " AND NOT is_unwanted", ""]],
+  },
+  {
+    name: "a failed authentication is cancelled before its order is freed",
+    tests: "authentication",
+    edits: [[sql("charges"), "p_outcome ? 'canBeTriedAgain'", "false"]],
+  },
+  {
+    name: "another payment's details do not pay this one",
+    tests: "authentication",
+    edits: [["functions/psp/adyen/results.ts", "if (!isOurs)", "if (false)"]],
+  },
+  {
+    name: "a refund that Adyen may still pay stays reserved",
+    tests: "adyen",
+    edits: [["functions/psp/adyen/webhooks.ts", 'REFUND_FAILED: "set_back"', 'REFUND_FAILED: "failed"']],
+  },
+  {
+    name: "Adyen's news is ordered by its time",
+    tests: "adyen",
+    edits: [[sql("charges"), "(news_at IS NULL OR", "(true OR"]],
+  },
+  {
+    name: "Adyen's signature",
+    tests: "adyen",
+    edits: [["functions/psp/adyen/webhooks.ts", "!items.every(", "false && !items.every("]],
+  },
+  {
+    name: "a report comes only from the account's host",
+    tests: "adyen",
+    edits: [["functions/psp/adyen/adapter.ts", "!url?.href.startsWith(folder)", "!url"]],
+  },
+  {
+    name: "a payment stays with its account",
+    tests: "accounts",
+    edits: [[sql("payment_requests"), "payment.psp_account <> p_psp_account", "false"]],
+  },
+  {
+    name: "a card number is refused",
+    tests: "accounts",
+    edits: [["functions/contract/schemas.ts", "!holdsCardNumber(value)", "true"]],
+  },
+  {
     name: "the breaker's single probe",
     tests: "throttling",
     edits: [["functions/platform/throttling/circuit-breaker.ts", "PROBE_SECONDS)) > 1)", "PROBE_SECONDS)) > 2)"]],

@@ -84,8 +84,8 @@ export class Background {
       chance.note(`a settlement file of ${name}, with ${batch.length} rows`);
       this.#files.push([`${name}/${this.#files.length}.csv`, dialect.report(batch)]);
       await put(this.#files.at(-1));
+      if (chance.strikes("settlement file sent again")) await put(chance.recent(this.#files));
     }
-    if (chance.strikes("settlement file sent again")) await put(chance.recent(this.#files));
     await this.loadAndReconcile();
   }
 
@@ -110,7 +110,10 @@ export class Background {
         .some((payment) =>
           refundId ? payment.refunds.some(({ ourId }) => ourId === refundId) : judge.mayTakeMoney(payment),
         );
-      if (hasMoved) continue;
+      const isHeld = !refundId && psps.find(paymentId)?.[1].state === "held";
+      const wasToBeCaptured =
+        isHeld && (await this.operate("GET", `/breaks/${id}`))?.evidence?.payments[0].pendingOperation === "CAPTURE";
+      if (hasMoved && !wasToBeCaptured) continue;
       chance.note(`an operator declares that nothing moved for ${orderId}`);
       const answer = await this.operate("POST", `/breaks/${id}/declare-not-moved`, { reason: "Not in the dashboard" });
       if (answer?.status === "RESOLVED") judge.declarations += 1;

@@ -11,7 +11,8 @@ function differencesOf({ status }, payments) {
 }
 
 /** Once the system has settled. The payments have been held against the PSP's books already. */
-export function judgeOrders(judge, merchantId, orders, { payments, breaks }) {
+export function judgeOrders(judge, merchantId, orders, { payments, refunds, breaks }) {
+  const refunded = new Set([...refunds.values()].map(({ paymentId }) => paymentId));
   const byOrder = (items) => {
     const groups = new Map();
     for (const item of items) groups.set(item.orderId, [...(groups.get(item.orderId) ?? []), item]);
@@ -29,8 +30,10 @@ export function judgeOrders(judge, merchantId, orders, { payments, breaks }) {
     const { id, status, effects } = order;
     const own = paymentsByOrder.get(id) ?? [];
     const [shipments] = effects;
+    // A refund that overtakes the retry of a side effect leaves it undone.
+    const mayLack = own.some((payment) => refunded.has(payment.id));
     judge.require(
-      shipments <= 1 && effects.every((times) => times === shipments),
+      shipments <= 1 && effects.every((times) => times === shipments || (mayLack && !times)),
       `shipped, mailed and rewarded ${effects} times`,
       id,
     );

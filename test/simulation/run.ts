@@ -31,7 +31,7 @@ export async function run(world, operations, onProgress) {
     [20, () => background.relay()],
     [16, () => background.workOnRefunds()],
     [10, () => background.recover()],
-    [1, () => background.reconcile()],
+    [2, () => background.reconcile()],
     [2, () => background.settleDoubts()],
     [12, () => shop.work()],
     [4, () => shop.cancel()],

@@ -18,6 +18,8 @@ import { fault, Wiretap } from "./wiretap.ts";
 export const CHARGE = "POST /v1/payment_intents";
 export const SEARCH = "GET /v1/payment_intents/search";
 export const REFUND = "POST /v1/refunds";
+export const ACCOUNTS = ["stripe", "adyen"];
+export const CHARGE_AT = { stripe: CHARGE, adyen: "POST /v72/payments" };
 export const LIST_REFUNDS = "GET /v1/refunds";
 
 /** A whole system for each test. Nothing runs unless the test says so, and the invariants must hold at its end. */
@@ -250,6 +252,20 @@ class Cuadre {
     for (const webhook of this.mailbox.calls.splice(0)) expect((await this.deliver(webhook)).status).toBe(200);
   }
 
+  /** Lets the worker and the webhooks finish what has been begun. */
+  async settle() {
+    for (const _ of [1, 2]) {
+      await this.hearAll();
+      await this.sendRefunds();
+    }
+    await this.hearAll();
+  }
+
+  /** The payment as the PSP has it. */
+  atPsp({ id, pspAccount }) {
+    return this.simulator.accounts[pspAccount].acquirer.books.paymentsWith(id)[0];
+  }
+
   shopAt(account) {
     return account === "adyen" ? this.adyenShop : this.shop;
   }
@@ -341,6 +357,13 @@ class Cuadre {
 function typeOf(webhookBody) {
   const { type, notificationItems } = JSON.parse(webhookBody);
   return type ?? notificationItems[0].NotificationRequestItem.eventCode;
+}
+
+/** The route of a capture or a cancel of this payment. */
+export function operationRoute({ pspAccount, pspReference }, name) {
+  return pspAccount === "adyen"
+    ? `POST /v72/payments/${pspReference}/${name}s`
+    : `POST /v1/payment_intents/${pspReference}/${name}`;
 }
 
 export function intentOf(payment, changes = {}) {

@@ -1,10 +1,12 @@
 import { Cleanup } from "../../infra/local/cleanup.ts";
 import { folderOf } from "../../infra/local/programs.ts";
 import { scratchServer } from "../../infra/local/scratch.ts";
+import { browserPath } from "./browser.ts";
 import { REDIS } from "./valkey.ts";
 
 export default async function setup({ provide }) {
   await folderOf(REDIS);
+  await browserPath();
   const cleanup = new Cleanup();
   provide("serverUrl", await scratchServer(cleanup));
   return cleanup.run;

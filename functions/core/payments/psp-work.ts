@@ -39,5 +39,9 @@ export function callsToSettle(psp: Psp, work: PspWork): Calls<ChargeOutcome> {
 }
 
 export function outcomeJson(outcome: ChargeOutcome): string {
-  return storableJson(outcome, outcome.kind === "action_required" ? limits.actionLength : undefined);
+  if (outcome.kind !== "action_required") return storableJson(outcome);
+  return storableJson(
+    { ...outcome, pspReference: outcome.pspReference?.slice(0, limits.textLength) },
+    limits.actionLength,
+  );
 }

@@ -9,7 +9,7 @@ export const PAYMENT_ID_COLUMN = `payment_metadata[${PAYMENT_ID_KEY}]`;
 export const REFUND_ID_COLUMN = `refund_metadata[${REFUND_ID_KEY}]`;
 
 export const metadata = z.record(z.string(), z.string()).nullish();
-export const reference = z.string().min(1).max(255);
+export const reference = z.string().min(1);
 
 export const paymentIntent = z.object({
   id: reference,
