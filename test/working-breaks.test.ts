@@ -18,7 +18,7 @@ test("each role may do only its own work", async ({ cuadre }) => {
     const operator = await cuadre.operator(role, role);
     allowed[role] = [];
     for (const [name, { method, path }] of Object.entries(operatorRoutes)) {
-      const { status } = await operator.request(method, path.slice("/v1/ops".length).replace(/{\w+}/, "x"));
+      const { status } = await operator.request(method, path.slice("/v1/ops".length).replace(/{\w+}/g, "x"));
       if (method === "GET") expect(status).not.toBe(403);
       else if (status !== 403) allowed[role].push(name);
     }
@@ -26,7 +26,16 @@ test("each role may do only its own work", async ({ cuadre }) => {
 
   expect(allowed).toEqual({
     viewer: [],
-    support: ["startReconciliation", "assignBreak", "noteBreak", "refundBreak", "replayBreak"],
+    support: [
+      "startReconciliation",
+      "assignBreak",
+      "noteBreak",
+      "refundBreak",
+      "replayBreak",
+      "replayPayment",
+      "replayPeriod",
+      "redriveDeadLetters",
+    ],
     finance: [
       "createUpload",
       "startReconciliation",

@@ -205,6 +205,14 @@ export interface Balance {
   balance: number;
 }
 
+export interface MerchantKey {
+  id: string;
+  merchantId: string;
+  endsIn: string;
+  createdAt: string;
+  expiresAt: string | null;
+}
+
 export type ImportOutcome = "imported" | "known" | "differs" | "payment_not_found" | "exceeds_charge";
 
 export interface Page<Item> {

@@ -53,6 +53,10 @@ export const operatorRoutes = {
   putPspAccount: ops("PUT", "/psp-accounts/{name}", ADMIN, schemas.pspAccountSettings),
   createMerchant: ops("POST", "/merchants", ADMIN, schemas.merchantRequest),
   updateMerchant: ops("PATCH", "/merchants/{id}", ADMIN, schemas.merchantChanges),
+  listMerchants: ops("GET", "/merchants", ANYONE, schemas.nothing),
+  listMerchantKeys: ops("GET", "/merchants/{id}/keys", ANYONE, schemas.nothing),
+  createMerchantKey: ops("POST", "/merchants/{id}/keys", ADMIN, schemas.keyRequest),
+  revokeMerchantKey: ops("DELETE", "/merchants/{id}/keys/{keyId}", ADMIN, schemas.nothing),
   importRecords: {
     ...ops("POST", "/merchants/{id}/imports", ADMIN, schemas.importRequest),
     maxBytes: limits.bulkBytes,
@@ -74,6 +78,11 @@ export const operatorRoutes = {
   writeOffBreak: ops("POST", "/breaks/{id}/write-off", FINANCE, schemas.explanation),
   declareNotMoved: ops("POST", "/breaks/{id}/declare-not-moved", FINANCE, schemas.explanation),
   listAuditEntries: ops("GET", "/audit", ANYONE, schemas.numberedPage),
+
+  replayPayment: ops("POST", "/payments/{id}/replay", SUPPORT, schemas.nothing),
+  replayPeriod: ops("POST", "/replays", SUPPORT, schemas.replayRequest),
+  listDeadLetters: ops("GET", "/dead-letters", ANYONE, schemas.nothing),
+  redriveDeadLetters: ops("POST", "/dead-letters/{queue}/redrive", SUPPORT, schemas.nothing),
 
   putBooks: ops("PUT", "/books", FINANCE, schemas.booksSettings),
   getBalances: ops("GET", "/balances", ANYONE, schemas.balanceFilter),

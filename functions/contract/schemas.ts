@@ -194,6 +194,12 @@ export const merchantChanges = z.strictObject({
   pspAccount: slug.optional(),
 });
 
+export const keyRequest = z.strictObject({
+  retireOthersInSeconds: z.int("must be an integer from 0 to 2592000").min(0).max(2_592_000).optional(),
+});
+
+export const replayRequest = z.strictObject({ merchantId: slug, from: instant, to: instant, cursor: id.optional() });
+
 export const explanation = z.strictObject({ reason: longText });
 
 export const pspAccountSettings = z
@@ -240,6 +246,7 @@ export const reconciliationRequest = z.strictObject({ asOf: instant.optional() }
 export type PaymentRequest = z.output<typeof paymentRequest>;
 export type DetailsRequest = z.output<typeof detailsRequest>;
 export type MerchantChanges = z.output<typeof merchantChanges>;
+export type ReplayRequest = z.output<typeof replayRequest>;
 export type PaymentFilter = z.output<typeof paymentFilter>;
 export type RefundRequest = z.output<typeof refundRequest>;
 export type RefundFilter = z.output<typeof refundFilter>;

@@ -2,10 +2,13 @@ import { Problem } from "../contract/errors.ts";
 import { operatorRoutes, type Route } from "../contract/routes.ts";
 import { type Operator, operatorAuthenticator } from "../core/access/keys.ts";
 import { settlementBucket } from "../platform/aws/bucket.ts";
+import { deadLetters } from "../platform/aws/dead-letters.ts";
 import { type HttpHandler, httpHandler, router } from "../platform/http/handler.ts";
 import { accountRoutes } from "./routes/accounts.ts";
 import { bookRoutes } from "./routes/books.ts";
 import { breakRoutes } from "./routes/breaks.ts";
+import { deliveryRoutes } from "./routes/deliveries.ts";
+import { merchantAdminRoutes } from "./routes/merchants.ts";
 import { reconciliationRoutes } from "./routes/reconciliations.ts";
 import { settlementFileRoutes } from "./routes/settlement-files.ts";
 import { staffRoutes } from "./routes/staff.ts";
@@ -19,6 +22,8 @@ export function create({ config, db, log }: Runtime): HttpHandler {
     ...breakRoutes(db),
     ...bookRoutes(db),
     ...staffRoutes(db),
+    ...merchantAdminRoutes(db),
+    ...deliveryRoutes(db, deadLetters(config)),
   };
   const authenticate = operatorAuthenticator(db);
 

@@ -1,4 +1,4 @@
-import { Duration, Size } from "aws-cdk-lib";
+import { Duration, Size, Stack } from "aws-cdk-lib";
 import * as ec2 from "aws-cdk-lib/aws-ec2";
 import { Grant } from "aws-cdk-lib/aws-iam";
 import * as lambda from "aws-cdk-lib/aws-lambda";
@@ -101,6 +101,15 @@ export class Functions extends Construct {
       case "REFUND_QUEUE_URL":
         allow(fn, queues.refunds.queueArn, "sqs:SendMessage");
         return queues.refunds.queueUrl;
+      case "QUEUE_URLS": {
+        const urls = Object.entries(queues).map(([name, queue]) => {
+          const deadLetters = queue.deadLetterQueue?.queue ?? queue;
+          allow(fn, queue.queueArn, "sqs:SendMessage");
+          allow(fn, deadLetters.queueArn, "sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes");
+          return [name, { queue: queue.queueUrl, deadLetters: deadLetters.queueUrl }];
+        });
+        return Stack.of(this).toJsonString(Object.fromEntries(urls));
+      }
       case "SETTLEMENT_BUCKET":
         allow(fn, bucket.arnForObjects("*"), name === "ingest" ? "s3:GetObjectVersion" : "s3:PutObject");
         return bucket.bucketName;

@@ -1,9 +1,11 @@
 import { join } from "node:path";
-import { addMerchant, addMerchantKey, savePspAccount } from "../../functions/core/access/accounts.ts";
+import { addMerchant, savePspAccount } from "../../functions/core/access/accounts.ts";
+import { addMerchantKey } from "../../functions/core/access/merchant-keys.ts";
 import type { Environment } from "../../functions/platform/config.ts";
 import { oneRow, openDatabase, type Queryable } from "../../functions/platform/database.ts";
 import { BUCKET } from "./aws/bucket.ts";
 import { type LocalAws, startAws } from "./aws/endpoint.ts";
+import { withDeadLetters } from "./aws/queues.ts";
 import type { Cleanup } from "./cleanup.ts";
 import { startGateway } from "./gateway.ts";
 import { type LocalSecrets, type LocalSettings, localSecrets } from "./home.ts";
@@ -68,6 +70,7 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
     OPERATOR_KEY_SECRET: "operator",
     EVENT_BUS: aws.bus.name,
     REFUND_QUEUE_URL: aws.queues.urls.refunds,
+    QUEUE_URLS: JSON.stringify(withDeadLetters(aws.queues.urls)),
     SETTLEMENT_BUCKET: BUCKET,
     ...options.environment,
   };
@@ -127,6 +130,7 @@ async function databaseLogins(
 async function seed(db: Queryable, { merchants }: LocalSecrets): Promise<void> {
   for (const merchant of merchants) {
     await savePspAccount(db, merchant.pspAccount);
-    if (!(await addMerchant(db, merchant, merchant.apiKey))) await addMerchantKey(db, merchant.id, merchant.apiKey);
+    await addMerchant(db, merchant);
+    await addMerchantKey(db, null, merchant.id, merchant.apiKey);
   }
 }

@@ -34,6 +34,15 @@ BEGIN
   RETURNING body->>'eventId';
 END $$;
 
+CREATE OR REPLACE FUNCTION replay_payment(p_operator text, p_payment_id uuid) RETURNS text[] LANGUAGE plpgsql AS $$
+DECLARE
+  event_ids text[] := ARRAY(SELECT replay_events(p_payment_id));
+BEGIN
+  INSERT INTO audit_log (actor, action, payment_id, evidence)
+  SELECT p_operator, 'replayed', p_payment_id, json_build_object('eventIds', event_ids) WHERE event_ids <> '{}';
+  RETURN event_ids;
+END $$;
+
 CREATE OR REPLACE FUNCTION queue_refund(r refunds) RETURNS void LANGUAGE sql AS $$
   INSERT INTO outbox (stream_id, destination, type, body)
   VALUES (r.payment_id, 'refunds', 'SendRefund', json_build_object('refundId', r.id))

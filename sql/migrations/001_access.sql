@@ -23,6 +23,9 @@ CREATE TABLE merchants (
 
 CREATE TABLE api_keys (
   key_hash    bytea PRIMARY KEY,
+  id          uuid NOT NULL UNIQUE DEFAULT gen_random_uuid(),
+  ends_in     text,  -- Enough to tell which key a merchant holds.
+  expires_at  timestamptz,
   merchant_id text REFERENCES merchants,
   operator    text UNIQUE,
   role        text CONSTRAINT role_is_known CHECK (role IN ('viewer', 'support', 'finance', 'admin')),
@@ -33,5 +36,5 @@ CREATE TABLE api_keys (
 
 GRANT SELECT, INSERT, UPDATE ON psp_accounts TO cuadre_app;
 GRANT SELECT, INSERT ON merchants, api_keys TO cuadre_app;
-GRANT DELETE ON api_keys TO cuadre_app;
+GRANT DELETE, UPDATE (expires_at) ON api_keys TO cuadre_app;
 GRANT UPDATE (requests_per_second, psp_account) ON merchants TO cuadre_app;

@@ -1,6 +1,6 @@
 import type { MerchantChanges, PspAccountSettings } from "../../contract/schemas.ts";
 import { maybeScalar, oneRow, type Queryable } from "../../platform/database.ts";
-import { hashKey, type Merchant } from "./keys.ts";
+import type { Merchant } from "./keys.ts";
 
 export interface PspAccount extends Required<PspAccountSettings> {
   name: string;
@@ -36,23 +36,19 @@ export function listPspAccounts(db: Queryable): Promise<PspAccount[]> {
   return db.query(`SELECT ${ACCOUNT} FROM psp_accounts ORDER BY name`);
 }
 
+const MERCHANT = `id, psp_account AS "pspAccount", requests_per_second AS "requestsPerSecond"`;
+
 /** False if the id is taken. */
 export async function addMerchant(
   db: Queryable,
   { id, pspAccount }: Pick<Merchant, "id" | "pspAccount">,
-  apiKey: string,
 ): Promise<boolean> {
-  const added = await db.query(
-    `WITH merchant AS (INSERT INTO merchants (id, psp_account) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id)
-     INSERT INTO api_keys (key_hash, merchant_id) SELECT $3, id FROM merchant RETURNING merchant_id`,
-    [id, pspAccount, hashKey(apiKey)],
-  );
-  return added.length > 0;
+  const sql = "INSERT INTO merchants (id, psp_account) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id";
+  return (await db.query(sql, [id, pspAccount])).length > 0;
 }
 
-export async function addMerchantKey(db: Queryable, merchantId: string, apiKey: string): Promise<void> {
-  const sql = "INSERT INTO api_keys (key_hash, merchant_id) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-  await db.query(sql, [hashKey(apiKey), merchantId]);
+export function listMerchants(db: Queryable): Promise<Merchant[]> {
+  return db.query(`SELECT ${MERCHANT} FROM merchants ORDER BY id`);
 }
 
 export async function changeMerchant(
@@ -62,8 +58,7 @@ export async function changeMerchant(
 ): Promise<Merchant | undefined> {
   const [merchant] = await db.query<Merchant>(
     `UPDATE merchants SET requests_per_second = coalesce($2, requests_per_second), psp_account = coalesce($3, psp_account)
-      WHERE id = $1
-     RETURNING id, psp_account AS "pspAccount", requests_per_second AS "requestsPerSecond"`,
+      WHERE id = $1 RETURNING ${MERCHANT}`,
     [id, requestsPerSecond, pspAccount],
   );
   return merchant;

@@ -32,7 +32,8 @@ export function merchantAuthenticator(db: Queryable): Authenticate<Merchant> {
   return authenticator(
     db,
     `SELECT m.id, m.psp_account AS "pspAccount", m.requests_per_second AS "requestsPerSecond"
-       FROM api_keys JOIN merchants m ON m.id = merchant_id WHERE key_hash = $1`,
+       FROM api_keys JOIN merchants m ON m.id = merchant_id
+      WHERE key_hash = $1 AND coalesce(expires_at > now(), true)`,
   );
 }
 

@@ -29,3 +29,7 @@ export async function removeOperator(db: Queryable, admin: string, name: string)
 export function listOperators(db: Queryable): Promise<Operator[]> {
   return db.query("SELECT operator AS name, role FROM api_keys WHERE operator IS NOT NULL ORDER BY operator");
 }
+
+export async function recordRedrive(db: Queryable, operator: string, queue: string, moved: number): Promise<void> {
+  await db.query("SELECT audit($1, 'redriven', NULL, $2)", [operator, JSON.stringify({ queue, moved })]);
+}

@@ -1,27 +1,16 @@
-import { invalidField, Problem } from "../../contract/errors.ts";
+import { invalidField } from "../../contract/errors.ts";
 import type { OperatorRoutes } from "../../contract/routes.ts";
 import { slug } from "../../contract/schemas.ts";
-import {
-  addMerchant,
-  changeMerchant,
-  knownTimeZone,
-  listPspAccounts,
-  savePspAccount,
-} from "../../core/access/accounts.ts";
-import { newKey, type Operator } from "../../core/access/keys.ts";
-import { importRecords } from "../../core/imports/import-records.ts";
-import type { Database, Queryable } from "../../platform/database.ts";
+import { knownTimeZone, listPspAccounts, savePspAccount } from "../../core/access/accounts.ts";
+import type { Operator } from "../../core/access/keys.ts";
+import type { Queryable } from "../../platform/database.ts";
 import type { RouteHandlers } from "../../platform/http/handler.ts";
 import { validate } from "../../platform/http/requests.ts";
-import { found, json } from "../../platform/http/responses.ts";
+import { json } from "../../platform/http/responses.ts";
 
 export function accountRoutes(
-  db: Database,
-): RouteHandlers<
-  OperatorRoutes,
-  Operator,
-  "listPspAccounts" | "putPspAccount" | "createMerchant" | "updateMerchant" | "importRecords"
-> {
+  db: Queryable,
+): RouteHandlers<OperatorRoutes, Operator, "listPspAccounts" | "putPspAccount"> {
   return {
     listPspAccounts: async () => json(200, { data: await listPspAccounts(db), nextCursor: null }),
 
@@ -29,25 +18,6 @@ export function accountRoutes(
       const name = validate(slug, event.pathParameters?.name, "name");
       const timeZone = input.timeZone && (await requireTimeZone(db, input.timeZone));
       return json(200, await savePspAccount(db, name, { ...input, timeZone }));
-    },
-
-    async createMerchant({ input }) {
-      await requirePspAccount(db, input.pspAccount);
-      const apiKey = newKey("merchant");
-      if (!(await addMerchant(db, input, apiKey))) throw new Problem("merchant_already_exists", "Choose another id.");
-      return json(201, { ...input, apiKey });
-    },
-
-    async updateMerchant({ input, event }) {
-      const { data: id } = slug.safeParse(event.pathParameters?.id);
-      if (input.pspAccount) await requirePspAccount(db, input.pspAccount);
-      return found("merchant", id ? await changeMerchant(db, id, input) : undefined);
-    },
-
-    async importRecords({ caller, input, event }) {
-      const { data: id } = slug.safeParse(event.pathParameters?.id);
-      const outcomes = id && (await importRecords(db, id, caller.name, input.records));
-      return found("merchant", outcomes ? { outcomes } : undefined);
     },
   };
 }

@@ -40,8 +40,8 @@ export function validate<Value>(schema: z.ZodType<Value>, input: unknown, name =
 const guid = z.guid();
 
 /** A malformed id names nothing, so it is a 404 like any other. */
-export function pathId(event: HttpEvent, resource: string): string {
-  const { data: id } = guid.safeParse(event.pathParameters?.id);
+export function pathId(event: HttpEvent, resource: string, parameter = "id"): string {
+  const { data: id } = guid.safeParse(event.pathParameters?.[parameter]);
   if (!id) throw notFound(resource);
   return id.toLowerCase();
 }

@@ -7,6 +7,7 @@ import {
   visibilitySeconds,
 } from "../../../functions/contract/topology.ts";
 import type { ClientOptions } from "../../../functions/platform/aws/client.ts";
+import type { QueueUrls } from "../../../functions/platform/aws/dead-letters.ts";
 
 export const ACCOUNT = "000000000000";
 
@@ -82,4 +83,12 @@ export async function createQueues(options: ClientOptions): Promise<Queues> {
       return true;
     },
   };
+}
+
+export function withDeadLetters(urls: Record<QueueName, string>): QueueUrls {
+  const pairs = Object.entries(urls).map(([name, queue]) => [
+    name,
+    { queue, deadLetters: queue.replace(/(\.fifo)?$/, "-dead-letters$1") },
+  ]);
+  return Object.fromEntries(pairs);
 }

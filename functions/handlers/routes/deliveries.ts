@@ -1,0 +1,36 @@
+import { notFound } from "../../contract/errors.ts";
+import type { OperatorRoutes } from "../../contract/routes.ts";
+import { type QueueName, queues } from "../../contract/topology.ts";
+import type { Operator } from "../../core/access/keys.ts";
+import { recordRedrive } from "../../core/access/operators.ts";
+import { replayPayment, replayPeriod } from "../../core/outbox/replays.ts";
+import type { DeadLetters } from "../../platform/aws/dead-letters.ts";
+import type { Queryable } from "../../platform/database.ts";
+import type { RouteHandlers } from "../../platform/http/handler.ts";
+import { pathId } from "../../platform/http/requests.ts";
+import { found, json } from "../../platform/http/responses.ts";
+
+type Names = "replayPayment" | "replayPeriod" | "listDeadLetters" | "redriveDeadLetters";
+
+export function deliveryRoutes(
+  db: Queryable,
+  deadLetters: DeadLetters,
+): RouteHandlers<OperatorRoutes, Operator, Names> {
+  return {
+    async replayPayment({ caller, event }) {
+      const eventIds = await replayPayment(db, caller.name, pathId(event, "payment"));
+      return found("payment", eventIds && { eventIds });
+    },
+    replayPeriod: async ({ caller, input }) => json(200, await replayPeriod(db, caller.name, input)),
+
+    listDeadLetters: async () => json(200, { data: await deadLetters.count(), nextCursor: null }),
+
+    async redriveDeadLetters({ caller, event, budget }) {
+      const queue = event.pathParameters?.queue as QueueName;
+      if (!Object.hasOwn(queues, queue)) throw notFound("queue");
+      const moved = await deadLetters.redrive(queue, budget);
+      if (moved) await recordRedrive(db, caller.name, queue, moved);
+      return json(200, { queue, moved });
+    },
+  };
+}
