@@ -68,7 +68,7 @@ test("when the writer turns read-only after the PSP charged, that connection is 
   const paying = shop.pay({}, "key");
   await answer.arrived;
   // The pool hands out the connection that was used last.
-  const [{ pid }] = await cuadre.lambdas.runtime.db.query(
+  const [{ pid }] = await cuadre.lambdas.runtimes.api.db.query(
     "SELECT pg_backend_pid() AS pid, set_config('default_transaction_read_only', 'on', false)",
   );
   answer.release();

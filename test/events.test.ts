@@ -151,17 +151,18 @@ test("a second relay stands by, takes over when the lease has gone, and the firs
   expect(await cuadre.sql("SELECT last_feed_position FROM relay_lease")).toEqual([before]);
 });
 
-test("nothing is marked as sent to a bus that does not exist, and the relay says how long events have waited", async ({
+test("nothing is marked as sent to a bus that does not exist, and the monitor says how long events have waited", async ({
   cuadre,
 }) => {
   await cuadre.captured();
   await cuadre.passTime("10 minutes");
-  const report = vi.spyOn(cuadre.lambdas.runtime.log, "info");
+  const report = vi.spyOn(cuadre.lambdas.runtime.log, "measure");
   cuadre.aws.bus.name = "another";
   await cuadre.relayOnce();
+  await cuadre.lambdas.invoke("monitor", {});
 
   expect(await cuadre.count("outbox WHERE feed_position IS NULL")).toBe(1);
-  expect(report.mock.lastCall[1].oldestUnsentSeconds).toBeGreaterThanOrEqual(600);
+  expect(report.mock.lastCall[0].UnsentEventAge).toBeGreaterThanOrEqual(600);
 });
 
 test("a backlog of events does not hold up a refund", async ({ cuadre, shop }) => {

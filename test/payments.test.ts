@@ -145,7 +145,7 @@ test("a warm payment makes two database round trips, and holds nothing during th
   shop,
 }) => {
   await cuadre.captured();
-  const queries = vi.spyOn(cuadre.lambdas.runtime.db, "query");
+  const queries = vi.spyOn(cuadre.lambdas.runtimes.api.db, "query");
   const call = cuadre.psp.hold(CHARGE);
 
   const paying = shop.pay();

@@ -8,7 +8,12 @@ export type FunctionName =
   | "fetch-reports"
   | "ingest"
   | "reconcile"
+  | "monitor"
   | "migrate";
+
+/** By job. Each is `cuadre_<name>` in sql/migrations, and has a login of its own. `app` is the back office. */
+export const databaseRoles = ["payments", "relay", "monitor", "app"] as const;
+export type DatabaseRole = (typeof databaseRoles)[number];
 
 /** What a function may use, besides the database. Each one is a setting and the grant that goes with it. */
 export type Access =
@@ -18,7 +23,7 @@ export type Access =
   | "REFUND_QUEUE_URL"
   | "QUEUE_URLS"
   | "SETTLEMENT_BUCKET"
-  | "DATABASE_OWNER_SECRET"
+  | "LOGIN_SECRETS"
   | "OPERATOR_KEY_SECRET";
 
 export interface FunctionSpec {
@@ -39,7 +44,22 @@ export const functions: Record<FunctionName, FunctionSpec> = {
   "fetch-reports": { timeoutSeconds: 900, memoryMb: 1024, diskMb: 6144, uses: ["PSP_SECRET", "SETTLEMENT_BUCKET"] },
   ingest: { timeoutSeconds: 900, memoryMb: 1769, uses: ["SETTLEMENT_BUCKET"] },
   reconcile: { timeoutSeconds: 900, memoryMb: 256, uses: [] },
-  migrate: { timeoutSeconds: 600, memoryMb: 256, uses: ["DATABASE_OWNER_SECRET", "OPERATOR_KEY_SECRET"] },
+  monitor: { timeoutSeconds: 30, memoryMb: 256, uses: [] },
+  migrate: { timeoutSeconds: 600, memoryMb: 256, uses: ["LOGIN_SECRETS", "OPERATOR_KEY_SECRET"] },
+};
+
+export const roleOf: Record<FunctionName, DatabaseRole | "owner"> = {
+  api: "payments",
+  webhooks: "payments",
+  "refund-worker": "payments",
+  recovery: "payments",
+  relay: "relay",
+  monitor: "monitor",
+  operator: "app",
+  "fetch-reports": "app",
+  ingest: "app",
+  reconcile: "app",
+  migrate: "owner",
 };
 
 export type QueueName = "refunds" | "settlement-files";
@@ -76,5 +96,6 @@ export const schedules: Record<string, Schedule> = {
   "fetch-reports": { target: "fetch-reports" },
   ingest: { target: "ingest" },
   reconcile: { target: "reconcile" },
+  monitor: { target: "monitor" },
   "daily-reconciliation": { target: "reconcile", dailyAtUtcHour: 6, input: { daily: true } },
 };

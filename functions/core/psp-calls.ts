@@ -17,14 +17,15 @@ export const TIME_TO_RECORD_MS = 2_000;
 
 /** Ends in time for its outcome to be recorded. Any verdict, a decline too, shows the breaker a healthy PSP. */
 export async function callPsp<Outcome extends { kind: string; isReplay?: boolean }>(
-  { pspTimeoutMs }: PspServices,
+  { log, pspTimeoutMs }: PspServices,
   pass: Pass,
   budget: Budget,
   call: (deadline: number) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const outcome = await call(
-    Date.now() + Math.min(pspTimeoutMs, budget.getRemainingTimeInMillis() - TIME_TO_RECORD_MS),
-  );
-  await pass.report(outcome.isReplay || (outcome.kind !== "unknown" && outcome.kind !== "not_received"));
+  const startedAt = Date.now();
+  const outcome = await call(startedAt + Math.min(pspTimeoutMs, budget.getRemainingTimeInMillis() - TIME_TO_RECORD_MS));
+  const isHealthy = outcome.isReplay || (outcome.kind !== "unknown" && outcome.kind !== "not_received");
+  log.measure({ PspLatency: Date.now() - startedAt, PspFailures: isHealthy ? 0 : 1 });
+  await pass.report(isHealthy);
   return outcome;
 }

@@ -3,6 +3,7 @@ import { merchantRoutes } from "../contract/routes.ts";
 import { type Merchant, merchantAuthenticator } from "../core/access/keys.ts";
 import type { PspServices } from "../core/psp-calls.ts";
 import { type HttpHandler, httpHandler, router } from "../platform/http/handler.ts";
+import { addLogFields } from "../platform/log.ts";
 import { isWithinRate } from "../platform/throttling/rate-limit.ts";
 import { eventRoutes } from "./routes/events.ts";
 import { operationRoutes } from "./routes/operations.ts";
@@ -23,6 +24,7 @@ export function create(runtime: Runtime, services: PspServices = withPsps(runtim
 
   async function admit(key: string): Promise<Merchant | undefined> {
     const merchant = await authenticate(key);
+    addLogFields({ merchantId: merchant?.id });
     if (merchant && !(await isWithinRate(runtime.counters, merchant.id, merchant.requestsPerSecond))) {
       throw new Problem("rate_limited", `The limit is ${merchant.requestsPerSecond} requests a second.`);
     }

@@ -3,7 +3,7 @@ import type { PspServices } from "../core/psp-calls.ts";
 import { loginSecret, type ReadSecret, secretReader } from "../platform/aws/secrets.ts";
 import { type Config, readConfig } from "../platform/config.ts";
 import { type Database, openDatabase } from "../platform/database.ts";
-import { createLog, describe, type Log } from "../platform/log.ts";
+import { createLog, describe, type Log, withLogFields } from "../platform/log.ts";
 import { circuitBreaker } from "../platform/throttling/circuit-breaker.ts";
 import { type Counters, openCounters } from "../platform/throttling/counters.ts";
 import { credentialsByAccount, pspAccounts } from "../psp/accounts.ts";
@@ -19,19 +19,39 @@ export interface Runtime {
 export type Handler<Event, Result> = (event: Event, context: Context) => Promise<Result>;
 
 export function createRuntime(config: Config): Runtime {
-  const readSecret = secretReader(config);
-  const db = openDatabase({
+  const log = createLog(config);
+  const counters = openCounters(config.REDIS_URL, log);
+  return { config, log, counters, db: databaseOf(config), readSecret: secretReader(config) };
+}
+
+export function databaseOf(config: Config): Database {
+  let readSecret: ReadSecret | undefined;
+  return openDatabase({
     url: config.DATABASE_URL,
     poolSize: config.DATABASE_POOL_SIZE,
-    password: async () => (await readSecret(config.DATABASE_SECRET, loginSecret)).password,
+    async password() {
+      readSecret ??= secretReader(config);
+      return (await readSecret(config.DATABASE_SECRET, loginSecret)).password;
+    },
+    forgetPassword() {
+      readSecret = undefined;
+    },
   });
-  const log = createLog(config);
-  return { config, db, readSecret, log, counters: openCounters(config.REDIS_URL, log) };
 }
 
 export function withPsps({ config, counters, db, log, readSecret }: Runtime): PspServices {
   const psps = pspAccounts(() => readSecret(config.granted("PSP_SECRET"), credentialsByAccount));
   return { db, log, psps, breaker: circuitBreaker(counters, log), pspTimeoutMs: config.PSP_TIMEOUT_MS };
+}
+
+export function invokeLogged<Event, Result>(
+  handler: Handler<Event, Result>,
+  event: Event,
+  context: Context,
+): Promise<Result> {
+  return withLogFields({ function: context.functionName, invocationId: context.awsRequestId }, () =>
+    handler(event, context),
+  );
 }
 
 /** Lambda's entry point. It wires the handler on first use, and tries again if that fails. */
@@ -40,7 +60,7 @@ export function lambda<Event, Result>(create: (runtime: Runtime) => Handler<Even
   return async (event, context) => {
     handler ??= create(createRuntime(readConfig()));
     try {
-      return await handler(event, context);
+      return await invokeLogged(handler, event, context);
     } catch (error) {
       // Lambda logs every field of what is thrown.
       throw new Error(describe(error).failure);

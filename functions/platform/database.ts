@@ -18,13 +18,16 @@ export interface Database extends Queryable {
 
 export interface Connection {
   url: string;
-  user?: string;
   password?: () => Promise<string>;
+  /** Called when the server refuses the password, before one more try. It may have been rotated. */
+  forgetPassword?: () => void;
   poolSize?: number;
 }
 
 // Lost connections, rollbacks, exhausted resources, shutdowns and timeouts, a read-only writer, a lock not granted.
 const TRANSIENT_SQL_STATE = /^(08|40|53|57|25006|55P03)/;
+
+const WRONG_PASSWORD = "28P01";
 
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, (digits: string): number => {
@@ -33,7 +36,7 @@ types.setTypeParser(pg.types.builtins.INT8, (digits: string): number => {
 });
 
 /** Sets no startup options and names no statements: RDS Proxy refuses the first, and may pin on the second. */
-export function openDatabase({ url, poolSize = 2, ...login }: Connection): Database {
+export function openDatabase({ url, poolSize = 2, forgetPassword, ...login }: Connection): Database {
   const pool = new pg.Pool({
     ...parseIntoClientConfig(url),
     ...login,
@@ -46,8 +49,18 @@ export function openDatabase({ url, poolSize = 2, ...login }: Connection): Datab
   pool.on("error", () => {});
   pool.on("connect", (client) => client.on("error", () => {}));
 
+  async function connect(): Promise<pg.PoolClient> {
+    try {
+      return await pool.connect();
+    } catch (error) {
+      if (!forgetPassword || sqlState(error) !== WRONG_PASSWORD) throw error;
+      forgetPassword();
+      return pool.connect();
+    }
+  }
+
   async function withClient<Result>(work: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
-    const client = await pool.connect().catch((error) => Promise.reject(unavailable(error)));
+    const client = await connect().catch((error) => Promise.reject(unavailable(error)));
     try {
       const result = await work(client);
       client.release();
@@ -85,6 +98,11 @@ function unavailable(cause: unknown): Problem {
   const problem = new Problem("database_unavailable", "The database is not available.");
   problem.cause = cause;
   return problem;
+}
+
+export function sqlState(error: unknown): string | undefined {
+  const cause = error instanceof Problem ? error.cause : error;
+  return cause instanceof pg.DatabaseError ? cause.code : undefined;
 }
 
 export async function oneRow<Row>(db: Queryable, text: string, values?: unknown[]): Promise<Row> {

@@ -1,16 +1,24 @@
+import { randomUUID } from "node:crypto";
 import type { Context } from "aws-lambda";
-import { type FunctionName, functions } from "../../functions/contract/topology.ts";
+import { type FunctionName, functions, roleOf } from "../../functions/contract/topology.ts";
 import * as api from "../../functions/handlers/api.ts";
 import * as fetchReports from "../../functions/handlers/fetch-reports.ts";
 import * as ingest from "../../functions/handlers/ingest.ts";
 import * as migrate from "../../functions/handlers/migrate.ts";
+import * as monitor from "../../functions/handlers/monitor.ts";
 import * as operator from "../../functions/handlers/operator.ts";
 import * as reconcile from "../../functions/handlers/reconcile.ts";
 import * as recovery from "../../functions/handlers/recovery.ts";
 import * as refundWorker from "../../functions/handlers/refund-worker.ts";
 import * as relay from "../../functions/handlers/relay.ts";
 import * as webhooks from "../../functions/handlers/webhooks.ts";
-import { createRuntime, type Handler, type Runtime } from "../../functions/handlers/wiring.ts";
+import {
+  createRuntime,
+  databaseOf,
+  type Handler,
+  invokeLogged,
+  type Runtime,
+} from "../../functions/handlers/wiring.ts";
 import { type Environment, readConfig } from "../../functions/platform/config.ts";
 import { beforeDeadline } from "../../functions/platform/time.ts";
 
@@ -24,45 +32,63 @@ const MODULES: Record<FunctionName, { create(runtime: Runtime): Handler<never, u
   "fetch-reports": fetchReports,
   ingest,
   reconcile,
+  monitor,
   migrate,
 };
 
 const STOP_PATIENCE_MS = 3_000;
 
 export interface Lambdas {
+  /** The back office's. */
   runtime: Runtime;
+  runtimes: Record<FunctionName, Runtime>;
   invoke(name: FunctionName, event: unknown, timeoutMs?: number): Promise<unknown>;
   /** Tells the running invocations that their time is up, and gives them a moment to finish. */
   stop(): Promise<void>;
 }
 
-/** The real handlers in this process, on one pool. As on AWS, each sees only the settings that the topology gives it. */
+const NAMES = Object.keys(functions) as FunctionName[];
+
+/** As on AWS, a function has its role's login, and only the settings that the topology gives it. */
+export function settingsOf(name: FunctionName, environment: Environment): Environment {
+  const withheld = NAMES.flatMap((other) => functions[other].uses).filter((use) => !functions[name].uses.includes(use));
+  const settings = { ...environment, ...Object.fromEntries(withheld.map((access) => [access, undefined])) };
+  if (roleOf[name] === "owner") return settings;
+
+  // Here a login's secret bears its name.
+  const username: string = JSON.parse(environment.LOGIN_SECRETS ?? "")[roleOf[name]];
+  const url = Object.assign(new URL(environment.DATABASE_URL ?? ""), { username });
+  return { ...settings, DATABASE_URL: url.href, DATABASE_SECRET: username };
+}
+
+/** The real handlers in this process, with one pool for each role. The environment's own login is the owner's. */
 export function startLambdas(environment: Environment): Lambdas {
-  const runtime = createRuntime(readConfig(environment));
-  const accesses = Object.values(functions).flatMap(({ uses }) => uses);
-  const handlers = new Map(
-    (Object.keys(functions) as FunctionName[]).map((name) => {
-      const withheld = accesses.filter((access) => !functions[name].uses.includes(access));
-      const config = readConfig({
-        ...environment,
-        ...Object.fromEntries(withheld.map((access) => [access, undefined])),
-      });
-      return [name, MODULES[name].create({ ...runtime, config })];
+  const shared = createRuntime(readConfig(environment));
+  const pools = new Map([["owner", shared.db]]);
+  const runtimes = Object.fromEntries(
+    NAMES.map((name) => {
+      const config = readConfig(settingsOf(name, environment));
+      const db = pools.get(roleOf[name]) ?? databaseOf(config);
+      pools.set(roleOf[name], db);
+      return [name, { ...shared, config, db }];
     }),
-  );
+  ) as Lambdas["runtimes"];
+  const handlers = Object.fromEntries(NAMES.map((name) => [name, MODULES[name].create(runtimes[name])])) as Record<
+    FunctionName,
+    Handler<never, unknown>
+  >;
   const running = new Set<unknown>();
   let isStopping = false;
 
   return {
-    runtime,
+    runtime: runtimes.operator,
+    runtimes,
 
     async invoke(name, event, timeoutMs = functions[name].timeoutSeconds * 1000) {
       const deadline = Date.now() + timeoutMs;
       const getRemainingTimeInMillis = (): number => (isStopping ? 0 : Math.max(0, deadline - Date.now()));
-      const invocation = handlers.get(name)?.(
-        event as never,
-        { functionName: name, getRemainingTimeInMillis } as Context,
-      );
+      const context = { functionName: name, awsRequestId: randomUUID(), getRemainingTimeInMillis };
+      const invocation = invokeLogged(handlers[name], event as never, context as unknown as Context);
       running.add(invocation);
       try {
         return await invocation;
@@ -74,9 +100,9 @@ export function startLambdas(environment: Environment): Lambdas {
     async stop() {
       isStopping = true;
       // What is cut off here is no worse off than after a crash, and recovery finishes it.
-      const finished = Promise.allSettled(running).then(runtime.db.close);
+      const finished = Promise.allSettled(running).then(() => Promise.all([...pools.values()].map((db) => db.close())));
       await beforeDeadline(Date.now() + STOP_PATIENCE_MS, finished).catch(() => {});
-      runtime.counters.close();
+      shared.counters.close();
     },
   };
 }

@@ -82,6 +82,7 @@ export async function startCluster(directory: string, { isDurable }: { isDurable
         `--fsync=${isDurable}`,
         "--log_error_verbosity=terse",
         "--max_wal_size=4GB",
+        "--max_connections=200",
       ];
       const server = spawn(
         "sh",

@@ -1,8 +1,11 @@
+import { createHmac } from "node:crypto";
 import { join } from "node:path";
+import { databaseRoles } from "../../functions/contract/topology.ts";
 import { addMerchant, savePspAccount } from "../../functions/core/access/accounts.ts";
 import { addMerchantKey } from "../../functions/core/access/merchant-keys.ts";
 import type { Environment } from "../../functions/platform/config.ts";
 import { oneRow, openDatabase, type Queryable } from "../../functions/platform/database.ts";
+import type { Login } from "../../functions/platform/logins.ts";
 import { BUCKET } from "./aws/bucket.ts";
 import { type LocalAws, startAws } from "./aws/endpoint.ts";
 import { withDeadLetters } from "./aws/queues.ts";
@@ -29,7 +32,7 @@ export interface System {
   aws: LocalAws;
   psp: Simulator;
   lambdas: Lambdas;
-  /** Every setting that any function is given. */
+  /** Every setting that any function is given; see `settingsOf`. */
   environment: Environment;
 }
 
@@ -48,16 +51,16 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
   });
   cleanup.add(psp.close);
 
-  const { url, owner, app } = await databaseLogins(databaseUrl, secrets);
+  const { url, owner, logins } = await databaseLogins(databaseUrl, secrets);
   aws.secrets
     .set("psp", pspCredentials(secrets, (await detour?.(psp.url)) ?? psp.url, psp.url))
     .set("database-owner", owner)
-    .set("database-app", app)
     .set("operator", { name: `admin-${secrets.homeId}`, key: secrets.operatorKey });
+  for (const [, login] of logins) aws.secrets.set(login.username, login);
 
   const environment: Environment = {
     DATABASE_URL: url,
-    DATABASE_SECRET: "database-app",
+    DATABASE_SECRET: "database-owner",
     DATABASE_POOL_SIZE: "20",
     PSP_TIMEOUT_MS: "4000",
     LOG_LEVEL: "WARN",
@@ -66,7 +69,7 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
     AWS_ACCESS_KEY_ID: aws.options.credentials.accessKeyId,
     AWS_SECRET_ACCESS_KEY: aws.options.credentials.secretAccessKey,
     PSP_SECRET: "psp",
-    DATABASE_OWNER_SECRET: "database-owner",
+    LOGIN_SECRETS: JSON.stringify(Object.fromEntries(logins.map(([role, { username }]) => [role, username]))),
     OPERATOR_KEY_SECRET: "operator",
     EVENT_BUS: aws.bus.name,
     REFUND_QUEUE_URL: aws.queues.urls.refunds,
@@ -110,11 +113,11 @@ export function pspCredentials({ stripe, adyen }: LocalSecrets, apiUrl: string, 
   };
 }
 
-/** As on AWS: the owner migrates, and the functions get a login of their own. */
+/** As on AWS: the owner migrates, and each role gets a login of its own. */
 async function databaseLogins(
   databaseUrl: string,
   { homeId, databasePassword }: LocalSecrets,
-): Promise<{ url: string; owner: object; app: object }> {
+): Promise<{ url: string; owner: Login; logins: [role: string, Login][] }> {
   const db = openDatabase({ url: databaseUrl });
   const { name, username } = await oneRow<{ name: string; username: string }>(
     db,
@@ -123,8 +126,14 @@ async function databaseLogins(
 
   const url = new URL(databaseUrl);
   const owner = { username, password: decodeURIComponent(url.password) || (process.env.PGPASSWORD ?? "") };
-  const app = { username: `${name.slice(0, 50)}_${homeId}`, password: databasePassword };
-  return { url: Object.assign(url, { username: app.username, password: "", pathname: name }).href, owner, app };
+  const logins = databaseRoles.map((role): [string, Login] => [
+    role,
+    {
+      username: `${name.slice(0, 40)}_${homeId}_${role}`,
+      password: createHmac("sha256", databasePassword).update(role).digest("hex"),
+    },
+  ]);
+  return { url: Object.assign(url, { username, password: "", pathname: name }).href, owner, logins };
 }
 
 async function seed(db: Queryable, { merchants }: LocalSecrets): Promise<void> {

@@ -79,7 +79,9 @@ CREATE OR REPLACE FUNCTION post_write_off(p_cause text, b breaks, p_sign int) RE
 $$;
 
 -- A trigger, because breaks open and close in bulk from several places, and none may forget what follows.
-CREATE OR REPLACE FUNCTION follow_break() RETURNS trigger LANGUAGE plpgsql AS $$
+-- It has its owner's rights, so that the payments' role needs none on the audit trail.
+CREATE OR REPLACE FUNCTION follow_break() RETURNS trigger LANGUAGE plpgsql
+SECURITY DEFINER SET search_path = public, pg_catalog, pg_temp AS $$
 BEGIN
   IF OLD.resolution = 'WRITTEN_OFF' AND NEW.resolution IS DISTINCT FROM 'WRITTEN_OFF' THEN
     PERFORM audit('reconciliation', 'write_off_reversed', NEW, json_build_object('amounts', OLD.written_off));
@@ -96,6 +98,8 @@ BEGIN
   END IF;
   RETURN NULL;
 END $$;
+
+REVOKE EXECUTE ON FUNCTION follow_break FROM PUBLIC;
 
 -- It is created only once, since replacing it would lock out every capture.
 DO $$

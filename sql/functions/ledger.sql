@@ -37,4 +37,4 @@ CREATE OR REPLACE VIEW psp_movements AS
          CASE WHEN credit_account LIKE 'merchant:%' THEN amount ELSE -amount END AS amount
     FROM ledger_transfers WHERE payment_id IS NOT NULL;
 
-GRANT SELECT ON psp_movements TO cuadre_app;
+GRANT SELECT ON psp_movements TO cuadre_app, cuadre_payments;

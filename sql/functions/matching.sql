@@ -24,7 +24,7 @@ CREATE OR REPLACE VIEW our_records AS
          status IN ('CAPTURED', 'SUCCEEDED'), status IN ('CAPTURED', 'SUCCEEDED'), false
     FROM exported_records;
 
-GRANT SELECT ON our_records TO cuadre_app;
+GRANT SELECT ON our_records TO cuadre_app, cuadre_payments;
 
 CREATE OR REPLACE FUNCTION payment_named(p_account text, VARIADIC p_references text[]) RETURNS uuid LANGUAGE sql STABLE AS $$
   SELECT id FROM payments

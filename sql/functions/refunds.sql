@@ -21,7 +21,7 @@ BEGIN
 
   RETURN json_build_object(
     'refundId', refund.id, 'amount', refund.amount, 'currency', payment.currency, 'pspAccount', payment.psp_account,
-    'paymentReference', payment.psp_reference, 'pspReference', refund.psp_reference,
+    'paymentReference', payment.psp_reference, 'pspReference', refund.psp_reference, 'paymentId', payment.id,
     'isFirstAttempt', refund.attempts = 1, 'msSinceFirstAttempt', age_ms(refund.first_attempt_at));
 END $$;
 

@@ -25,5 +25,5 @@ CREATE TABLE relay_lease (
 
 INSERT INTO relay_lease DEFAULT VALUES;
 
-GRANT SELECT, INSERT, UPDATE (retry_at, feed_position) ON outbox TO cuadre_app;
-GRANT SELECT, UPDATE ON relay_lease TO cuadre_app;
+GRANT SELECT, INSERT ON outbox TO cuadre_app;
+GRANT SELECT ON relay_lease TO cuadre_app;

@@ -62,9 +62,11 @@ export class Upheavals {
 
   /** To its clients, a server that restarts or fails over drops every connection, and then refuses them or their writes. */
   async #beginOutage(change, undo) {
-    const { chance, owner, login } = this.world;
-    await owner.query(`ALTER ROLE ${login} ${change}`);
-    await owner.query("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = $1", [login]);
+    const { chance, owner, logins } = this.world;
+    for (const login of logins) await owner.query(`ALTER ROLE ${login} ${change}`);
+    await owner.query("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = ANY ($1)", [
+      logins,
+    ]);
     this.#outage = { undo, stepsLeft: chance.between(2, 8) };
   }
 
@@ -79,8 +81,8 @@ export class Upheavals {
   }
 
   async #endOutage() {
-    const { owner, login } = this.world;
-    if (this.#outage) await owner.query(`ALTER ROLE ${login} ${this.#outage.undo}`);
+    const { owner, logins } = this.world;
+    if (this.#outage) for (const login of logins) await owner.query(`ALTER ROLE ${login} ${this.#outage.undo}`);
     this.#outage = undefined;
   }
 }

@@ -36,14 +36,15 @@ export async function createWorld(cleanup, serverUrl, seed) {
   const psps = new Psps(system.psp);
   const judge = new Judge(psps);
 
-  const runtime = { ...system.lambdas.runtime, db: stage.database(system.lambdas.runtime.db) };
+  const on = (name) => ({ ...system.lambdas.runtimes[name], db: stage.database(system.lambdas.runtimes[name].db) });
+  const runtime = on("api");
   const real = withPsps(runtime);
   const services = {
     ...real,
     psps: async (account) => network.adapter(stage, await stage.inTurn(() => real.psps(account))),
   };
   const publishers = Object.fromEntries(
-    Object.entries(relay.awsPublishers(runtime)).map(([name, publish]) => [
+    Object.entries(relay.awsPublishers(on("relay"))).map(([name, publish]) => [
       name,
       (messages) => stage.call("publish", name, () => publish(messages)),
     ]),
@@ -52,11 +53,11 @@ export async function createWorld(cleanup, serverUrl, seed) {
     api: api.create(runtime, services),
     recovery: recovery.create(runtime, services),
     "refund-worker": refundWorker.create(runtime, services),
-    relay: relay.create(runtime, publishers),
+    relay: relay.create(on("relay"), publishers),
     webhooks: webhooks.create(runtime),
-    operator: operator.create(runtime),
-    ingest: ingest.create(runtime),
-    reconcile: reconcile.create(runtime),
+    operator: operator.create(on("operator")),
+    ingest: ingest.create(on("ingest")),
+    reconcile: reconcile.create(on("reconcile")),
   };
 
   // With no time to spare, a relay makes one pass. Its lease is its own.
@@ -72,7 +73,7 @@ export async function createWorld(cleanup, serverUrl, seed) {
     });
   }
 
-  const login = new URL(system.environment.DATABASE_URL).username;
-  const world = { ...system, psps, chance, stage, network, judge, owner, login, advance, invoke, request };
+  const logins = Object.values(JSON.parse(system.environment.LOGIN_SECRETS));
+  const world = { ...system, psps, chance, stage, network, judge, owner, logins, advance, invoke, request };
   return { ...world, shop: await Shop.open(cleanup, world) };
 }

@@ -78,9 +78,9 @@ class Cuadre {
     return cuadre;
   }
 
-  /** The functions' database role. */
+  /** The login of the functions that take payments. */
   get login() {
-    return new URL(this.environment.DATABASE_URL).username;
+    return JSON.parse(this.environment.LOGIN_SECRETS).payments;
   }
 
   sql(text, values) {
@@ -320,13 +320,15 @@ class Cuadre {
 
   /** The process dies just before its next call of this SQL function. */
   dieBefore(sqlFunction) {
-    const { db } = this.lambdas.runtime;
-    const { query } = db;
-    db.query = async (text, values) => {
-      if (!text.includes(sqlFunction)) return query(text, values);
-      db.query = query;
-      throw new Error("Killed");
-    };
+    let isArmed = true;
+    for (const db of new Set(Object.values(this.lambdas.runtimes).map(({ db }) => db))) {
+      const { query } = db;
+      db.query = async (text, values) => {
+        if (!isArmed || !text.includes(sqlFunction)) return query(text, values);
+        isArmed = false;
+        throw new Error("Killed");
+      };
+    }
   }
 
   /** Runs the statement in a transaction that stays open, to force an overlap. */

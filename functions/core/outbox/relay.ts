@@ -33,7 +33,6 @@ const POLL_MS = 150;
 export async function relay(services: RelayServices, budget: Budget): Promise<void> {
   const holder = randomUUID();
   const hasTime = (): boolean => budget.getRemainingTimeInMillis() > LEASE_MS;
-  await reportBacklog(services).catch((error) => services.log.error("The outbox cannot be read", describe(error)));
   do {
     // A failover must not end the relay: the next one may be a minute away.
     const sent = await relayOnce(services, holder).catch((error) =>
@@ -43,12 +42,6 @@ export async function relay(services: RelayServices, budget: Budget): Promise<vo
   } while (hasTime());
 
   await services.db.query("UPDATE relay_lease SET holder = NULL, expires_at = '-infinity' WHERE holder = $1", [holder]);
-}
-
-/** The stack's alarm reads this line, and also goes off when it stops coming. */
-async function reportBacklog({ db, log }: RelayServices): Promise<void> {
-  const oldestUnsentMs = await scalar<number>(db, "SELECT oldest_unsent_ms()");
-  log.info("The relay has started", { oldestUnsentSeconds: Math.floor(oldestUnsentMs / 1000) });
 }
 
 /** A pass holds one message of each stream at most, so all of it can be in flight at once. */

@@ -1,6 +1,7 @@
 import { v7 as uuid } from "uuid";
 import type { Idempotency, PaymentRequest } from "../../contract/schemas.ts";
 import { oneRow, type Queryable } from "../../platform/database.ts";
+import { addLogFields } from "../../platform/log.ts";
 import type { Budget } from "../../platform/time.ts";
 import type { Objection } from "../../psp/port.ts";
 import type { Merchant } from "../access/keys.ts";
@@ -43,6 +44,7 @@ export async function createPayment(
     return claim.outcome === "key_unused" ? { outcome: "in_progress" } : claim;
   }
   const { paymentId } = claim;
+  addLogFields({ paymentId });
 
   // 2. Call the PSP, holding no connection and no lock.
   const { part, metadata, ...charge } = request;

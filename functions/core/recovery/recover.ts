@@ -1,5 +1,5 @@
 import { column, scalar } from "../../platform/database.ts";
-import { describe } from "../../platform/log.ts";
+import { describe, withLogFields } from "../../platform/log.ts";
 import type { Budget } from "../../platform/time.ts";
 import { callsToSettle, outcomeJson, type PspWork } from "../payments/psp-work.ts";
 import { type PspServices, TIME_TO_RECORD_MS } from "../psp-calls.ts";
@@ -39,7 +39,7 @@ async function recoverCharges(services: PspServices, leaseMs: number, budget: Bu
 
   await Promise.all(
     charges.map((charge) =>
-      recoverCharge(services, charge, budget).catch((error) =>
+      withLogFields({ paymentId: charge.paymentId }, () => recoverCharge(services, charge, budget)).catch((error) =>
         services.log.error("A payment will be tried again", { paymentId: charge.paymentId, ...describe(error) }),
       ),
     ),

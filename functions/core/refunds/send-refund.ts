@@ -1,10 +1,11 @@
 import { scalar, storableJson } from "../../platform/database.ts";
+import { addLogFields } from "../../platform/log.ts";
 import type { Budget } from "../../platform/time.ts";
 import type { RefundOrder } from "../../psp/port.ts";
 import type { PspServices } from "../psp-calls.ts";
 import { type Doubt, pursue } from "../recovery/pursue.ts";
 
-type PendingRefund = RefundOrder & Doubt & { pspReference: string | null; isFirstAttempt: boolean };
+type PendingRefund = RefundOrder & Doubt & { paymentId: string; pspReference: string | null; isFirstAttempt: boolean };
 
 /** Safe to repeat. A refund that stays undecided is queued again by recovery, so the command can always be dropped. */
 export async function sendRefund(services: PspServices, refundId: string, budget: Budget): Promise<void> {
@@ -12,6 +13,7 @@ export async function sendRefund(services: PspServices, refundId: string, budget
   const timeLeftMs = budget.getRemainingTimeInMillis();
   const refund = await scalar<PendingRefund | null>(db, "SELECT begin_refund_attempt($1, $2)", [refundId, timeLeftMs]);
   if (!refund) return;
+  addLogFields({ paymentId: refund.paymentId, refundId });
 
   const { pspReference, isFirstAttempt } = refund;
   const outcome = await pursue(services, refund, budget, ({ findRefund, refund: send }) => ({

@@ -15,9 +15,10 @@ const TIME_FOR_A_REPORT_MS = 600_000;
 /** Brings the PSPs' reports to the bucket, where they arrive like any other file. */
 export async function fetchReports(services: PspServices, store: Store, budget: Budget): Promise<void> {
   for (const { name } of await listPspAccounts(services.db)) {
-    await queueNextReport(services, name).catch((error) =>
-      services.log.warn("A PSP could not be asked for its reports", { pspAccount: name, ...describe(error) }),
-    );
+    await queueNextReport(services, name).catch((error) => {
+      services.log.warn("A PSP could not be asked for its reports", { pspAccount: name, ...describe(error) });
+      services.log.measure({ ReportRequestFailures: 1 });
+    });
   }
   while ((await fetchDueReport(services, store, budget)) && budget.getRemainingTimeInMillis() > TIME_FOR_A_REPORT_MS);
 }

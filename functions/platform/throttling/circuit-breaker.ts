@@ -54,7 +54,10 @@ export function circuitBreaker(counters: Counters, log: Log): CircuitBreaker {
       };
     }
 
-    if ((await counters.add(turn, PROBE_SECONDS)) > 1) return undefined;
+    if ((await counters.add(turn, PROBE_SECONDS)) > 1) {
+      log.measure({ BreakerRefusals: 1 });
+      return undefined;
+    }
     return { report: (isHealthy) => (isHealthy ? close() : open()), release: () => counters.clear(turn) };
   };
 }

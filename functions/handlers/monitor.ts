@@ -1,0 +1,9 @@
+import { readGauges } from "../core/monitoring/gauges.ts";
+import { type Handler, lambda, type Runtime } from "./wiring.ts";
+
+/** A function of its own, so that it still reports when the work that it watches has stopped. */
+export function create({ db, log }: Runtime): Handler<unknown, void> {
+  return async () => log.measure(await readGauges(db));
+}
+
+export const handler = lambda(create);

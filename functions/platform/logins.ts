@@ -1,0 +1,20 @@
+import pg from "pg";
+import type { DatabaseRole } from "../contract/topology.ts";
+import type { Queryable } from "./database.ts";
+
+export interface Login {
+  username: string;
+  password: string;
+}
+
+/** The settings sit on the login, because SET would pin a connection of RDS Proxy. */
+export async function provideLogin(owner: Queryable, role: DatabaseRole, { username, password }: Login): Promise<void> {
+  const login = pg.escapeIdentifier(username);
+  const existing = await owner.query("SELECT FROM pg_roles WHERE rolname = $1", [username]);
+  await owner.query(`
+    ${existing.length ? "ALTER" : "CREATE"} ROLE ${login} LOGIN PASSWORD ${pg.escapeLiteral(password)};
+    GRANT ${pg.escapeIdentifier(`cuadre_${role}`)} TO ${login};
+    ALTER ROLE ${login} SET statement_timeout = '5s';
+    ALTER ROLE ${login} SET idle_in_transaction_session_timeout = '1min';
+    ALTER ROLE ${login} SET jit = off`);
+}

@@ -1,0 +1,32 @@
+-- The gauges of functions/contract/metrics.ts. A view reads with its owner's rights, so the monitor sees only numbers.
+CREATE OR REPLACE VIEW gauges AS
+  SELECT name, greatest(floor(extract(epoch FROM now() - since)), 0)::bigint AS value FROM (VALUES
+    ('UndecidedPaymentAge', (SELECT min(first_attempt_at) FROM payments
+                              WHERE status IN ('PROCESSING', 'UNKNOWN') AND due_at IS NOT NULL)),
+    ('PendingOperationAge', (SELECT min(first_attempt_at) FROM payments WHERE operation IS NOT NULL)),
+    ('PendingRefundAge',    (SELECT min(created_at) FROM refunds WHERE status = 'PENDING' AND due_at IS NOT NULL)),
+    ('RecoveryLag',         least((SELECT min(due_at) FROM payments), (SELECT min(due_at) FROM refunds),
+                                  (SELECT min(due_at) FROM webhook_inbox))),
+    ('UnsentEventAge',      (SELECT min(created_at) FROM unnest(ARRAY['events', 'refunds']) AS wanted, LATERAL (
+                               SELECT created_at FROM outbox
+                                WHERE destination = wanted AND feed_position IS NULL ORDER BY id LIMIT 1) oldest)),
+    ('WaitingWebhookAge',   (SELECT min(received_at) FROM webhook_inbox WHERE result IS NULL)),
+    ('WaitingReportAge',    (SELECT min(created_at) FROM report_fetches WHERE due_at IS NOT NULL)),
+    ('LoadingFileAge',      (SELECT min(received_at) FROM settlement_files WHERE stage IS NOT NULL AND status = 'LOADING')),
+    ('UnfinishedRunAge',    (SELECT min(created_at) FROM reconciliation_runs WHERE status <> 'COMPLETED')),
+    ('DailyRunAge',         coalesce((SELECT created_at FROM reconciliation_runs
+                                       WHERE daily_on IS NOT NULL ORDER BY daily_on DESC LIMIT 1),
+                                     (SELECT min(applied_at) FROM schema_migrations)))
+  ) oldest (name, since)
+  -- Counting stops at 10,000. The order keeps each count on its index, whatever the planner expects to find.
+  UNION ALL
+  SELECT 'RejectedFiles', count(*) FROM (
+    SELECT FROM settlement_files WHERE status = 'REJECTED' AND received_at > now() - interval '1 day'
+     ORDER BY received_at LIMIT 10000) counted
+  UNION ALL
+  SELECT 'OpenBreaks', count(*) FROM (SELECT FROM breaks WHERE status = 'OPEN' ORDER BY reason LIMIT 10000) counted
+  UNION ALL
+  SELECT 'MissingFiles', count(*) FROM (
+    SELECT FROM breaks WHERE status IN ('OPEN', 'SUSPECTED') AND reason = 'FILE_MISSING' ORDER BY status LIMIT 10000) counted;
+
+GRANT SELECT ON gauges TO cuadre_monitor, cuadre_app;
