@@ -1,33 +1,138 @@
-import { Duration } from "aws-cdk-lib";
-import { TreatMissingData } from "aws-cdk-lib/aws-cloudwatch";
+import { Stack } from "aws-cdk-lib";
+import { type Alarm, type Metric, TreatMissingData } from "aws-cdk-lib/aws-cloudwatch";
 import { SnsAction } from "aws-cdk-lib/aws-cloudwatch-actions";
-import type { Function as LambdaFunction } from "aws-cdk-lib/aws-lambda";
-import { FilterPattern } from "aws-cdk-lib/aws-logs";
+import { PolicyStatement, ServicePrincipal } from "aws-cdk-lib/aws-iam";
 import { Topic } from "aws-cdk-lib/aws-sns";
 import { Construct } from "constructs";
+import type { Gauge } from "../../functions/contract/metrics.ts";
+import { capacityUsed, ownMetric, period, proxyMetric, type Watched } from "./metrics.ts";
 
-const UNSENT_SECONDS = "$.oldestUnsentSeconds";
+const [MINUTE, HOUR] = [60, 3_600];
+
+/** Each threshold lies beyond what retries and recovery take on a good day. */
+const GAUGE_ALARMS: Record<Gauge, { threshold: number; entry: string }> = {
+  UndecidedPaymentAge: { threshold: 15 * MINUTE, entry: "undecided-payments" },
+  PendingOperationAge: { threshold: HOUR, entry: "undecided-payments" },
+  PendingRefundAge: { threshold: 6 * HOUR, entry: "pending-refunds" },
+  RecoveryLag: { threshold: 10 * MINUTE, entry: "recovery-is-behind" },
+  UnsentEventAge: { threshold: 5 * MINUTE, entry: "unsent-events" },
+  WaitingWebhookAge: { threshold: 10 * MINUTE, entry: "waiting-webhooks" },
+  WaitingReportAge: { threshold: 3 * HOUR, entry: "reports-that-cannot-be-fetched" },
+  LoadingFileAge: { threshold: 3 * HOUR, entry: "files-that-do-not-load" },
+  RejectedFiles: { threshold: 1, entry: "files-that-do-not-load" },
+  UnfinishedRunAge: { threshold: 6 * HOUR, entry: "a-run-that-does-not-complete" },
+  DailyRunAge: { threshold: 26 * HOUR, entry: "a-run-that-does-not-complete" },
+  OpenBreaks: { threshold: 1, entry: "open-breaks" },
+  MissingFiles: { threshold: 1, entry: "a-missing-file" },
+};
+
+interface Rule {
+  metric: Metric;
+  threshold: number;
+  /** A heading of docs/runbook.md. */
+  entry: string;
+  /** How many minutes, of the last how many, must reach the threshold. */
+  minutes?: [number, number];
+  /** It is reported every minute, so that its silence is a fault too. */
+  isSteady?: boolean;
+}
 
 export class Alarms extends Construct {
-  readonly topic = new Topic(this, "Topic");
+  readonly topic = new Topic(this, "Topic", { enforceSSL: true });
+  readonly all: Alarm[];
 
-  constructor(scope: Construct, id: string, relay: LambdaFunction) {
+  constructor(scope: Construct, id: string, watched: Watched) {
     super(scope, id);
 
-    relay.logGroup
-      .addMetricFilter("OldestUnsent", {
-        filterPattern: FilterPattern.numberValue(UNSENT_SECONDS, ">=", 0),
-        metricNamespace: this.node.path,
-        metricName: "OldestUnsentSeconds",
-        metricValue: UNSENT_SECONDS,
-      })
-      .metric({ statistic: "Maximum", period: Duration.minutes(5) })
-      .createAlarm(this, "OutboxStuck", {
-        alarmDescription: "An event or a refund has not left the outbox for five minutes, or no relay is running.",
-        threshold: 300,
-        evaluationPeriods: 1,
-        treatMissingData: TreatMissingData.BREACHING,
-      })
-      .addAlarmAction(new SnsAction(this.topic));
+    // The policy that enforces TLS replaces the default one, which let CloudWatch publish.
+    this.topic.addToResourcePolicy(
+      new PolicyStatement({
+        principals: [new ServicePrincipal("cloudwatch.amazonaws.com")],
+        actions: ["sns:Publish"],
+        resources: [this.topic.topicArn],
+        conditions: { StringEquals: { "aws:SourceAccount": Stack.of(this).account } },
+      }),
+    );
+
+    this.all = rulesFor(watched).map(([name, { metric, threshold, entry, minutes, isSteady }]) => {
+      const [datapointsToAlarm, evaluationPeriods] = minutes ?? [5, 5];
+      const alarm = metric.createAlarm(this, name, {
+        alarmName: `${watched.name}-${name}`,
+        alarmDescription: `See docs/runbook.md#${entry}`,
+        threshold,
+        datapointsToAlarm,
+        evaluationPeriods,
+        treatMissingData: isSteady ? TreatMissingData.BREACHING : TreatMissingData.NOT_BREACHING,
+      });
+      alarm.addAlarmAction(new SnsAction(this.topic));
+      return alarm;
+    });
   }
+}
+
+function rulesFor(watched: Watched): [name: string, Rule][] {
+  const { api, functions, messaging } = watched;
+  const rules = new Map<string, Rule>();
+
+  for (const [gauge, alarm] of Object.entries(GAUGE_ALARMS)) {
+    rules.set(gauge, { metric: ownMetric(watched, gauge as Gauge, "Maximum"), isSteady: true, ...alarm });
+  }
+  rules.set("BreakerRefusals", {
+    metric: ownMetric(watched, "BreakerRefusals", "Sum"),
+    threshold: 1,
+    minutes: [1, 5],
+    entry: "psp-outage",
+  });
+  rules.set("ReportRequestFailures", {
+    metric: ownMetric(watched, "ReportRequestFailures", "Sum"),
+    threshold: 1,
+    minutes: [20, 30],
+    entry: "reports-that-cannot-be-fetched",
+  });
+  rules.set("ServerErrors", {
+    metric: api.metricServerError({ statistic: "Average", period }),
+    threshold: 0.01,
+    minutes: [3, 5],
+    entry: "errors",
+  });
+
+  for (const [name, fn] of Object.entries(functions)) {
+    const any = { threshold: 1, minutes: [1, 5] } satisfies Partial<Rule>;
+    rules.set(`${name}-Errors`, { metric: fn.metricErrors({ period }), entry: "errors", ...any });
+    rules.set(`${name}-Throttles`, { metric: fn.metricThrottles({ period }), entry: "flash-sale", ...any });
+  }
+
+  for (const [name, queue] of Object.entries(messaging.queues)) {
+    rules.set(`${name}-DeadLetters`, {
+      metric: messaging.deadLettersOf(queue).metricApproximateNumberOfMessagesVisible({ period }),
+      threshold: 1,
+      minutes: [1, 5],
+      entry: "dead-letters",
+    });
+    rules.set(`${name}-QueueAge`, {
+      metric: queue.metricApproximateAgeOfOldestMessage({ period }),
+      threshold: HOUR,
+      entry: "dead-letters",
+    });
+  }
+
+  rules.set("DatabaseCapacity", {
+    metric: capacityUsed(watched),
+    threshold: 90,
+    isSteady: true,
+    entry: "the-database",
+  });
+  rules.set("DatabaseBorrowLatency", {
+    metric: proxyMetric(watched, "DatabaseConnectionsBorrowLatency", "Average"),
+    // Microseconds.
+    threshold: 100_000,
+    entry: "the-database",
+  });
+  rules.set("DatabasePinned", {
+    metric: proxyMetric(watched, "DatabaseConnectionsCurrentlySessionPinned", "Maximum"),
+    // Batch work may pin a few.
+    threshold: 50,
+    entry: "the-database",
+  });
+  return [...rules];
 }

@@ -1,12 +1,22 @@
 import { App, CfnOutput, Stack } from "aws-cdk-lib";
-import { Cuadre } from "./cuadre.ts";
+import { Cuadre, type PresetName } from "./index.ts";
 
-const stack = new Stack(new App(), "Cuadre", { terminationProtection: true });
-const { alarms, api, messaging, secrets } = new Cuadre(stack, "Service");
+const app = new App();
+const preset: PresetName | undefined = app.node.tryGetContext("preset");
+// A stack of its own, so that asking for it can never weaken production.
+const isDevelopment = preset === "development";
+const stack = new Stack(app, isDevelopment ? "CuadreDevelopment" : "Cuadre", { terminationProtection: !isDevelopment });
+const cuadre = new Cuadre(stack, "Service", { preset });
 
-new CfnOutput(stack, "ApiUrl", { value: api.apiEndpoint });
-new CfnOutput(stack, "EventBusName", { value: messaging.bus.eventBusName });
-new CfnOutput(stack, "SettlementBucket", { value: messaging.bucket.bucketName });
-new CfnOutput(stack, "OperatorKeySecret", { value: secrets.operatorKey.secretArn });
-new CfnOutput(stack, "PspSecret", { value: secrets.psp.secretArn });
-new CfnOutput(stack, "AlarmTopic", { value: alarms.topic.topicArn });
+const outputs = {
+  ApiUrl: cuadre.api.apiEndpoint,
+  EventBusName: cuadre.bus.eventBusName,
+  SettlementBucket: cuadre.settlementBucket.bucketName,
+  OperatorKeySecret: cuadre.operatorKeySecret.secretArn,
+  PspSecret: cuadre.pspSecret.secretArn,
+  Cluster: cuadre.cluster.clusterIdentifier,
+  Migrator: cuadre.functions.migrate.functionName,
+  AlarmTopic: cuadre.alarmTopic.topicArn,
+  Dashboard: cuadre.dashboard.dashboardName,
+};
+for (const [name, value] of Object.entries(outputs)) new CfnOutput(stack, name, { value });

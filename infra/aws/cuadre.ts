@@ -1,87 +1,76 @@
-import { Duration } from "aws-cdk-lib";
-import { HttpApi, type HttpMethod, HttpRoute, HttpRouteKey } from "aws-cdk-lib/aws-apigatewayv2";
-import { HttpLambdaIntegration } from "aws-cdk-lib/aws-apigatewayv2-integrations";
-import * as ec2 from "aws-cdk-lib/aws-ec2";
-import { SqsEventSource } from "aws-cdk-lib/aws-lambda-event-sources";
-import { Schedule, ScheduleExpression, ScheduleTargetInput } from "aws-cdk-lib/aws-scheduler";
-import { LambdaInvoke } from "aws-cdk-lib/aws-scheduler-targets";
+import { Names } from "aws-cdk-lib";
+import type { HttpApi } from "aws-cdk-lib/aws-apigatewayv2";
+import type { Dashboard } from "aws-cdk-lib/aws-cloudwatch";
+import type { IEventBus } from "aws-cdk-lib/aws-events";
+import type { IDatabaseCluster } from "aws-cdk-lib/aws-rds";
+import type { IBucket } from "aws-cdk-lib/aws-s3";
+import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
+import type { ITopic } from "aws-cdk-lib/aws-sns";
 import { Construct } from "constructs";
-import { DEFAULT_ROUTE, routeKeys } from "../../functions/contract/routes.ts";
-import { type FunctionName, type QueueName, queues, schedules } from "../../functions/contract/topology.ts";
 import { Alarms } from "./alarms.ts";
+import { addRoutes, createApi } from "./api.ts";
 import { Cache } from "./cache.ts";
-import { Database } from "./database.ts";
+import { createDashboard } from "./dashboard.ts";
+import { Database, type DatabaseProps } from "./database.ts";
 import { Functions } from "./functions.ts";
 import { Messaging } from "./messaging.ts";
+import { type NetworkProps, networkOf } from "./network.ts";
+import { type PresetName, presetNamed } from "./presets.ts";
 import { Secrets } from "./secrets.ts";
+import { Triggers } from "./triggers.ts";
 
+export interface CuadreProps extends NetworkProps, DatabaseProps {
+  /** By default `production`. With `development` there is no standby, and the data goes with the stack. */
+  preset?: PresetName;
+  /** Where else the console is served, such as `https://pay.example.com`, so that it may upload from there. */
+  consoleOrigins?: string[];
+  /** Reserves and caps the merchant API's instances. There is no default, since a new account has too few to reserve. */
+  apiConcurrency?: number;
+}
+
+/** The whole service. */
 export class Cuadre extends Construct {
-  readonly api = new HttpApi(this, "Api");
-  readonly messaging = new Messaging(this, "Messaging");
-  readonly secrets = new Secrets(this, "Secrets");
-  readonly alarms: Alarms;
-  private readonly functions: Functions["byName"];
+  readonly api: HttpApi;
+  readonly bus: IEventBus;
+  readonly settlementBucket: IBucket;
+  readonly operatorKeySecret: ISecret;
+  readonly pspSecret: ISecret;
+  readonly cluster: IDatabaseCluster;
+  readonly functions: Functions["byName"];
+  readonly alarmTopic: ITopic;
+  readonly dashboard: Dashboard;
 
-  constructor(scope: Construct, id: string) {
+  constructor(scope: Construct, id: string, props: CuadreProps = {}) {
     super(scope, id);
-    const { messaging, secrets } = this;
+    const { consoleOrigins = [], apiConcurrency, restoreFrom } = props;
+    const preset = presetNamed(props.preset);
+    const name = Names.uniqueResourceName(this, { maxLength: 40 }).toLowerCase();
+    const deployment = { name, preset, network: networkOf(this, props, preset) };
 
-    const vpc = new ec2.Vpc(this, "Vpc", {
-      maxAzs: 2,
-      gatewayEndpoints: { S3: { service: ec2.GatewayVpcEndpointAwsService.S3 } },
-      subnetConfiguration: [
-        { name: "nat", subnetType: ec2.SubnetType.PUBLIC },
-        { name: "functions", subnetType: ec2.SubnetType.PRIVATE_WITH_EGRESS },
-        { name: "database", subnetType: ec2.SubnetType.PRIVATE_ISOLATED },
-      ],
-    });
-    const database = new Database(this, "Database", { vpc, owner: secrets.databaseOwner, app: secrets.databaseApp });
-    const cache = new Cache(this, "Cache", vpc);
-    this.functions = new Functions(this, "Functions", { vpc, database, cache, messaging, secrets }).byName;
+    // The API's own resource refers to no function, so the bucket may refer to it.
+    const api = createApi(this, deployment);
+    const messaging = new Messaging(this, "Messaging", preset, [api.apiEndpoint, ...consoleOrigins]);
+    const secrets = new Secrets(this, "Secrets", preset);
+    const database = new Database(this, "Database", deployment, secrets.logins, props);
+    const cache = new Cache(this, "Cache", deployment);
+    const parts = { deployment, database, cache, messaging, secrets, apiConcurrency, restoreFrom };
+    const { byName: functions, migrations } = new Functions(this, "Functions", parts);
 
-    this.alarms = new Alarms(this, "Alarms", this.functions.relay);
+    database.rotatePasswordsAfter(migrations);
+    addRoutes(api, functions);
+    new Triggers(this, "Triggers", functions, messaging);
 
-    this.addRoutes();
-    this.addPollers();
-    this.addSchedules();
-  }
+    const watched = { name, api, database, functions, messaging };
+    const alarms = new Alarms(this, "Alarms", watched);
 
-  private addRoutes(): void {
-    for (const [name, keys] of Object.entries(routeKeys)) {
-      const integration = new HttpLambdaIntegration(name, this.functions[name as FunctionName]);
-      for (const key of keys) {
-        const [method, path = ""] = key.split(" ");
-        const routeKey = key === DEFAULT_ROUTE ? HttpRouteKey.DEFAULT : HttpRouteKey.with(path, method as HttpMethod);
-        new HttpRoute(this.api, key, { httpApi: this.api, routeKey, integration });
-      }
-    }
-  }
-
-  private addPollers(): void {
-    for (const [name, { consumer, maxConcurrency }] of Object.entries(queues)) {
-      const queue = this.messaging.queues[name as QueueName];
-      this.functions[consumer].addEventSource(new SqsEventSource(queue, { batchSize: 1, maxConcurrency }));
-    }
-  }
-
-  private addSchedules(): void {
-    // Lambda has retries of its own. The daily run needs them, and these two are never worth starting late.
-    for (const name of ["relay", "recovery"] as const) {
-      this.functions[name].configureAsyncInvoke({ retryAttempts: 0, maxEventAge: Duration.minutes(1) });
-    }
-
-    for (const [name, { target, dailyAtUtcHour: hour, input = {} }] of Object.entries(schedules)) {
-      const isDaily = hour !== undefined;
-      new Schedule(this, `${name}-schedule`, {
-        schedule: isDaily
-          ? ScheduleExpression.cron({ hour: String(hour), minute: "0" })
-          : ScheduleExpression.rate(Duration.minutes(1)),
-        // A missed minute is made up by the next one.
-        target: new LambdaInvoke(this.functions[target], {
-          input: ScheduleTargetInput.fromObject(input),
-          retryAttempts: isDaily ? 185 : 0,
-        }),
-      });
-    }
+    this.api = api;
+    this.bus = messaging.bus;
+    this.settlementBucket = messaging.bucket;
+    this.operatorKeySecret = secrets.operatorKey;
+    this.pspSecret = secrets.psp;
+    this.cluster = database.cluster;
+    this.functions = functions;
+    this.alarmTopic = alarms.topic;
+    this.dashboard = createDashboard(this, watched, alarms.all);
   }
 }

@@ -1,65 +1,113 @@
 import { Duration, RemovalPolicy } from "aws-cdk-lib";
 import * as ec2 from "aws-cdk-lib/aws-ec2";
 import * as rds from "aws-cdk-lib/aws-rds";
-import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
-import { Construct } from "constructs";
+import { HostedRotation, type ISecret } from "aws-cdk-lib/aws-secretsmanager";
+import { Construct, type IDependable } from "constructs";
+import { databaseRoles } from "../../functions/contract/topology.ts";
+import type { Deployment } from "./deployment.ts";
+import { except } from "./exceptions.ts";
+import { type LoginName, type Secrets, usernameOf } from "./secrets.ts";
 
-export const APP_LOGIN = "cuadre_functions";
 const DATABASE_NAME = "cuadre";
 
-interface DatabaseProps {
-  vpc: ec2.IVpc;
-  owner: ISecret;
-  app: ISecret;
+export interface DatabaseProps {
+  /** Aurora capacity units, of each instance. By default the preset's. */
+  capacity?: { min: number; max: number };
+  /** A cluster snapshot. Setting, changing or removing it replaces the database: see the runbook. */
+  restoreFrom?: string;
 }
 
 export class Database extends Construct {
   readonly cluster: rds.DatabaseCluster;
   readonly proxy: rds.DatabaseProxy;
 
-  constructor(scope: Construct, id: string, { vpc, owner, app }: DatabaseProps) {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly deployment: Deployment,
+    private readonly logins: Secrets["logins"],
+    { capacity = deployment.preset.capacity, restoreFrom }: DatabaseProps,
+  ) {
     super(scope, id);
-    const vpcSubnets = { subnetType: ec2.SubnetType.PRIVATE_ISOLATED };
+    const { name, preset, network } = deployment;
+    const placement = { vpc: network.vpc, vpcSubnets: network.dataSubnets };
+    const isKept = preset.removalPolicy === RemovalPolicy.RETAIN;
 
     this.cluster = new rds.DatabaseCluster(this, "Cluster", {
-      engine: rds.DatabaseClusterEngine.auroraPostgres({ version: rds.AuroraPostgresEngineVersion.VER_17_9 }),
-      credentials: rds.Credentials.fromSecret(owner),
       defaultDatabaseName: DATABASE_NAME,
-      writer: rds.ClusterInstance.serverlessV2("Writer"),
-      // Or a failover would land on a small instance.
-      readers: [rds.ClusterInstance.serverlessV2("Reader", { scaleWithWriter: true })],
-      serverlessV2MinCapacity: 2,
-      serverlessV2MaxCapacity: 64,
-      // Terse, because an error's detail can quote a row with its payment token.
-      parameters: { "rds.force_ssl": "1", log_error_verbosity: "terse" },
+      credentials: rds.Credentials.fromSecret(logins.owner, usernameOf("owner")),
+      engine: rds.DatabaseClusterEngine.auroraPostgres({ version: rds.AuroraPostgresEngineVersion.VER_17_9 }),
+      writer: rds.ClusterInstance.serverlessV2("Writer", { publiclyAccessible: false }),
+      // It scales with the writer, or a failover would land on a small instance.
+      readers: preset.isRedundant
+        ? [rds.ClusterInstance.serverlessV2("Reader", { publiclyAccessible: false, scaleWithWriter: true })]
+        : [],
+      serverlessV2MinCapacity: capacity.min,
+      serverlessV2MaxCapacity: capacity.max,
+      // Terse, because an error's detail can quote a row with its payment token. A failed statement can hold a password.
+      parameters: { "rds.force_ssl": "1", log_error_verbosity: "terse", log_min_error_statement: "panic" },
       storageEncrypted: true,
-      backup: { retention: Duration.days(35) },
-      deletionProtection: true,
-      removalPolicy: RemovalPolicy.RETAIN,
-      vpc,
-      vpcSubnets,
+      backup: { retention: Duration.days(preset.backupDays) },
+      deletionProtection: isKept,
+      removalPolicy: preset.removalPolicy,
+      ...placement,
     });
+    if (restoreFrom) this.restore(restoreFrom);
+    except(this.cluster, "RDS6", "Logins use passwords: IAM limits the rate of new connections, which a sale needs.");
+    if (!isKept) except(this.cluster, "RDS10", "The development preset is meant to be thrown away.");
 
     this.proxy = new rds.DatabaseProxy(this, "Proxy", {
+      dbProxyName: name,
       proxyTarget: rds.ProxyTarget.fromCluster(this.cluster),
-      secrets: [app],
+      secrets: databaseRoles.map((role) => logins[role]),
       clientPasswordAuthType: rds.ClientPasswordAuthType.POSTGRES_SCRAM_SHA_256,
       borrowTimeout: Duration.seconds(5),
       maxConnectionsPercent: 80,
-      vpc,
-      vpcSubnets,
+      ...placement,
     });
   }
 
-  get proxyUrl(): string {
-    return urlOf(this.proxy.endpoint);
+  private restore(snapshot: string): void {
+    const resource = this.cluster.node.defaultChild as rds.CfnDBCluster;
+    resource.snapshotIdentifier = snapshot;
+    // These come from the snapshot.
+    for (const name of ["MasterUsername", "MasterUserPassword", "DatabaseName", "StorageEncrypted"]) {
+      resource.addPropertyDeletionOverride(name);
+    }
   }
 
-  get writerUrl(): string {
-    return urlOf(this.cluster.clusterEndpoint.hostname);
+  /** Only the owner goes round the proxy. */
+  urlOf(login: LoginName): string {
+    const host = login === "owner" ? this.cluster.clusterEndpoint.hostname : this.proxy.endpoint;
+    return `postgres://${usernameOf(login)}@${host}:5432/${DATABASE_NAME}?sslmode=verify-full`;
   }
-}
 
-function urlOf(host: string): string {
-  return `postgres://${APP_LOGIN}@${host}:5432/${DATABASE_NAME}?sslmode=verify-full`;
+  /** Setting up a rotation tests its login, which only exists after the migrations. */
+  rotatePasswordsAfter(migrations: IDependable): void {
+    const { name, preset, network } = this.deployment;
+    if (!preset.rotatesPasswords) {
+      for (const secret of Object.values(this.logins))
+        except(secret, "SMG4", "The development preset does not rotate.");
+      return;
+    }
+
+    const securityGroup = new ec2.SecurityGroup(this, "Rotation", { vpc: network.vpc });
+    securityGroup.connections.allowTo(this.cluster, ec2.Port.POSTGRES);
+
+    for (const [login, secret] of Object.entries(this.logins)) {
+      // Attaching writes the cluster's address into the secret, where the rotation looks for it.
+      const attached = login === "owner" ? (this.cluster.secret as ISecret) : secret.attach(this.cluster);
+      const schedule = attached.addRotationSchedule("Rotation", {
+        automaticallyAfter: Duration.days(30),
+        rotateImmediatelyOnUpdate: false,
+        hostedRotation: HostedRotation.postgreSqlSingleUser({
+          functionName: `${name}-rotate-${login}`,
+          vpc: network.vpc,
+          vpcSubnets: network.functionSubnets,
+          securityGroups: [securityGroup],
+        }),
+      });
+      schedule.node.addDependency(migrations);
+    }
+  }
 }

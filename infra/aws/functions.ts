@@ -1,29 +1,44 @@
 import { Duration, Size, Stack } from "aws-cdk-lib";
 import * as ec2 from "aws-cdk-lib/aws-ec2";
-import { Grant } from "aws-cdk-lib/aws-iam";
+import { Grant, Role, ServicePrincipal } from "aws-cdk-lib/aws-iam";
 import * as lambda from "aws-cdk-lib/aws-lambda";
-import { LogGroup, RetentionDays } from "aws-cdk-lib/aws-logs";
+import { LogGroup } from "aws-cdk-lib/aws-logs";
 import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
 import { Trigger } from "aws-cdk-lib/triggers";
 import { Construct } from "constructs";
-import { type Access, type FunctionName, functions } from "../../functions/contract/topology.ts";
+import { type Access, databaseRoles, type FunctionName, functions, roleOf } from "../../functions/contract/topology.ts";
 import { codeOf, handlerOf } from "./bundle.ts";
 import type { Cache } from "./cache.ts";
 import type { Database } from "./database.ts";
+import type { Deployment } from "./deployment.ts";
+import { except } from "./exceptions.ts";
 import type { Messaging } from "./messaging.ts";
 import type { Secrets } from "./secrets.ts";
 
 interface FunctionsProps {
-  vpc: ec2.IVpc;
+  deployment: Deployment;
   database: Database;
   cache: Cache;
   messaging: Messaging;
   secrets: Secrets;
+  apiConcurrency: number | undefined;
+  restoreFrom: string | undefined;
 }
+
+// What Lambda does in a function's name to join it to the VPC.
+const JOIN_VPC = [
+  "ec2:CreateNetworkInterface",
+  "ec2:DescribeNetworkInterfaces",
+  "ec2:DescribeSubnets",
+  "ec2:DeleteNetworkInterface",
+  "ec2:AssignPrivateIpAddresses",
+  "ec2:UnassignPrivateIpAddresses",
+];
 
 /** The topology's Lambdas. The migrator runs at each deployment that changes it, before the others are updated. */
 export class Functions extends Construct {
   readonly byName: Record<FunctionName, lambda.Function>;
+  readonly migrations: Trigger;
 
   constructor(
     scope: Construct,
@@ -31,27 +46,31 @@ export class Functions extends Construct {
     private readonly props: FunctionsProps,
   ) {
     super(scope, id);
-    const { vpc, database } = props;
+    const { deployment, database, cache } = props;
+    const { vpc } = deployment.network;
 
-    const viaProxy = new ec2.SecurityGroup(this, "ViaProxy", { vpc });
     const viaWriter = new ec2.SecurityGroup(this, "ViaWriter", { vpc });
-    viaProxy.connections.allowTo(database.proxy, ec2.Port.POSTGRES);
+    const viaProxy = new ec2.SecurityGroup(this, "ViaProxy", { vpc });
+    const withCache = new ec2.SecurityGroup(this, "WithCache", { vpc });
     viaWriter.connections.allowTo(database.cluster, ec2.Port.POSTGRES);
+    for (const group of [viaProxy, withCache]) group.connections.allowTo(database.proxy, ec2.Port.POSTGRES);
+    withCache.connections.allowToDefaultPort(cache);
 
+    function groupOf(name: FunctionName): ec2.ISecurityGroup {
+      if (roleOf[name] === "owner") return viaWriter;
+      return functions[name].uses.includes("REDIS_URL") ? withCache : viaProxy;
+    }
     const names = Object.keys(functions) as FunctionName[];
     this.byName = Object.fromEntries(
-      names.map((name) => [
-        name,
-        name === "migrate"
-          ? this.create(name, viaWriter, database.writerUrl)
-          : this.create(name, viaProxy, database.proxyUrl),
-      ]),
-    ) as Record<FunctionName, lambda.Function>;
+      names.map((name) => [name, this.create(name, groupOf(name))]),
+    ) as Functions["byName"];
 
     const { migrate, ...others } = this.byName;
     // The proxy's certificate is public, but the writer's comes from the RDS authority, which Node does not load.
     migrate.addEnvironment("NODE_EXTRA_CA_CERTS", "/var/runtime/ca-cert.pem");
-    new Trigger(this, "Migrations", {
+    // The trigger fires when the migrator changes, and a restored database needs its schema and passwords renewed.
+    if (props.restoreFrom) migrate.addEnvironment("RESTORED_FROM", props.restoreFrom);
+    this.migrations = new Trigger(this, "Migrations", {
       handler: migrate,
       timeout: Duration.seconds(functions.migrate.timeoutSeconds),
       executeAfter: [database.cluster],
@@ -59,8 +78,17 @@ export class Functions extends Construct {
     });
   }
 
-  private create(name: FunctionName, securityGroup: ec2.ISecurityGroup, databaseUrl: string): lambda.Function {
+  private create(name: FunctionName, securityGroup: ec2.ISecurityGroup): lambda.Function {
+    const { deployment, database, secrets, apiConcurrency } = this.props;
+    const { preset, network } = deployment;
     const { timeoutSeconds, memoryMb, diskMb = 512, uses } = functions[name];
+
+    const logGroup = new LogGroup(this, `${name}-logs`, {
+      retention: preset.logRetention,
+      removalPolicy: preset.removalPolicy,
+    });
+    // Its own role, because AWS's managed policies may write to every log of the account.
+    const role = new Role(this, `${name}-role`, { assumedBy: new ServicePrincipal("lambda.amazonaws.com") });
     const fn = new lambda.Function(this, name, {
       runtime: lambda.Runtime.NODEJS_24_X,
       architecture: lambda.Architecture.ARM_64,
@@ -69,13 +97,22 @@ export class Functions extends Construct {
       timeout: Duration.seconds(timeoutSeconds),
       memorySize: memoryMb,
       ephemeralStorageSize: Size.mebibytes(diskMb),
-      vpc: this.props.vpc,
+      reservedConcurrentExecutions: name === "api" ? apiConcurrency : undefined,
+      vpc: network.vpc,
+      vpcSubnets: network.functionSubnets,
       securityGroups: [securityGroup],
-      logGroup: new LogGroup(this, `${name}-logs`, { retention: RetentionDays.THREE_MONTHS }),
-      environment: { DATABASE_URL: databaseUrl },
+      role,
+      logGroup,
+      environment: { DEPLOYMENT: deployment.name, DATABASE_URL: database.urlOf(roleOf[name]) },
     });
 
-    fn.addEnvironment("DATABASE_SECRET", grantSecret(fn, this.props.secrets.databaseApp));
+    except(fn, "L1", "The runtime is pinned, so that an update of CDK does not change it.");
+
+    allow(fn, logGroup.logGroupArn, "logs:CreateLogStream", "logs:PutLogEvents");
+    allow(fn, "*", ...JOIN_VPC);
+    except(role, "IAM5[Resource::*]", "Lambda needs it for network interfaces, whose names are not known beforehand.");
+
+    fn.addEnvironment("DATABASE_SECRET", grantSecret(fn, secrets.logins[roleOf[name]]));
     for (const access of uses) fn.addEnvironment(access, this.grant(fn, name, access));
     return fn;
   }
@@ -88,12 +125,13 @@ export class Functions extends Construct {
     switch (access) {
       case "PSP_SECRET":
         return grantSecret(fn, secrets.psp);
-      case "DATABASE_OWNER_SECRET":
-        return grantSecret(fn, secrets.databaseOwner);
+      case "LOGIN_SECRETS": {
+        const arns = databaseRoles.map((role) => [role, grantSecret(fn, secrets.logins[role])]);
+        return Stack.of(this).toJsonString(Object.fromEntries(arns));
+      }
       case "OPERATOR_KEY_SECRET":
         return grantSecret(fn, secrets.operatorKey);
       case "REDIS_URL":
-        fn.connections.allowToDefaultPort(cache);
         return cache.url;
       case "EVENT_BUS":
         allow(fn, bus.eventBusArn, "events:PutEvents", "events:DescribeEventBus");
@@ -103,7 +141,7 @@ export class Functions extends Construct {
         return queues.refunds.queueUrl;
       case "QUEUE_URLS": {
         const urls = Object.entries(queues).map(([name, queue]) => {
-          const deadLetters = queue.deadLetterQueue?.queue ?? queue;
+          const deadLetters = messaging.deadLettersOf(queue);
           allow(fn, queue.queueArn, "sqs:SendMessage");
           allow(fn, deadLetters.queueArn, "sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes");
           return [name, { queue: queue.queueUrl, deadLetters: deadLetters.queueUrl }];
@@ -112,6 +150,7 @@ export class Functions extends Construct {
       }
       case "SETTLEMENT_BUCKET":
         allow(fn, bucket.arnForObjects("*"), name === "ingest" ? "s3:GetObjectVersion" : "s3:PutObject");
+        except(fn.role as Role, "IAM5", "A settlement file may have any name in the bucket.");
         return bucket.bucketName;
     }
   }

@@ -1,8 +1,15 @@
-import { Duration, RemovalPolicy, Stack } from "aws-cdk-lib";
+import { Duration, Stack } from "aws-cdk-lib";
 import { EventBus } from "aws-cdk-lib/aws-events";
 import { PolicyStatement, ServicePrincipal } from "aws-cdk-lib/aws-iam";
-import { BlockPublicAccess, Bucket, BucketEncryption, type CfnBucket } from "aws-cdk-lib/aws-s3";
-import { DeduplicationScope, FifoThroughputLimit, Queue, QueueEncryption } from "aws-cdk-lib/aws-sqs";
+import { BlockPublicAccess, Bucket, BucketEncryption, type CfnBucket, HttpMethods } from "aws-cdk-lib/aws-s3";
+import {
+  type DeadLetterQueue,
+  DeduplicationScope,
+  FifoThroughputLimit,
+  type IQueue,
+  Queue,
+  QueueEncryption,
+} from "aws-cdk-lib/aws-sqs";
 import { Construct } from "constructs";
 import {
   DELIVERIES_BEFORE_DEAD_LETTER,
@@ -10,25 +17,39 @@ import {
   queues,
   visibilitySeconds,
 } from "../../functions/contract/topology.ts";
+import { except } from "./exceptions.ts";
+import type { Preset } from "./presets.ts";
 
 export class Messaging extends Construct {
   readonly bus = new EventBus(this, "Bus");
 
-  readonly queues: Record<QueueName, Queue> = {
-    refunds: this.queue("refunds"),
-    "settlement-files": this.queue("settlement-files"),
-  };
+  readonly queues: Record<QueueName, Queue>;
+  readonly bucket: Bucket;
 
-  readonly bucket = new Bucket(this, "Settlements", {
-    versioned: true,
-    encryption: BucketEncryption.S3_MANAGED,
-    blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
-    enforceSSL: true,
-    removalPolicy: RemovalPolicy.RETAIN,
-  });
-
-  constructor(scope: Construct, id: string) {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly preset: Preset,
+    consoleOrigins: string[],
+  ) {
     super(scope, id);
+    this.queues = { refunds: this.queue("refunds"), "settlement-files": this.queue("settlement-files") };
+
+    this.bucket = new Bucket(this, "Settlements", {
+      versioned: true,
+      encryption: BucketEncryption.S3_MANAGED,
+      blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
+      enforceSSL: true,
+      // The console uploads to a presigned address.
+      cors: [{ allowedOrigins: consoleOrigins, allowedMethods: [HttpMethods.PUT], allowedHeaders: ["content-type"] }],
+      lifecycleRules: [{ abortIncompleteMultipartUploadAfter: Duration.days(7) }],
+      removalPolicy: preset.removalPolicy,
+    });
+    except(
+      this.bucket,
+      "S1",
+      "Every version is kept and recorded as it arrives. Reads are for the account's CloudTrail.",
+    );
 
     // Set on the bucket itself, where CDK's helper would deploy a Lambda of its own to do it. S3 checks the queue's
     // policy as it creates the bucket, so the policy cannot name the bucket.
@@ -47,6 +68,10 @@ export class Messaging extends Construct {
     };
   }
 
+  deadLettersOf(queue: Queue): IQueue {
+    return (queue.deadLetterQueue as DeadLetterQueue).queue;
+  }
+
   private queue(name: QueueName): Queue {
     const common = {
       encryption: QueueEncryption.SQS_MANAGED,
@@ -58,7 +83,10 @@ export class Messaging extends Construct {
         fifoThroughputLimit: FifoThroughputLimit.PER_MESSAGE_GROUP_ID,
       }),
     };
-    const deadLetters = new Queue(this, `${name}-dead-letters`, { ...common, removalPolicy: RemovalPolicy.RETAIN });
+    const deadLetters = new Queue(this, `${name}-dead-letters`, {
+      ...common,
+      removalPolicy: this.preset.removalPolicy,
+    });
 
     return new Queue(this, name, {
       ...common,

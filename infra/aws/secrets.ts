@@ -1,28 +1,49 @@
-import { RemovalPolicy, SecretValue } from "aws-cdk-lib";
+import { SecretValue } from "aws-cdk-lib";
 import { Secret } from "aws-cdk-lib/aws-secretsmanager";
 import { Construct } from "constructs";
-import { APP_LOGIN } from "./database.ts";
+import { type DatabaseRole, databaseRoles } from "../../functions/contract/topology.ts";
+import { except } from "./exceptions.ts";
+import type { Preset } from "./presets.ts";
+
+export type LoginName = DatabaseRole | "owner";
+
+export function usernameOf(login: LoginName): string {
+  return `cuadre_${login}_login`;
+}
 
 export class Secrets extends Construct {
-  readonly databaseOwner = this.generated("DatabaseOwner", { username: "cuadre_owner" }, "password");
-  readonly databaseApp = this.generated("DatabaseApp", { username: APP_LOGIN }, "password");
-  readonly operatorKey = this.generated("OperatorKey", { name: "admin" }, "key");
+  readonly logins: Record<LoginName, Secret>;
+  readonly operatorKey: Secret;
+  readonly psp: Secret;
 
-  readonly psp = new Secret(this, "Psp", {
-    description: "Credentials by PSP account name",
-    secretStringValue: SecretValue.unsafePlainText("{}"),
-    removalPolicy: RemovalPolicy.RETAIN,
-  });
+  constructor(scope: Construct, id: string, { removalPolicy }: Preset) {
+    super(scope, id);
+    const generated = (name: string, template: object, generateStringKey: string): Secret =>
+      new Secret(this, name, {
+        generateSecretString: {
+          secretStringTemplate: JSON.stringify(template),
+          generateStringKey,
+          excludePunctuation: true,
+          passwordLength: 40,
+        },
+        removalPolicy,
+      });
 
-  private generated(id: string, template: object, generateStringKey: string): Secret {
-    return new Secret(this, id, {
-      generateSecretString: {
-        secretStringTemplate: JSON.stringify(template),
-        generateStringKey,
-        excludePunctuation: true,
-        passwordLength: 40,
-      },
-      removalPolicy: RemovalPolicy.RETAIN,
+    this.logins = Object.fromEntries(
+      (["owner", ...databaseRoles] as const).map((login) => [
+        login,
+        generated(`${login}-login`, { username: usernameOf(login) }, "password"),
+      ]),
+    ) as Secrets["logins"];
+
+    this.operatorKey = generated("OperatorKey", { name: "admin" }, "key");
+    except(this.operatorKey, "SMG4", "A person holds this key, and replaces it by running the migrator.");
+
+    this.psp = new Secret(this, "Psp", {
+      description: "Credentials by PSP account name",
+      secretStringValue: SecretValue.unsafePlainText("{}"),
+      removalPolicy,
     });
+    except(this.psp, "SMG4", "The PSP issues these credentials. The functions pick up new ones without a deployment.");
   }
 }

@@ -1,0 +1,2 @@
+export { Cuadre, type CuadreProps } from "./cuadre.ts";
+export type { PresetName } from "./presets.ts";
