@@ -149,3 +149,16 @@ test("an unexpected charge that only a file takes back stays a break", async ({ 
 
   expect(await cuadre.reconcile()).toMatchObject([{ reason: "STATUS_MISMATCH", paymentId: failed.id }]);
 });
+
+test("of two disputes for one amount, a file's reversal ends the one that it names", async ({
+  cuadre,
+  cuadre: { adyenShop },
+}) => {
+  const { body: payment } = await adyenShop.pay();
+  for (const _ of [1, 2]) await cuadre.hearOf(payment, "dispute", { amount: 500 });
+  await cuadre.surprise(payment, "move-dispute", { status: "won" });
+  await cuadre.upload(await cuadre.pspReport("adyen"), "adyen/report.csv");
+
+  expect(await cuadre.reconcile()).toEqual([]);
+  expect((await disputesOf(adyenShop, payment)).map(({ status }) => status)).toEqual(["OPEN", "WON"]);
+});

@@ -10,7 +10,7 @@ import {
   orderStatuses,
   paymentStatuses,
   refundStatuses,
-} from "./resources.ts";
+} from "./vocabulary.ts";
 
 const string = z.string({ error: ({ input }) => (input === undefined ? "is required" : "must be a string") });
 

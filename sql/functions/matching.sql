@@ -45,6 +45,11 @@ CREATE OR REPLACE FUNCTION are_other_payments(p_left text, p_right text) RETURNS
      AND substring(p_left FROM '^[a-z]+_') IS NOT DISTINCT FROM substring(p_right FROM '^[a-z]+_')
 $$;
 
+-- In a report whose lines have no ids, a chargeback's reference is only a hint: it may be the capture's.
+CREATE OR REPLACE FUNCTION sure_reference(l settlement_lines) RETURNS text LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE WHEN l.kind <> 'CHARGEBACK' OR l.has_psp_id THEN l.own_reference END
+$$;
+
 -- The records that a line may mean, by the strongest rule that finds any.
 CREATE OR REPLACE FUNCTION candidates_for(l settlement_lines)
 RETURNS TABLE (record_id uuid, rule match_rule, misfit int, predates_us boolean) LANGUAGE sql STABLE AS $$
@@ -60,7 +65,7 @@ RETURNS TABLE (record_id uuid, rule match_rule, misfit int, predates_us boolean)
        WHERE (r.psp_reference = ANY (ARRAY[l.psp_reference, l.charge_reference])
               OR r.charge_reference = coalesce(l.charge_reference, l.psp_reference))
          -- The amount must do where one side has no name for it. A refund that we asked for is only waiting for its name.
-         AND (l.kind = 'CHARGE' OR (r.amount = l.amount AND (l.own_reference IS NULL
+         AND (l.kind = 'CHARGE' OR (r.amount = l.amount AND (sure_reference(l) IS NULL
               OR (r.own_reference IS NULL AND (r.refund_id IS NULL OR r.succeeded)))))
     ) found
    WHERE kind = l.kind AND psp_account = l.psp_account
@@ -120,7 +125,7 @@ BEGIN
         SELECT EXISTS (SELECT FROM line_matches m JOIN settlement_lines twin ON twin.id = m.line_id
                         WHERE m.subject_id = c.record_id AND twin.own_reference = l.own_reference) AS has_twin
       ) siblings
-       WHERE c.rule <> 'amount' OR l.is_reversal OR has_twin OR (l.kind = 'CHARGEBACK' AND l.own_reference IS NULL)
+       WHERE c.rule <> 'amount' OR l.is_reversal OR has_twin OR (l.kind = 'CHARGEBACK' AND sure_reference(l) IS NULL)
        ORDER BY has_twin DESC, misfit, record_id LIMIT 1
     ) choice ON true
    WHERE moves_principal(l.kind) OR l.kind = 'UNRECOGNISED';

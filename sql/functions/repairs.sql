@@ -21,14 +21,16 @@ END $$;
 CREATE OR REPLACE FUNCTION repair_dispute(b breaks, line settlement_lines, ours our_records)
 RETURNS text LANGUAGE sql AS $$
   SELECT record_dispute(id, jsonb_build_object(
-           'pspReference', CASE WHEN ours.id IS NULL THEN line.own_reference ELSE ours.own_reference END,
+           'pspReference', CASE WHEN ours.id IS NULL THEN sure_reference(line) ELSE ours.own_reference END,
            'amount', line.amount, 'currency', line.currency, 'status', CASE WHEN ours.is_booked THEN 'WON' ELSE 'OPEN' END,
            'asOf', (SELECT max((n.line).occurred_at) FROM netted_lines(ARRAY[b.subject_id]) n)))
     FROM payments
    WHERE id = coalesce(ours.payment_id, payment_named(line.psp_account, line.psp_reference, line.charge_reference))
      AND currency = line.currency AND line.amount > 0
+     -- Lines that only share an amount may be of two disputes.
+     AND (SELECT count(DISTINCT (n.line).own_reference) <= 1 FROM netted_lines(ARRAY[b.subject_id]) n)
      -- A line with no name may be that of a dispute which we have with another amount.
-     AND (ours.id IS NOT NULL OR line.own_reference IS NOT NULL OR NOT EXISTS (
+     AND (ours.id IS NOT NULL OR sure_reference(line) IS NOT NULL OR NOT EXISTS (
        SELECT FROM disputes d JOIN awaited_records ON record_id = d.id WHERE payment_id = payments.id))
 $$;
 

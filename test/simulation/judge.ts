@@ -166,7 +166,8 @@ export class Judge {
     const last = this.#lastPublished.get(payment.id) ?? 0;
     this.require(sequence <= last + 1, `event ${sequence} left before event ${last + 1}`, payment.orderId);
     this.#lastPublished.set(payment.id, Math.max(last, sequence));
-    if (sequence > last && (refund || dispute)) this.#lastNews.set(refund?.refundId ?? dispute.pspReference, event);
+    if (sequence > last && (refund || dispute))
+      this.#lastNews.set(refund?.refundId ?? dispute.pspReference ?? `${payment.id} ${dispute.amount}`, event);
 
     if (type === "RefundRequested" && refund.origin === "API") {
       const isCovered = payment.refundedAmount + payment.disputedAmount <= payment.capturedAmount;
@@ -287,8 +288,9 @@ export class Judge {
   }
 
   #checkEvents(payment, feed) {
-    for (const { id, status } of this.books.paymentsWith(payment.id).flatMap(({ disputes }) => disputes)) {
-      const { type, dispute } = this.#lastNews.get(id) ?? {};
+    for (const { id, status, amount } of this.books.paymentsWith(payment.id).flatMap(({ disputes }) => disputes)) {
+      // One that a file booked has no name until its status next changes.
+      const { type, dispute } = this.#lastNews.get(id) ?? this.#lastNews.get(`${payment.id} ${amount}`) ?? {};
       const end = DISPUTE_ENDS[status];
       const isTold = end ? type === "DisputeClosed" && end.includes(dispute.status) : type === "DisputeOpened";
       this.require(isTold, `a dispute is ${status}, but its last event is ${type}`, payment.orderId);

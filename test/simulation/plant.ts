@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import { breakReasons } from "../../functions/contract/resources.ts";
+import { breakReasons } from "../../functions/contract/vocabulary.ts";
 import { stripeReport } from "../../infra/local/psp/stripe/reports.ts";
 
 const DAY_MS = 86_400_000;

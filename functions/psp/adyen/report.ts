@@ -60,8 +60,7 @@ export const adyenReport: ReportLayout = {
       ourId: ourIdIn(row, isRefund ? "Modification Merchant Reference" : "Merchant Reference"),
       pspReference: row.reference("Psp Reference"),
       chargeReference: null,
-      // A chargeback's may be the capture's.
-      ownReference: isRefund ? row.reference("Modification Reference") : null,
+      ownReference: isRefund || type.kind === "CHARGEBACK" ? row.reference("Modification Reference") : null,
       batch: batchOf(row),
       closesBatch: closesBatch(row, type, money.net),
       isPaidOut: false,

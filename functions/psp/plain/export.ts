@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import { paymentStatuses, refundStatuses } from "../../contract/resources.ts";
+import { paymentStatuses, refundStatuses } from "../../contract/vocabulary.ts";
 import type { Layout } from "../../platform/tabular/layout.ts";
 import type { Row } from "../../platform/tabular/row.ts";
 import { openTable } from "../../platform/tabular/table.ts";

@@ -1,0 +1,52 @@
+export const paymentStatuses = [
+  "CREATED",
+  "PROCESSING",
+  "UNKNOWN",
+  "REQUIRES_ACTION",
+  "AUTHORIZED",
+  "CAPTURED",
+  "REVERSED",
+  "FAILED",
+  "CANCELLED",
+] as const;
+export const refundStatuses = ["PENDING", "SUCCEEDED", "FAILED"] as const;
+export const breakStatuses = ["SUSPECTED", "OPEN", "RESOLVED"] as const;
+export const breakReasons = [
+  "MISSING_INTERNAL",
+  "MISSING_AT_PSP",
+  "AMOUNT_MISMATCH",
+  "CURRENCY_MISMATCH",
+  "STATUS_MISMATCH",
+  "DUPLICATE_AT_PSP",
+  "UNRESOLVED_OUTCOME",
+  "LEDGER_MISMATCH",
+  "ORDER_NOT_PAID",
+  "ORDER_PAID_WITHOUT_PAYMENT",
+  "CANCELLED_ORDER_CHARGED",
+  "FILE_MISSING",
+  "FILE_UNBALANCED",
+  "UNRECOGNISED_LINE",
+] as const;
+export const breakKinds = ["CHARGE", "REFUND", "CHARGEBACK", "ORDER"] as const;
+export const orderStatuses = ["created", "payment_pending", "paid", "fulfilled", "cancelled", "refunded"] as const;
+export const operatorRoles = ["viewer", "support", "finance", "admin"] as const;
+export const disputeStatuses = ["INQUIRY", "CLOSED", "OPEN", "LOST", "WON"] as const;
+export const declineCodes = [
+  "card_declined",
+  "insufficient_funds",
+  "expired_card",
+  "incorrect_card_details",
+  "authentication_required",
+  "authentication_failed",
+  "processing_error",
+  "invalid_source",
+  "amount_not_accepted",
+  "rejected_by_psp",
+  "declared_not_charged",
+  "wrong_amount_refunded",
+  "superseded",
+  "expired",
+  "cancelled",
+  "abandoned",
+  "released",
+] as const;
