@@ -8,33 +8,63 @@ import type { Page, SettlementFile } from "../functions/contract/resources.ts";
 import { type LocalSettings, readSettings } from "../infra/local/home.ts";
 import { BadInput } from "./output.ts";
 
+export type OperatorAccess = Pick<LocalSettings, "apiUrl" | "operatorKey">;
+
+/** The options that say which system a command talks to. */
+export interface Target {
+  home: string;
+  url?: string;
+}
+
 export function runningSystem(home: string): LocalSettings {
   const settings = readSettings(home);
   if (!settings)
-    throw new BadInput(`No system is running in ${home}. Start one with \`cuadre up\`, or pass its --home.`);
+    throw new BadInput(`No system is running in ${home}. Start one with \`cuadre up\`, or pass its --home or --url.`);
   return settings;
+}
+
+/** The key is no option, as other users of a machine can read those. */
+export function accessTo({ home, url }: Target): OperatorAccess {
+  if (!url) return runningSystem(home);
+  const operatorKey = process.env.CUADRE_OPERATOR_KEY?.trim() ?? "";
+  if (!/^[!-~]+$/.test(operatorKey)) throw new BadInput("Put your operator's key in CUADRE_OPERATOR_KEY.");
+  if (!/^(https:\/\/|http:\/\/(127\.0\.0\.1|localhost)[:/])/.test(url))
+    throw new BadInput("--url must begin with https://, as your key is sent there.");
+  return { apiUrl: url.replace(/\/$/, ""), operatorKey };
 }
 
 /** `path` begins at /v1. */
 export async function askOperatorApi(
-  { apiUrl, operatorKey }: LocalSettings,
+  { apiUrl, operatorKey }: OperatorAccess,
   path: string,
   body?: object,
+  method = body ? "POST" : "GET",
 ): Promise<Response> {
   const response = await fetch(apiUrl + path, {
-    method: body ? "POST" : "GET",
+    method,
     headers: { authorization: `Bearer ${operatorKey}`, "content-type": "application/json" },
     body: body && JSON.stringify(body),
   }).catch(({ cause }) => {
-    throw new Error(`The system at ${apiUrl} does not answer. Is \`cuadre up\` still running?`, { cause });
+    throw new Error(`The system at ${apiUrl} does not answer. Is it running?`, { cause });
   });
   if (response.ok) return response;
-  const { detail } = (await response.json()) as { detail?: string };
+  const { detail = `${apiUrl} answered ${response.status}.` } = (await response.json().catch(() => ({}))) as {
+    detail?: string;
+  };
   throw new (response.status < 500 ? BadInput : Error)(detail);
 }
 
-export async function callOperatorApi<Answer>(system: LocalSettings, path: string, body?: object): Promise<Answer> {
-  return (await askOperatorApi(system, `/v1/ops${path}`, body)).json() as Promise<Answer>;
+export async function callOperatorApi<Answer>(
+  system: OperatorAccess,
+  path: string,
+  body?: object,
+  method?: string,
+): Promise<Answer> {
+  return (await askOperatorApi(system, `/v1/ops${path}`, body, method)).json() as Promise<Answer>;
+}
+
+export async function listFromOperatorApi<Item>(system: OperatorAccess, path: string): Promise<Item[]> {
+  return (await callOperatorApi<Page<Item>>(system, path)).data;
 }
 
 export async function pollUntil<Value>(read: () => Promise<Value | undefined>, timeoutMs: number): Promise<Value> {
@@ -54,7 +84,7 @@ export interface Upload {
 }
 
 /** Returns once the file is loaded or rejected. */
-export async function uploadFile(system: LocalSettings, upload: Upload): Promise<SettlementFile> {
+export async function uploadFile(system: OperatorAccess, upload: Upload): Promise<SettlementFile> {
   const { pspAccount, fileName, bytes, size, onProgress } = upload;
   const { uploadUrl } = await callOperatorApi<{ uploadUrl: string }>(system, "/uploads", { pspAccount, fileName });
 

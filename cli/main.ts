@@ -1,19 +1,12 @@
 import { constants } from "node:os";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
-import { timeZone } from "../functions/contract/schemas.ts";
 import { Cleanup } from "../infra/local/cleanup.ts";
+import { addAccessCommands } from "./commands/access.ts";
+import { addDeliveryCommands } from "./commands/deliveries.ts";
+import { home, json, url, zone } from "./options.ts";
 import { BadInput, EXIT, type ExitStatus, printable } from "./output.ts";
 
 const cleanup = new Cleanup();
-
-const home = (): Option => new Option("--home <dir>", "where the local system keeps its state").default(".cuadre");
-const json = (): Option => new Option("--json", "print JSON, with amounts in minor units");
-const zone = (): Option =>
-  new Option("--timezone <zone>", "the zone of times that name none").default("UTC").argParser((name) => {
-    if (!timeZone.safeParse(name).success)
-      throw new InvalidArgumentError("Use an IANA zone, such as Europe/Amsterdam.");
-    return name;
-  });
 
 function port(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_534) throw new InvalidArgumentError("Use a number from 0 to 65534.");
@@ -29,8 +22,16 @@ const program = new Command("cuadre")
   .description("Payments that are charged once, and books that agree with the PSP's.")
   .addHelpText(
     "after",
-    "\nExit status: 0 all is well, 1 breaks or violations were found, 2 bad input, 3 it could not run.",
+    `
+To begin:
+  cuadre demo                                  see what it does, on a throwaway system
+  cuadre up --sample-data                      run it here, and open the console
+  cuadre reconcile --ours ours.csv report.csv  compare two files, with no server
+
+Commands talk to the system in --home. For a deployed one, set CUADRE_URL and CUADRE_OPERATOR_KEY.
+Exit status: 0 all is well, 1 breaks or violations were found, 2 bad input, 3 it could not run.`,
   )
+  .showHelpAfterError("Add --help to see how it is used.")
   .exitOverride();
 
 program
@@ -72,6 +73,7 @@ program
   .argument("<file>", "the settlement file")
   .requiredOption("--account <name>", "the PSP account that it belongs to")
   .addOption(home())
+  .addOption(url())
   .addOption(json())
   .action(async (file, options) => (await import("./commands/upload.ts")).upload(file, options));
 
@@ -82,6 +84,7 @@ program
   .requiredOption("--merchant <id>", "the merchant that they belong to")
   .addOption(zone())
   .addOption(home())
+  .addOption(url())
   .addOption(json())
   .action(async (file, options) => (await import("./commands/import.ts")).importFile(file, options));
 
@@ -92,6 +95,7 @@ program
   .addOption(new Option("--from <date>", "or a first day").conflicts("month"))
   .addOption(new Option("--to <date>", "and a last one").conflicts("month"))
   .addOption(home())
+  .addOption(url())
   .action(async (options) => (await import("./commands/journal.ts")).journal(options));
 
 program
@@ -100,6 +104,9 @@ program
   .addOption(home())
   .addOption(json())
   .action(async (options) => exitWith(await (await import("./commands/check.ts")).check(cleanup, options)));
+
+addAccessCommands(program);
+addDeliveryCommands(program);
 
 async function runCommand(): Promise<void> {
   try {

@@ -1,4 +1,5 @@
-import type { CuadreEvent, EVENT_SOURCE, PaymentEvent } from "../functions/contract/events.ts";
+import type { CuadreEvent, PaymentEvent } from "../functions/contract/events.ts";
+import type { EVENT_SOURCE } from "../functions/contract/vocabulary.ts";
 
 const SOURCE: typeof EVENT_SOURCE = "cuadre";
 

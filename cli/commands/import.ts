@@ -5,14 +5,13 @@ import type { ImportedRecord } from "../../functions/contract/schemas.ts";
 import { BadFile } from "../../functions/platform/tabular/errors.ts";
 import { openExport } from "../../functions/psp/plain/export.ts";
 import type { ExportedRecord } from "../../functions/psp/report.ts";
-import { callOperatorApi, runningSystem } from "../client.ts";
+import { accessTo, callOperatorApi, type Target } from "../client.ts";
 import { withFile } from "../files.ts";
 import { BadInput, count, print, printJson, progress } from "../output.ts";
 
-interface Options {
+interface Options extends Target {
   merchant: string;
   timezone: string;
-  home: string;
   json?: boolean;
 }
 
@@ -35,7 +34,7 @@ const REFUSALS: Record<Exclude<ImportOutcome, "imported" | "known">, string> = {
 
 /** Reads the file three times: to check all of it, for its charges, and for its refunds, which may stand first. */
 export async function importFile(path: string, options: Options): Promise<void> {
-  const system = runningSystem(options.home);
+  const system = accessTo(options);
   const route = `/merchants/${encodeURIComponent(options.merchant)}/imports`;
   const summary: Summary = { imported: 0, known: 0, skipped: 0, refused: [] };
   const eachRecord = (visit: (record: ExportedRecord) => unknown): Promise<void> =>

@@ -1,18 +1,17 @@
 import { pipeline } from "node:stream/promises";
 import { DateTime } from "luxon";
-import { askOperatorApi, runningSystem } from "../client.ts";
+import { accessTo, askOperatorApi, type Target } from "../client.ts";
 import { BadInput } from "../output.ts";
 
-interface Options {
+interface Options extends Target {
   month?: string;
   from?: string;
   to?: string;
-  home: string;
 }
 
 export async function journal(options: Options): Promise<void> {
   const query = new URLSearchParams(daysOf(options));
-  const system = runningSystem(options.home);
+  const system = accessTo(options);
 
   async function* pages(): AsyncGenerator<string> {
     let page = await askOperatorApi(system, `/v1/ops/journal?${query}`);

@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { limits } from "../../functions/contract/limits.ts";
-import { runningSystem, uploadFile } from "../client.ts";
+import { accessTo, type Target, uploadFile } from "../client.ts";
 import { withFile } from "../files.ts";
 import { BadInput, count, print, printJson, progress } from "../output.ts";
 
-export async function upload(path: string, options: { account: string; home: string; json?: boolean }): Promise<void> {
-  const system = runningSystem(options.home);
+export async function upload(path: string, options: Target & { account: string; json?: boolean }): Promise<void> {
+  const system = accessTo(options);
 
   const file = await withFile(path, (bytes, size) => {
     if (!statSync(path).isFile()) throw new BadInput(`${path}: Save it as a file first; an upload must know its size.`);

@@ -1,35 +1,47 @@
-import type { Break, Dispute, Payment, Refund } from "./resources.ts";
+import * as z from "zod";
+import { difference, dispute, id, payment, refund, time } from "./resources.ts";
 
-export const EVENT_SOURCE = "cuadre";
+const envelope = { eventId: id.describe("The same in a repeat or a replay."), version: z.literal(1), occurredAt: time };
+const ofPayment = {
+  ...envelope,
+  sequence: z.int().describe("Counts from 1 for each payment, with no gap."),
+  merchantId: z.string(),
+  payment,
+};
+
+export const paymentEvent = z
+  .discriminatedUnion("type", [
+    z.object({
+      type: z.enum([
+        "PaymentRequiresAction",
+        "PaymentAuthorized",
+        "PaymentCaptured",
+        "PaymentFailed",
+        "PaymentCancelled",
+        "PaymentReversed",
+        "UnexpectedCharge",
+      ]),
+      ...ofPayment,
+    }),
+    z.object({ type: z.enum(["RefundRequested", "RefundSucceeded", "RefundFailed"]), ...ofPayment, refund }),
+    z.object({ type: z.enum(["DisputeOpened", "DisputeClosed"]), ...ofPayment, dispute }),
+  ])
+  .meta({ id: "PaymentEvent" });
+
+const breakEvent = z
+  .object({ type: z.enum(["BreakOpened", "BreakResolved"]), ...envelope, break: difference })
+  .meta({ id: "BreakEvent" });
+
+export const cuadreEvent = z.union([paymentEvent, breakEvent]);
 
 /** One member for each type, so that a check of `type` narrows the rest. */
-type Events<Type, Content> = Type extends string
-  ? { eventId: string; type: Type; version: 1; occurredAt: string } & Content
+type ByType<Event> = Event extends { type: infer Type }
+  ? Type extends string
+    ? Omit<Event, "type"> & { type: Type }
+    : never
   : never;
 
-interface OfPayment {
-  /** Counts from 1 for each payment, with no gap. */
-  sequence: number;
-  merchantId: string;
-  payment: Payment;
-}
-
-export type PaymentEvent =
-  | Events<
-      | "PaymentRequiresAction"
-      | "PaymentAuthorized"
-      | "PaymentCaptured"
-      | "PaymentFailed"
-      | "PaymentCancelled"
-      | "PaymentReversed"
-      | "UnexpectedCharge",
-      OfPayment
-    >
-  | Events<"RefundRequested" | "RefundSucceeded" | "RefundFailed", OfPayment & { refund: Refund }>
-  | Events<"DisputeOpened" | "DisputeClosed", OfPayment & { dispute: Dispute }>;
-
-export type BreakEvent = Events<"BreakOpened" | "BreakResolved", { break: Break }>;
-
+export type PaymentEvent = ByType<z.output<typeof paymentEvent>>;
+export type BreakEvent = ByType<z.output<typeof breakEvent>>;
 export type CuadreEvent = PaymentEvent | BreakEvent;
-
 export type EventOf<Type extends CuadreEvent["type"]> = Extract<CuadreEvent, { type: Type }>;

@@ -1,219 +1,272 @@
-export const paymentStatuses = [
-  "CREATED",
-  "PROCESSING",
-  "UNKNOWN",
-  "REQUIRES_ACTION",
-  "AUTHORIZED",
-  "CAPTURED",
-  "REVERSED",
-  "FAILED",
-  "CANCELLED",
-] as const;
-export const refundStatuses = ["PENDING", "SUCCEEDED", "FAILED"] as const;
-export const breakStatuses = ["SUSPECTED", "OPEN", "RESOLVED"] as const;
-export const breakReasons = [
-  "MISSING_INTERNAL",
-  "MISSING_AT_PSP",
-  "AMOUNT_MISMATCH",
-  "CURRENCY_MISMATCH",
-  "STATUS_MISMATCH",
-  "DUPLICATE_AT_PSP",
-  "UNRESOLVED_OUTCOME",
-  "LEDGER_MISMATCH",
-  "ORDER_NOT_PAID",
-  "ORDER_PAID_WITHOUT_PAYMENT",
-  "CANCELLED_ORDER_CHARGED",
-  "FILE_MISSING",
-  "FILE_UNBALANCED",
-  "UNRECOGNISED_LINE",
-] as const;
-export const breakKinds = ["CHARGE", "REFUND", "CHARGEBACK", "ORDER"] as const;
-export const orderStatuses = ["created", "payment_pending", "paid", "fulfilled", "cancelled", "refunded"] as const;
-export const operatorRoles = ["viewer", "support", "finance", "admin"] as const;
+// What the API and the events show. The functions import only the types, so these schemas cost them nothing.
+import * as z from "zod";
+import * as words from "./vocabulary.ts";
 
-export type PaymentStatus = (typeof paymentStatuses)[number];
-export type RefundStatus = (typeof refundStatuses)[number];
-export type OrderStatus = (typeof orderStatuses)[number];
-export type OperatorRole = (typeof operatorRoles)[number];
+export const id = z.guid();
+export const time = z.iso.datetime();
+export const minorUnits = z.int().describe("In the currency's ISO 4217 minor unit.");
+const text = z.string();
+const optionalText = text.nullable();
+
+const nextAction = z
+  .object({ type: z.enum(["redirect", "component"]), url: optionalText, data: z.record(text, z.unknown()) })
+  .describe("Send the customer to `url`, or hand `data` to the PSP's own component. Always null in an event.");
+
+export const payment = z
+  .object({
+    id,
+    orderId: text,
+    part: optionalText,
+    amount: minorUnits,
+    currency: text,
+    status: z.enum(words.paymentStatuses),
+    pendingOperation: z.enum(["CAPTURE", "CANCEL"]).nullable().describe("Asked for, and not yet confirmed by the PSP."),
+    nextAction: nextAction.nullable(),
+    capturedAmount: minorUnits.describe("What the PSP holds, whatever the status."),
+    refundedAmount: minorUnits.describe("Pending and succeeded refunds, wherever they were made."),
+    disputedAmount: minorUnits.describe("Withheld by open and lost disputes."),
+    pspAccount: text,
+    pspReference: optionalText,
+    declineCode: z.enum(words.declineCodes).nullable(),
+    pspDeclineCode: optionalText,
+    metadata: z.record(text, text),
+    createdAt: time,
+    capturedAt: time.nullable(),
+  })
+  .meta({ id: "Payment" });
+
+export const refund = z
+  .object({
+    refundId: id,
+    paymentId: id,
+    amount: minorUnits,
+    currency: text,
+    status: z.enum(words.refundStatuses),
+    origin: z.enum(["API", "PSP"]),
+    reason: optionalText,
+    pspReference: optionalText,
+    pspFailureCode: optionalText,
+    createdAt: time,
+  })
+  .meta({ id: "Refund" });
+
+export const dispute = z
+  .object({
+    disputeId: id,
+    paymentId: id,
+    amount: minorUnits,
+    currency: text,
+    status: z.enum(words.disputeStatuses),
+    reason: optionalText,
+    pspReference: optionalText,
+    createdAt: time,
+  })
+  .meta({ id: "Dispute" });
+
+export const order = z
+  .object({ orderId: text, status: z.enum(words.orderStatuses), amount: minorUnits, currency: text, updatedAt: time })
+  .meta({ id: "Order" });
+
+export const difference = z
+  .object({
+    id,
+    reason: z.enum(words.breakReasons),
+    status: z.enum(words.breakStatuses),
+    kind: z.enum(words.breakKinds).nullable(),
+    pspAccount: text,
+    merchantId: optionalText,
+    paymentId: id.nullable(),
+    refundId: id.nullable(),
+    orderId: optionalText,
+    pspReference: optionalText,
+    refundReference: optionalText,
+    internalAmount: minorUnits.nullable(),
+    pspAmount: minorUnits.nullable(),
+    currency: optionalText,
+    pspCurrency: optionalText,
+    detail: optionalText,
+    assignee: optionalText,
+    resolution: z.enum(["EVIDENCE", "ACCEPTED", "WRITTEN_OFF"]).nullable(),
+    ageDays: z.int().describe("Whole days, until now or until it was resolved."),
+    createdAt: time,
+    resolvedAt: time.nullable(),
+  })
+  .meta({ id: "Break" });
+
+export const auditEntry = z
+  .object({
+    occurredAt: time,
+    actor: text,
+    action: text,
+    breakId: id.nullable(),
+    paymentId: id.nullable(),
+    evidence: z.record(text, z.unknown()),
+  })
+  .meta({ id: "AuditEntry" });
+
+export const transfer = z
+  .object({ postedAt: time, debit: text, credit: text, amount: minorUnits, currency: text, cause: text })
+  .meta({ id: "Transfer" });
+
+export const settlementLine = z
+  .object({
+    file: text,
+    row: z.int(),
+    type: text,
+    pspReference: optionalText,
+    ownReference: optionalText,
+    amount: minorUnits,
+    currency: text,
+    fee: minorUnits,
+    net: minorUnits,
+    netCurrency: text,
+    batch: optionalText,
+    occurredAt: time,
+    replacedBy: id.nullable(),
+  })
+  .meta({ id: "SettlementLine" });
+
+export const breakWithEvidence = difference
+  .extend({
+    evidence: z.object({
+      order: order.nullable(),
+      payments: z.array(payment),
+      refunds: z.array(refund),
+      disputes: z.array(dispute),
+      transfers: z.array(transfer),
+      lines: z.array(settlementLine),
+      history: z.array(auditEntry),
+    }),
+  })
+  .meta({ id: "BreakWithEvidence" });
+
+export const settlementFile = z
+  .object({
+    id,
+    pspAccount: text,
+    key: text,
+    version: text,
+    status: z.enum(["LOADING", "LOADED", "REJECTED"]),
+    format: optionalText,
+    rows: z.int(),
+    newRows: z.int().nullable(),
+    replacedRows: z.int().nullable().describe("Lines of earlier files that this one restates."),
+    rejection: optionalText,
+    receivedAt: time,
+  })
+  .meta({ id: "SettlementFile" });
+
+export const reportFetch = z.object({
+  pspAccount: text,
+  fileName: text,
+  status: z.enum(["WAITING", "FETCHED", "GIVEN_UP"]),
+  failure: optionalText,
+  createdAt: time,
+});
+
+export const reconciliation = z
+  .object({
+    id,
+    status: z.enum(["QUEUED", "RUNNING", "COMPLETED"]),
+    asOf: time,
+    newLines: z.int(),
+    repairs: z.int(),
+    unresolvedBreaks: z.int().nullable(),
+    createdAt: time,
+    completedAt: time.nullable(),
+  })
+  .meta({ id: "Reconciliation" });
+
+const bridge = z.object({
+  charges: minorUnits,
+  refunds: minorUnits,
+  chargebacks: minorUnits,
+  fees: minorUnits,
+  adjustments: minorUnits,
+  reserves: minorUnits,
+  carried: minorUnits.describe("From the batch before, less what goes on to the next."),
+  unrecognised: minorUnits,
+  otherSystem: minorUnits.describe("The net of an older system's lines."),
+  payout: minorUnits,
+  remainder: minorUnits.describe("Charges, less refunds, chargebacks, fees and the payout, plus the other parts."),
+});
+
+export const batch = z
+  .object({
+    id,
+    pspAccount: text,
+    name: optionalText,
+    currency: text,
+    lines: z.int(),
+    createdAt: time,
+    ...bridge.shape,
+  })
+  .meta({ id: "Batch" });
+
+export const balance = z.object({
+  account: text,
+  currency: text,
+  balance: minorUnits.describe("Debits less credits."),
+});
+
+export const unsettledRecord = z.object({
+  kind: z.enum(["CHARGE", "REFUND", "CHARGEBACK"]),
+  isReversal: z.boolean(),
+  pspAccount: text,
+  merchantId: text,
+  paymentId: id,
+  refundId: id.nullable(),
+  orderId: text,
+  pspReference: optionalText,
+  amount: minorUnits,
+  currency: text,
+  since: time,
+});
+
+export const operator = z.object({ name: text, role: z.enum(words.operatorRoles) });
+export const merchant = z.object({ id: text, pspAccount: text, requestsPerSecond: z.int() });
+export const merchantKey = z.object({
+  id,
+  merchantId: text,
+  endsIn: text,
+  createdAt: time,
+  expiresAt: time.nullable(),
+});
+export const pspAccount = z.object({
+  name: text,
+  timeZone: text,
+  lagBusinessDays: z.int(),
+  startsOn: z.iso.date().nullable(),
+  isShared: z.boolean(),
+});
+export const importOutcome = z.enum(["imported", "known", "differs", "payment_not_found", "exceeds_charge"]);
+
+export type Payment = z.output<typeof payment>;
+export type NextAction = z.output<typeof nextAction>;
+export type Refund = z.output<typeof refund>;
+export type Dispute = z.output<typeof dispute>;
+export type Order = z.output<typeof order>;
+export type Break = z.output<typeof difference>;
+export type BreakWithEvidence = z.output<typeof breakWithEvidence>;
+export type AuditEntry = z.output<typeof auditEntry>;
+export type SettlementFile = z.output<typeof settlementFile>;
+export type Reconciliation = z.output<typeof reconciliation>;
+export type Bridge = z.output<typeof bridge>;
+export type Batch = z.output<typeof batch>;
+export type Balance = z.output<typeof balance>;
+export type Operator = z.output<typeof operator>;
+export type Merchant = z.output<typeof merchant>;
+export type MerchantKey = z.output<typeof merchantKey>;
+export type PspAccount = z.output<typeof pspAccount>;
+export type ImportOutcome = z.output<typeof importOutcome>;
+
+export type PaymentStatus = Payment["status"];
+export type DeclineCode = NonNullable<Payment["declineCode"]>;
+export type RefundStatus = Refund["status"];
+export type DisputeStatus = Dispute["status"];
+export type OrderStatus = Order["status"];
+export type OperatorRole = Operator["role"];
 export type RecordKind = "CHARGE" | "REFUND";
-
-export type DeclineCode =
-  | "card_declined"
-  | "insufficient_funds"
-  | "expired_card"
-  | "incorrect_card_details"
-  | "authentication_required"
-  | "authentication_failed"
-  | "processing_error"
-  | "invalid_source"
-  | "amount_not_accepted"
-  | "rejected_by_psp"
-  | "declared_not_charged"
-  | "wrong_amount_refunded"
-  | "superseded"
-  | "expired"
-  | "cancelled"
-  | "abandoned"
-  | "released";
-
-export interface NextAction {
-  /** Send the customer to `url`, or hand `data` to the PSP's own component. */
-  type: "redirect" | "component";
-  url: string | null;
-  data: object;
-}
-
-export interface Payment {
-  id: string;
-  orderId: string;
-  part: string | null;
-  amount: number;
-  currency: string;
-  status: PaymentStatus;
-  /** Asked for, and not yet confirmed by the PSP. */
-  pendingOperation: "CAPTURE" | "CANCEL" | null;
-  /** Always null in an event. */
-  nextAction: NextAction | null;
-  capturedAmount: number;
-  refundedAmount: number;
-  /** Withheld by open and lost disputes. */
-  disputedAmount: number;
-  pspAccount: string;
-  pspReference: string | null;
-  declineCode: DeclineCode | null;
-  pspDeclineCode: string | null;
-  metadata: Record<string, string>;
-  createdAt: string;
-  capturedAt: string | null;
-}
-
-export interface Refund {
-  refundId: string;
-  paymentId: string;
-  amount: number;
-  currency: string;
-  status: RefundStatus;
-  origin: "API" | "PSP";
-  reason: string | null;
-  pspReference: string | null;
-  pspFailureCode: string | null;
-  createdAt: string;
-}
-
-export type DisputeStatus = "INQUIRY" | "CLOSED" | "OPEN" | "LOST" | "WON";
-
-export interface Dispute {
-  disputeId: string;
-  paymentId: string;
-  amount: number;
-  currency: string;
-  status: DisputeStatus;
-  reason: string | null;
-  pspReference: string | null;
-  createdAt: string;
-}
-
-export interface Order {
-  orderId: string;
-  status: OrderStatus;
-  amount: number;
-  currency: string;
-  updatedAt: string;
-}
-
-export interface Break {
-  id: string;
-  reason: (typeof breakReasons)[number];
-  status: (typeof breakStatuses)[number];
-  kind: (typeof breakKinds)[number] | null;
-  pspAccount: string;
-  merchantId: string | null;
-  paymentId: string | null;
-  refundId: string | null;
-  orderId: string | null;
-  pspReference: string | null;
-  refundReference: string | null;
-  internalAmount: number | null;
-  pspAmount: number | null;
-  currency: string | null;
-  pspCurrency: string | null;
-  detail: string | null;
-  assignee: string | null;
-  resolution: "EVIDENCE" | "ACCEPTED" | "WRITTEN_OFF" | null;
-  /** Whole days, until now or until it was resolved. */
-  ageDays: number;
-  createdAt: string;
-  resolvedAt: string | null;
-}
-
-export interface SettlementFile {
-  id: string;
-  pspAccount: string;
-  key: string;
-  version: string;
-  status: "LOADING" | "LOADED" | "REJECTED";
-  format: string | null;
-  rows: number;
-  newRows: number | null;
-  /** Lines of earlier files that this one restates. */
-  replacedRows: number | null;
-  rejection: string | null;
-  receivedAt: string;
-}
-
-export interface Reconciliation {
-  id: string;
-  status: "QUEUED" | "RUNNING" | "COMPLETED";
-  asOf: string;
-  newLines: number;
-  repairs: number;
-  unresolvedBreaks: number | null;
-  createdAt: string;
-  completedAt: string | null;
-}
-
-/** From gross charges to the payout: charges - refunds - chargebacks - fees + the signed parts - payout = remainder. */
-export interface Bridge {
-  charges: number;
-  refunds: number;
-  chargebacks: number;
-  fees: number;
-  adjustments: number;
-  reserves: number;
-  /** From the batch before, less what goes on to the next. */
-  carried: number;
-  unrecognised: number;
-  /** The net of an older system's lines. */
-  otherSystem: number;
-  payout: number;
-  remainder: number;
-}
-
-export interface Batch extends Bridge {
-  id: string;
-  pspAccount: string;
-  name: string | null;
-  currency: string;
-  lines: number;
-  createdAt: string;
-}
-
-export interface Balance {
-  account: string;
-  currency: string;
-  /** Debits less credits. */
-  balance: number;
-}
-
-export interface MerchantKey {
-  id: string;
-  merchantId: string;
-  endsIn: string;
-  createdAt: string;
-  expiresAt: string | null;
-}
-
-export type ImportOutcome = "imported" | "known" | "differs" | "payment_not_found" | "exceeds_charge";
 
 export interface Page<Item> {
   data: Item[];

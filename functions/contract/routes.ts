@@ -107,3 +107,6 @@ export const routeKeys: Record<"api" | "webhooks" | "operator", string[]> = {
   webhooks: ["POST /v1/webhooks/{pspAccount}"],
   operator: Object.values(operatorRoutes).map(routeKey),
 };
+
+/** What a client sends to one of the merchant's routes. */
+export type Input<Name extends keyof MerchantRoutes> = z.input<MerchantRoutes[Name]["input"]>;

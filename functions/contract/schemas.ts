@@ -81,10 +81,14 @@ const browserInfo = z.strictObject({
 const pageSize = z.coerce.number(`must be an integer from 1 to ${limits.pageSize}`).int().min(1).max(limits.pageSize);
 const page = { limit: pageSize.default(100), cursor: id.optional() };
 
-function oneOf<const Values extends readonly string[]>(values: Values): z.ZodType<Values[number], string> {
+function oneOf<const Values extends readonly string[]>(values: Values): z.ZodType<Values[number], Values[number]> {
   const spelled = (value: string): string =>
     values.find((known) => known.toLowerCase() === value.toLowerCase()) ?? value;
-  return string.transform(spelled).pipe(z.enum(values, `must be one of ${values.join(", ")}`));
+  const schema = string
+    .meta({ enum: [...values] })
+    .transform(spelled)
+    .pipe(z.enum(values, `must be one of ${values.join(", ")}`));
+  return schema as z.ZodType<Values[number], Values[number]>;
 }
 
 function bulk<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {

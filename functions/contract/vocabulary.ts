@@ -50,3 +50,4 @@ export const declineCodes = [
   "abandoned",
   "released",
 ] as const;
+export const EVENT_SOURCE = "cuadre";

@@ -24,7 +24,7 @@ process.on("SIGINT", () => cleanup.run().finally(() => process.exit(130)));
 
 async function copyWith(edits) {
   const copy = await scratchDirectory(cleanup);
-  for (const name of ["cli", "examples", "sdk", "functions", "infra", "sql", "test", "package.json"])
+  for (const name of ["cli", "docs", "examples", "sdk", "functions", "infra", "sql", "test", "package.json"])
     cpSync(name, join(copy, name), { recursive: true });
   symlinkSync(resolve("node_modules"), join(copy, "node_modules"));
 

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { checkAnswer } from "./schemas.ts";
 
 export function client(baseUrl, apiKey) {
   async function request(method, path, body, headers = {}) {
@@ -9,12 +10,14 @@ export function client(baseUrl, apiKey) {
     });
     const text = await response.text();
     const isJson = response.headers.get("content-type").includes("json");
-    return {
+    const answer = {
       status: response.status,
       headers: Object.fromEntries(response.headers),
       text,
       body: isJson ? JSON.parse(text) : undefined,
     };
+    if (isJson) checkAnswer(method, new URL(baseUrl + path).pathname, answer);
+    return answer;
   }
 
   const get = (path) => request("GET", path);

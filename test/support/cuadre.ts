@@ -13,6 +13,7 @@ import { scratchDatabase, scratchDirectory } from "../../infra/local/scratch.ts"
 import { startSystem } from "../../infra/local/system.ts";
 import { deliverNext } from "../../infra/local/triggers.ts";
 import { client } from "./client.ts";
+import { checkEvent } from "./schemas.ts";
 import { fault, Wiretap } from "./wiretap.ts";
 
 export const CHARGE = "POST /v1/payment_intents";
@@ -30,6 +31,7 @@ export const test = base.extend({
     try {
       const cuadre = await Cuadre.start(cleanup, environment);
       await use(cuadre);
+      cuadre.published.forEach(checkEvent);
       const results = cuadre.isCorruptedOnPurpose ? [] : await checkInvariants(cuadre.owner);
       expect(results.filter(({ violations }) => violations.length)).toEqual([]);
     } finally {
@@ -183,7 +185,7 @@ class Cuadre {
     this.cleanup.add(lambdas.stop);
     const gateway = await startGateway(0, lambdas.invoke);
     this.cleanup.add(gateway.close);
-    return { lambdas, shop: client(`${gateway.url}/v1`, this.settings.merchants[0].apiKey) };
+    return { lambdas, url: gateway.url, shop: client(`${gateway.url}/v1`, this.settings.merchants[0].apiKey) };
   }
 
   /** Waits for the simulator's webhook of this type. */

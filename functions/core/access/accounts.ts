@@ -1,10 +1,7 @@
+import type { PspAccount } from "../../contract/resources.ts";
 import type { MerchantChanges, PspAccountSettings } from "../../contract/schemas.ts";
 import { maybeScalar, oneRow, type Queryable } from "../../platform/database.ts";
 import type { Merchant } from "./keys.ts";
-
-export interface PspAccount extends Required<PspAccountSettings> {
-  name: string;
-}
 
 const ACCOUNT = `name, time_zone AS "timeZone", lag_business_days AS "lagBusinessDays", starts_on::text AS "startsOn",
                  is_shared AS "isShared"`;

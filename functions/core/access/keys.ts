@@ -1,18 +1,9 @@
 import { createHash, randomBytes } from "node:crypto";
-import type { OperatorRole } from "../../contract/resources.ts";
+import type { Merchant, Operator } from "../../contract/resources.ts";
 import { cached } from "../../platform/cache.ts";
 import type { Queryable } from "../../platform/database.ts";
 
-export interface Merchant {
-  id: string;
-  pspAccount: string;
-  requestsPerSecond: number;
-}
-
-export interface Operator {
-  name: string;
-  role: OperatorRole;
-}
+export type { Merchant, Operator };
 
 export type Authenticate<Caller> = (key: string) => Promise<Caller | undefined>;
 

@@ -1,10 +1,10 @@
-import type { Break, Page } from "../../contract/resources.ts";
+import type { AuditEntry, Break, BreakWithEvidence, Page } from "../../contract/resources.ts";
 import type { BreakFilter, NumberedPage } from "../../contract/schemas.ts";
 import type { Queryable } from "../../platform/database.ts";
 import { queryPage } from "../../platform/paging.ts";
 
-export async function findBreak(db: Queryable, id: string): Promise<(Break & { evidence: object }) | undefined> {
-  const [row] = await db.query<{ found: Break; evidence: object }>(
+export async function findBreak(db: Queryable, id: string): Promise<BreakWithEvidence | undefined> {
+  const [row] = await db.query<{ found: Break; evidence: BreakWithEvidence["evidence"] }>(
     "SELECT break_json(b) AS found, break_evidence(b) AS evidence FROM breaks b WHERE id = $1",
     [id],
   );
@@ -29,7 +29,7 @@ export function listBreaks(db: Queryable, filter: BreakFilter): Promise<Page<Bre
   );
 }
 
-export function listAuditEntries(db: Queryable, { cursor = "0", limit }: NumberedPage): Promise<Page<object>> {
+export function listAuditEntries(db: Queryable, { cursor = "0", limit }: NumberedPage): Promise<Page<AuditEntry>> {
   const sql = "SELECT id::text AS cursor, audit_json(a) AS item FROM audit_log a WHERE id > $1 ORDER BY id";
   return queryPage(db, sql, [cursor], limit);
 }

@@ -1,5 +1,5 @@
 import { DescribeEventBusCommand, EventBridgeClient, PutEventsCommand } from "@aws-sdk/client-eventbridge";
-import { EVENT_SOURCE } from "../../contract/events.ts";
+import { EVENT_SOURCE } from "../../contract/vocabulary.ts";
 import type { Publisher } from "../../core/outbox/relay.ts";
 import { cached } from "../cache.ts";
 import type { Config } from "../config.ts";
