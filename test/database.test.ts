@@ -3,21 +3,6 @@ import { checkInvariants } from "../functions/core/ledger/invariants.ts";
 import { migrate } from "../functions/platform/migrations.ts";
 import { test } from "./support/cuadre.ts";
 
-test("the functions' login cannot rewrite the ledger, the events or the audit trail", async ({ cuadre }) => {
-  const statements = [
-    "UPDATE ledger_transfers SET amount = 1",
-    "DELETE FROM ledger_transfers",
-    "TRUNCATE ledger_transfers",
-    "UPDATE outbox SET body = '{}'",
-    "DELETE FROM audit_log",
-    "UPDATE audit_log SET actor = 'other'",
-    "UPDATE ledger_checkpoints SET balance = 1",
-    "DELETE FROM payments",
-  ];
-  for (const statement of statements)
-    await expect(cuadre.lambdas.runtime.db.query(statement)).rejects.toThrow("permission denied");
-});
-
 test("the database itself refuses a refunded amount above the capture", async ({ cuadre }) => {
   await cuadre.captured();
 

@@ -1,41 +1,35 @@
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Readable } from "node:stream";
 import { promisify } from "node:util";
+import { SendMessageCommand, SQSClient } from "@aws-sdk/client-sqs";
 import { afterAll, beforeAll, expect } from "vitest";
+import { gauges } from "../functions/contract/metrics.ts";
 import { routeKeys } from "../functions/contract/routes.ts";
-import { functions } from "../functions/contract/topology.ts";
+import { databaseRoles, functions, queues, roleOf } from "../functions/contract/topology.ts";
 import { Cleanup } from "../infra/local/cleanup.ts";
 import { startGateway } from "../infra/local/gateway.ts";
+import { settingsOf } from "../infra/local/lambdas.ts";
 import { scratchDirectory } from "../infra/local/scratch.ts";
+import { recordAwsCalls } from "./support/aws-recorder.ts";
 import { client } from "./support/client.ts";
-import { test } from "./support/cuadre.ts";
+import { CHARGE, test } from "./support/cuadre.ts";
+import { captureLog, metricsIn } from "./support/log-lines.ts";
+import { readTemplate, spell, synthesize } from "./support/template.ts";
+import { fault } from "./support/wiretap.ts";
 
 const run = promisify(execFile);
 const cleanup = new Cleanup();
 let assembly;
-let resources;
+let [resources, all, lambda, nameOf, grantsOf] = [];
 
 beforeAll(async () => {
   assembly = await scratchDirectory(cleanup);
   const { app, context } = JSON.parse(readFileSync("cdk.json", "utf8"));
-  // The app alone, not the CDK command line, which would look for an account.
-  await run("sh", ["-c", app], {
-    env: { PATH: process.env.PATH, CDK_OUTDIR: assembly, CDK_CONTEXT_JSON: JSON.stringify(context) },
-  });
-  resources = JSON.parse(readFileSync(join(assembly, "Cuadre.template.json"), "utf8")).Resources;
+  await synthesize(app, assembly, context);
+  ({ resources, all, lambda, nameOf, grantsOf } = readTemplate(assembly, "Cuadre"));
 });
 afterAll(cleanup.run);
-
-const all = (type) =>
-  Object.entries(resources)
-    .filter(([, { Type }]) => Type === type)
-    .map(([id, resource]) => ({ id, ...resource, ...resource.Properties }));
-const lambda = (name) =>
-  all("AWS::Lambda::Function").find(({ Handler }) => Handler === `functions/handlers/${name}.handler`);
-const nameOf = (reference) =>
-  Object.keys(functions).find((name) => JSON.stringify(reference).includes(lambda(name).id));
 
 test("every function runs on Node 24, and only the migrator goes round the proxy", () => {
   const [proxy] = all("AWS::RDS::DBProxy");
@@ -48,6 +42,32 @@ test("every function runs on Node 24, and only the migrator goes round the proxy
     const url = JSON.stringify(lambda(name).Environment.Variables.DATABASE_URL);
     expect([url.includes(proxy.id), url.includes("sslmode=verify-full")]).toEqual([name !== "migrate", true]);
   }
+});
+
+test("each function logs in as its role, with a password that rotates and that the proxy knows", () => {
+  const usernameIn = (secret) =>
+    JSON.parse(resources[spell(secret)].Properties.GenerateSecretString.SecretStringTemplate).username;
+  const rotations = all("AWS::SecretsManager::RotationSchedule");
+  const rotated = rotations.map(({ SecretId }) => usernameIn(resources[spell(SecretId)].Properties.SecretId));
+
+  for (const name of Object.keys(functions)) {
+    const { DATABASE_URL, DATABASE_SECRET } = lambda(name).Environment.Variables;
+    const login = `cuadre_${roleOf[name]}_login`;
+    expect([new URL(spell(DATABASE_URL)).username, usernameIn(DATABASE_SECRET)]).toEqual([login, login]);
+    expect(rotated).toContain(login);
+  }
+  expect(all("AWS::RDS::DBProxy")[0].Auth.map(({ SecretArn }) => usernameIn(SecretArn))).toEqual(
+    databaseRoles.map((role) => `cuadre_${role}_login`),
+  );
+  for (const { DependsOn } of rotations) expect(DependsOn).toContain(all("Custom::Trigger")[0].id);
+});
+
+test("the API may invoke each of its functions, also for a path that no route has", () => {
+  const allowed = all("AWS::Lambda::Permission").map(
+    ({ FunctionName, SourceArn }) => `${nameOf(FunctionName)} ${spell(SourceArn).replace(/^[^/]*/, "")}`,
+  );
+
+  expect(allowed.sort()).toEqual(["api /*/$default", ...Object.keys(routeKeys).map((name) => `${name} /*/*/*`)].sort());
 });
 
 test("migrations run after the database is up, and before any other function is deployed", () => {
@@ -93,7 +113,7 @@ test("each queue has its consumer, time for it to work, and a dead-letter queue"
   ]);
 });
 
-test("the relay, recovery, loading and reconciliation are scheduled", () => {
+test("the relay, recovery, loading, reconciliation and the monitor are scheduled", () => {
   expect(
     all("AWS::Scheduler::Schedule").map(({ ScheduleExpression, Target }) => [
       nameOf(Target.Arn),
@@ -106,6 +126,7 @@ test("the relay, recovery, loading and reconciliation are scheduled", () => {
     ["fetch-reports", "rate(1 minute)", "{}"],
     ["ingest", "rate(1 minute)", "{}"],
     ["reconcile", "rate(1 minute)", "{}"],
+    ["monitor", "rate(1 minute)", "{}"],
     ["reconcile", "cron(0 6 * * ? *)", '{"daily":true}'],
   ]);
 });
@@ -125,48 +146,110 @@ test("the functions that call the PSP can reach Valkey, over TLS", () => {
   );
 });
 
-test("an alarm goes off when the relay reports a stuck outbox, or stops reporting", () => {
-  const [{ LogGroupName, MetricTransformations }] = all("AWS::Logs::MetricFilter");
-  const [{ MetricName, MetricNamespace: Namespace, MetricValue }] = MetricTransformations;
+test("each alarm of ours watches a metric that the code emits, and a gauge's also goes off on silence", async ({
+  cuadre,
+}) => {
+  const lines = captureLog();
+  const { DEPLOYMENT } = lambda("monitor").Environment.Variables;
+  const { lambdas, shop } = await cuadre.anotherInstance({ DEPLOYMENT, LOG_LEVEL: "INFO" });
+  await lambdas.invoke("monitor", {});
+  cuadre.psp.on(CHARGE, ...Array(10).fill(fault.status(500)));
+  for (let order = 0; order <= 10; order++) await shop.pay({ orderId: `O${order}` });
+  cuadre.psp.on("GET /v1/reporting/report_types/payout_reconciliation.itemized.7", fault.status(500));
+  await lambdas.invoke("fetch-reports", {});
 
-  expect([LogGroupName, MetricValue]).toEqual([lambda("relay").LoggingConfig.LogGroup, "$.oldestUnsentSeconds"]);
-  expect(all("AWS::CloudWatch::Alarm")).toMatchObject([
-    {
-      MetricName,
-      Namespace,
-      Threshold: 300,
-      TreatMissingData: "breaching",
-      AlarmActions: [{ Ref: all("AWS::SNS::Topic")[0].id }],
-    },
-  ]);
+  const alarms = all("AWS::CloudWatch::Alarm").filter(({ Namespace }) => !Namespace.startsWith("AWS/"));
+  for (const { Namespace, MetricName, Dimensions, TreatMissingData } of alarms) {
+    expect(metricsIn(lines)).toContainEqual({ Namespace, MetricName, Dimensions, value: expect.any(Number) });
+    expect(TreatMissingData).toBe(MetricName in gauges ? "breaching" : "notBreaching");
+  }
+  expect(alarms.map(({ MetricName }) => MetricName)).toEqual(expect.arrayContaining(Object.keys(gauges)));
+  for (const { MetricName } of metricsIn(lines).filter(({ MetricName }) => MetricName !== "ReportRequestFailures")) {
+    expect(spell(all("AWS::CloudWatch::Dashboard")[0].DashboardBody)).toContain(`"${MetricName}"`);
+  }
+});
+
+test("every function and dead-letter queue is watched", () => {
+  const watchedBy = (metric) =>
+    all("AWS::CloudWatch::Alarm")
+      .filter(({ MetricName }) => MetricName === metric)
+      .map(({ Dimensions: [{ Value }] }) => spell(Value));
+  const deadLetters = all("AWS::SQS::Queue").filter(({ RedrivePolicy }) => !RedrivePolicy);
+
+  for (const metric of ["Errors", "Throttles"]) expect(watchedBy(metric).map(nameOf)).toEqual(Object.keys(functions));
+  expect(watchedBy("ApproximateNumberOfMessagesVisible")).toEqual(deadLetters.map(({ id }) => id));
+});
+
+test("each alarm reaches the topic, and points to an entry of the runbook that names it", () => {
+  const entries = new Map(
+    readFileSync("docs/runbook.md", "utf8")
+      .split(/^## /m)
+      .map((entry) => [entry.split("\n")[0].toLowerCase().replaceAll(" ", "-"), entry]),
+  );
+  for (const { AlarmName, AlarmDescription, AlarmActions } of all("AWS::CloudWatch::Alarm")) {
+    expect(entries.get(AlarmDescription.split("runbook.md#")[1])).toContain(`${AlarmName.split("-").at(-1)}\``);
+    expect(AlarmActions).toEqual([{ Ref: all("AWS::SNS::Topic")[0].id }]);
+  }
+  expect(all("AWS::SNS::TopicPolicy")[0].PolicyDocument.Statement).toContainEqual(
+    expect.objectContaining({ Effect: "Allow", Principal: { Service: "cloudwatch.amazonaws.com" } }),
+  );
 });
 
 test("the data is encrypted and kept, and the bucket is versioned and announces its files", () => {
   expect(all("AWS::RDS::DBCluster")).toMatchObject([
-    { Engine: "aurora-postgresql", StorageEncrypted: true, DeletionProtection: true, DeletionPolicy: "Retain" },
+    {
+      Engine: "aurora-postgresql",
+      StorageEncrypted: true,
+      DeletionProtection: true,
+      DeletionPolicy: "Retain",
+      BackupRetentionPeriod: 35,
+    },
   ]);
+  expect(all("AWS::RDS::DBInstance")).toMatchObject([{ PubliclyAccessible: false }, { PubliclyAccessible: false }]);
+  expect(all("AWS::SecretsManager::Secret").filter(({ DeletionPolicy }) => DeletionPolicy !== "Retain")).toEqual([]);
   expect(all("AWS::S3::Bucket")).toMatchObject([
     {
       DeletionPolicy: "Retain",
+      PublicAccessBlockConfiguration: { BlockPublicPolicy: true, RestrictPublicBuckets: true },
       VersioningConfiguration: { Status: "Enabled" },
       NotificationConfiguration: { QueueConfigurations: [{ Event: "s3:ObjectCreated:*" }] },
     },
   ]);
 });
 
-test("each bundled handler does its job, with only the settings that the template gives it", async ({ cuadre }) => {
-  const invoked = new Set();
+/** For each local resource that a function's settings name, the one in the same place of the template's settings. */
+function counterparts(name, local) {
+  const leaves = (text) => (text.startsWith("{") ? JSON.stringify(JSON.parse(text)).match(/(?<=:")[^"]+/g) : [text]);
+  return new Map(
+    ["DATABASE_SECRET", ...functions[name].uses].flatMap((setting) => {
+      const deployed = leaves(spell(lambda(name).Environment.Variables[setting]));
+      return leaves(local[setting] ?? "").map((leaf, place) => [leaf, deployed[place]]);
+    }),
+  );
+}
+
+/** Without what Lambda itself does in the function's name: logging, joining the VPC and polling its queue. */
+function grantsForCodeOf(name) {
+  const isConsumer = Object.values(queues).some(({ consumer }) => consumer === name);
+  return grantsOf(name).filter((grant) => !(isConsumer ? /^(logs|ec2|sqs):/ : /^(logs|ec2):/).test(grant));
+}
+
+test("each bundled handler does its job with the template's settings, and is granted exactly what it calls", async ({
+  cuadre,
+}) => {
+  const recorders = {};
   async function invoke(name, event, remainingMs = 200_000) {
     const { Code, Environment } = lambda(name);
     const file = join(assembly, `asset.${Code.S3Key.replace(".zip", "")}`, `functions/handlers/${name}.mjs`);
     const isGiven = (variable) => variable in Environment.Variables || /^(AWS_|LOG_LEVEL)/.test(variable);
-    const env = Object.fromEntries(Object.entries(cuadre.environment).filter(([variable]) => isGiven(variable)));
+    recorders[name] ??= await recordAwsCalls(cuadre.cleanup, cuadre.environment.AWS_ENDPOINT_URL);
+    const settings = { ...settingsOf(name, cuadre.environment), AWS_ENDPOINT_URL: recorders[name].url };
+    const env = Object.fromEntries(Object.entries(settings).filter(([variable]) => isGiven(variable)));
     const { stdout } = await run(
       process.execPath,
       ["test/support/invoke-bundle.js", file, JSON.stringify(event), remainingMs],
       { env },
     );
-    invoked.add(name);
     return JSON.parse(stdout);
   }
   const consume = (queue, name) => cuadre.aws.queues.consume(queue, 0, (event) => invoke(name, event));
@@ -186,17 +269,35 @@ test("each bundled handler does its job, with only the settings that the templat
   const { body: payment } = await shop.pay({ source: "tok_sim_errorCharged" });
   await cuadre.passTime("1 minute");
   await invoke("recovery", {});
-  await invoke("fetch-reports", {});
   await shop.refund(payment);
   await invoke("relay", {}, 0);
   await consume("refunds", "refund-worker");
   const { headers, body } = await cuadre.webhook("refund.created");
-  expect((await client(gateway.url, "").request("POST", "/v1/webhooks/stripe", body, headers)).status).toBe(200);
-  await cuadre.aws.bucket.put("stripe/a.csv", Readable.from([await cuadre.pspReport()]));
+  expect((await fetch(`${gateway.url}/v1/webhooks/stripe`, { method: "POST", headers, body })).status).toBe(200);
+  const { body: upload } = await ops.post("/uploads", { pspAccount: "stripe", fileName: "a.csv" });
+  await fetch(upload.uploadUrl, { method: "PUT", body: await cuadre.pspReport() });
   await consume("settlement-files", "ingest");
   await invoke("reconcile", { daily: true });
 
-  expect([...invoked].sort()).toEqual(Object.keys(functions).sort());
+  await invoke("monitor", {});
+  await fetch(`${cuadre.settings.pspUrl}/_sim/reports/stripe/publish`, { method: "POST" });
+  // The first asks for a run of the report, and the second finds it done.
+  for (const _ of [1, 2]) await cuadre.passTime("10 seconds").then(() => invoke("fetch-reports", {}));
+  const sqs = new SQSClient(cuadre.aws.options);
+  for (const [queue, { deadLetters: QueueUrl }] of Object.entries(JSON.parse(cuadre.environment.QUEUE_URLS))) {
+    const order = queues[queue].fifo && { MessageGroupId: "a", MessageDeduplicationId: "a" };
+    await sqs.send(new SendMessageCommand({ QueueUrl, MessageBody: "{}", ...order }));
+    await ops.post(`/dead-letters/${queue}/redrive`, {});
+  }
+  await ops.get("/dead-letters");
+
+  for (const name of Object.keys(functions)) {
+    const deployed = counterparts(name, settingsOf(name, cuadre.environment));
+    const called = recorders[name].calls.map(
+      ({ action, resource, suffix = "" }) => `${action} ${deployed.get(resource)}${suffix}`,
+    );
+    expect(new Set(called), name).toEqual(new Set(grantsForCodeOf(name)));
+  }
   expect(cuadre.published).toMatchObject([{ type: "PaymentCaptured" }]);
   expect(await shop.eventTypes(payment)).toEqual(["PaymentCaptured", "RefundRequested", "RefundSucceeded"]);
   expect(await cuadre.sql("SELECT new_lines, unresolved_breaks FROM reconciliation_runs")).toEqual([

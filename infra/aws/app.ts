@@ -6,7 +6,7 @@ const preset: PresetName | undefined = app.node.tryGetContext("preset");
 // A stack of its own, so that asking for it can never weaken production.
 const isDevelopment = preset === "development";
 const stack = new Stack(app, isDevelopment ? "CuadreDevelopment" : "Cuadre", { terminationProtection: !isDevelopment });
-const cuadre = new Cuadre(stack, "Service", { preset });
+const cuadre = new Cuadre(stack, "Service", { preset, restoreFrom: app.node.tryGetContext("restoreFrom") });
 
 const outputs = {
   ApiUrl: cuadre.api.apiEndpoint,

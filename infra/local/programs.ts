@@ -40,7 +40,7 @@ function find(program: Program): string | undefined {
   const packaged = ["/usr/lib/postgresql", "/opt/homebrew/opt", "/usr/local/opt"].flatMap((parent) =>
     (existsSync(parent) ? readdirSync(parent) : []).map((name) => join(parent, name, "bin")),
   );
-  return [...packaged, ...PATH, join(condaPrefix(program), "bin")].find((folder) => {
+  return [...packaged, ...PATH, "/usr/sbin", join(condaPrefix(program), "bin")].find((folder) => {
     const file = join(folder, program.executable);
     const version = existsSync(file) ? spawnSync(file, ["--version"], { encoding: "utf8" }).stdout : "";
     return Number(/\d+/.exec(version ?? "")?.[0]) >= program.oldestVersion;

@@ -1,0 +1,22 @@
+import { expect } from "vitest";
+import { test } from "./support/cuadre.ts";
+
+/** As a restore to a moment before every payment would leave the database. */
+const losePayments = (cuadre) =>
+  cuadre.sql("TRUNCATE payments, idempotency_keys, outbox, ledger_transfers, awaited_records CASCADE");
+
+test("a payment that a restore has lost is found in its file, and importing it protects its order", async ({
+  cuadre,
+  shop,
+}) => {
+  const { orderId, pspReference, amount, currency, createdAt } = await cuadre.captured();
+  await losePayments(cuadre);
+  await cuadre.upload(await cuadre.pspReport());
+  expect(await cuadre.openBreaks()).toMatchObject([{ reason: "MISSING_INTERNAL", pspReference }]);
+
+  const records = [{ type: "CHARGE", orderId, pspReference, amount, currency, createdAt }];
+  expect((await cuadre.ops.post("/merchants/shop-1/imports", { records })).body.outcomes).toEqual(["imported"]);
+
+  expect((await shop.pay({ orderId })).status).toBe(409);
+  expect(await cuadre.openBreaks()).toEqual([]);
+});
