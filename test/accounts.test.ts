@@ -63,6 +63,8 @@ test("what looks like a card number is refused, and is not repeated, stored or s
     { source: { type: "scheme", cvc: "737" } },
     { customer: "cus_4242424242424242" },
     { metadata: { note: "card 4242424242424242" } },
+    { metadata: { note: "4242 4242 4242 4242 737" } },
+    { metadata: { note: "1230 4242 4242 4242 4242" } },
   ];
   for (const changes of attempts) {
     for (const shop of [cuadre.shop, cuadre.adyenShop]) {

@@ -1,6 +1,5 @@
 import { expect } from "vitest";
-import { localSecrets } from "../infra/local/home.ts";
-import { notificationOf } from "../infra/local/psp/adyen/notifications.ts";
+import { about, inSeconds, notification, refusal, tell } from "./support/adyen.ts";
 import { CHARGE_AT, daysFromNow, test } from "./support/cuadre.ts";
 import { fault } from "./support/wiretap.ts";
 
@@ -8,20 +7,6 @@ const it = test.extend({
   shop: ({ cuadre }, use) => use(cuadre.adyenShop),
   payment: async ({ shop }, use) => use((await shop.pay()).body),
 });
-
-const refusal = (status, errorCode) => async () => ({ status, body: JSON.stringify({ status, errorCode }) });
-
-function notification({ home }, item, keys = {}) {
-  const defaults = {
-    pspReference: "X1",
-    merchantReference: "",
-    success: true,
-    at: (Date.now() / 1000) >> 0,
-    amount: { value: 100_000, currency: "EUR" },
-  };
-  const body = JSON.stringify(notificationOf({ ...defaults, ...item }, { ...localSecrets(home).adyen, ...keys }));
-  return { method: "POST", url: "/v1/webhooks/adyen", body };
-}
 
 async function refundOf(cuadre, payment, amount) {
   const { body: refund } = await cuadre.adyenShop.refund(payment, { amount });
@@ -162,38 +147,51 @@ it("a refund that Adyen receives and then refuses frees its amount", async ({ cu
   ]);
 });
 
-it("a capture that Adyen refuses by webhook leaves the hold, and says so", async ({ cuadre, shop }) => {
-  const { body: hold } = await shop.pay({ capture: false });
-  cuadre.psp.on(`POST /v72/payments/${hold.pspReference}/captures`, async () => ({
-    status: 201,
-    body: '{"pspReference":"X1","status":"received"}',
-  }));
-  await shop.capture(hold, {}, "key");
-  await cuadre.deliver(
-    notification(cuadre, { eventCode: "CAPTURE", originalReference: hold.pspReference, success: false, reason: "No" }),
-  );
-
-  expect((await shop.capture(hold, {}, "key")).body).toMatchObject({
-    status: 409,
-    paymentStatus: "AUTHORIZED",
-    pspDeclineCode: "No",
+it("an authorisation that comes again, with a later date, does not undo a capture's failure", async ({
+  cuadre,
+  shop,
+  payment,
+}) => {
+  await cuadre.hearAll();
+  await cuadre.hearOf(payment, "take-back");
+  await tell(cuadre, {
+    eventCode: "AUTHORISATION",
+    pspReference: payment.pspReference,
+    merchantReference: payment.id,
+    at: inSeconds(60),
   });
-  expect(await shop.eventTypes(hold)).toEqual(["PaymentAuthorized", "PaymentAuthorized"]);
+
+  expect([await shop.eventTypes(payment), await cuadre.bothBalances(payment)]).toEqual([
+    ["PaymentCaptured", "PaymentReversed"],
+    [0, 0],
+  ]);
 });
 
-it("the release of a partial capture's rest does not cancel it, even if it comes first", async ({ cuadre, shop }) => {
-  const { body: hold } = await shop.pay({ capture: false });
-  await shop.capture(hold, { amount: 60_000 });
-  await cuadre.deliver(
-    notification(cuadre, {
-      eventCode: "EXPIRE",
-      pspReference: hold.pspReference,
-      amount: { value: 40_000, currency: "EUR" },
-    }),
-  );
-  await cuadre.settle();
+it("a second payment under our reference is a break, after a reversal too", async ({ cuadre, payment }) => {
+  await cuadre.hearOf(payment, "take-back", { willRetry: true });
+  await cuadre.hearOf(payment, "charge");
+  await tell(cuadre, { eventCode: "AUTHORISATION", pspReference: "SECOND", merchantReference: payment.id });
 
-  expect(await shop.eventTypes(hold)).toEqual(["PaymentAuthorized", "PaymentCaptured"]);
+  expect(await cuadre.breaks()).toMatchObject([{ reason: "DUPLICATE_AT_PSP" }]);
+});
+
+it("an authorisation that names no amount is for the whole", async ({ cuadre, shop }) => {
+  cuadre.psp.on(
+    CHARGE_AT.adyen,
+    fault.rewrite(({ amount, ...rest }) => rest),
+  );
+
+  expect((await shop.pay()).body).toMatchObject({ status: "CAPTURED", capturedAmount: 100_000 });
+});
+
+it("a reversal made at Adyen is a refund if it says so", async ({ cuadre, shop, payment }) => {
+  const webhook = notification(cuadre, { eventCode: "CANCEL_OR_REFUND", ...about(payment) });
+  await cuadre.deliver({
+    ...webhook,
+    body: webhook.body.replace('"hmacSignature"', '"modification.action":"refund",$&'),
+  });
+
+  expect(await shop.payment(payment)).toMatchObject({ status: "CAPTURED", refundedAmount: 100_000 });
 });
 
 it("a dispute is followed through its reversal and its second chargeback", async ({ cuadre, shop, payment }) => {
@@ -243,4 +241,21 @@ it("a report is fetched only from the account's own folder on its own host", asy
   const refused = { status: "WAITING", failure: expect.stringContaining("does not lie under") };
   expect((await cuadre.ops.get("/report-fetches")).body.data).toMatchObject([refused, refused]);
   expect(cuadre.psp.calls.filter(({ url }) => url.includes("download"))).toEqual([]);
+});
+
+it("a report that was given up is fetched when Adyen announces it again", async ({ cuadre, shop }) => {
+  const { pspUrl } = cuadre.settings;
+  const reason = `${pspUrl}/reports/download/MerchantAccount/SimulatedECOM/settlement_detail_report_batch_1.csv`;
+  const statusAfterFetching = async () => {
+    await cuadre.lambdas.invoke("fetch-reports", {});
+    return (await cuadre.ops.get("/report-fetches")).body.data.find(({ pspAccount }) => pspAccount === "adyen").status;
+  };
+  await tell(cuadre, { eventCode: "REPORT_AVAILABLE", reason });
+  await cuadre.passTime("8 days");
+  expect(await statusAfterFetching()).toBe("GIVEN_UP");
+
+  await shop.pay();
+  await fetch(`${pspUrl}/_sim/reports/adyen/publish`, { method: "POST" });
+  await cuadre.hearAll();
+  expect(await statusAfterFetching()).toBe("FETCHED");
 });

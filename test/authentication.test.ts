@@ -1,18 +1,11 @@
 import { chromium } from "playwright-core";
 import { describe, expect } from "vitest";
 import { listen } from "../infra/local/http.ts";
+import { refusal } from "./support/adyen.ts";
 import { browserPath } from "./support/browser.ts";
+import { approve, CHALLENGED, detailsIn, press } from "./support/challenges.ts";
 import { ACCOUNTS, CHARGE_AT, test } from "./support/cuadre.ts";
 import { fault } from "./support/wiretap.ts";
-
-const CHALLENGED = { source: "tok_threeDSecure2Required", returnUrl: "https://shop.example/back" };
-
-/** Presses a button of the bank's page, and returns the answer that would send the customer back. */
-function press({ nextAction }, result) {
-  return fetch(nextAction.url, { method: "POST", body: new URLSearchParams({ result }), redirect: "manual" });
-}
-
-const detailsIn = (url) => ({ details: Object.fromEntries(new URL(url).searchParams) });
 
 describe.for(ACCOUNTS)("at %s", (account) => {
   const it = test.extend({ shop: ({ cuadre }, use) => use(cuadre.shopAt(account)) });
@@ -148,7 +141,7 @@ test("Adyen's details of another payment, or unreadable ones, do not pay this on
   cuadre: { adyenShop: shop },
 }) => {
   const [cheap, dear] = [(await shop.pay({ ...CHALLENGED, orderId: "1" })).body, (await shop.pay(CHALLENGED)).body];
-  const details = detailsIn((await press(cheap, "approve")).headers.get("location"));
+  const details = await approve(cheap);
   const submit = (payment, body) => shop.post(`/payments/${payment.id}/details`, body);
 
   expect(await submit(dear, details)).toMatchObject({ status: 202, body: { status: "REQUIRES_ACTION" } });
@@ -157,6 +150,36 @@ test("Adyen's details of another payment, or unreadable ones, do not pay this on
     field: "details",
   });
   expect(await submit(cheap, details)).toMatchObject({ status: 200, body: { status: "CAPTURED" } });
+});
+
+test("details that Adyen refused or never read leave their key free", async ({ cuadre }) => {
+  const { body: payment } = await cuadre.adyenShop.pay(CHALLENGED);
+  const submit = async (body) => (await cuadre.adyenShop.post(`/payments/${payment.id}/details`, body, "key")).status;
+  const details = await approve(payment);
+  expect(await submit({ details: { redirectResult: "x" } })).toBe(400);
+  cuadre.psp.on("POST /v72/payments/details", refusal(429, "000"));
+
+  expect([await submit(details), await submit(details)]).toEqual([503, 200]);
+});
+
+test("another payment's next step does not lend this one its reference", async ({ cuadre }) => {
+  const shop = cuadre.adyenShop;
+  const { body: payment } = await shop.pay(CHALLENGED);
+  const step = { resultCode: "ChallengeShopper", pspReference: "OTHER", action: { type: "threeDS2", token: "t" } };
+  cuadre.psp.on("POST /v72/payments/details", async () => ({ status: 200, body: JSON.stringify(step) }));
+
+  expect((await shop.post(`/payments/${payment.id}/details`, { details: { threeDSResult: "x" } })).body).toMatchObject({
+    nextAction: { data: step.action },
+    pspReference: null,
+  });
+});
+
+test("with an origin and no return address, Adyen is asked to authenticate inside its component", async ({
+  cuadre,
+}) => {
+  await cuadre.adyenShop.pay({ origin: "https://shop.example" });
+
+  expect(cuadre.psp.callsTo(CHARGE_AT.adyen)[0].body).toContain('"nativeThreeDS":"preferred"');
 });
 
 test("a long action of Adyen's component reaches the merchant whole", async ({ cuadre }) => {

@@ -97,6 +97,25 @@ describe.for(ACCOUNTS)("at %s", (account) => {
     expect(cuadre.psp.callsTo(operationRoute(hold, "capture"))).toHaveLength(1);
   });
 
+  it("a capture's key that is still running gets 409", async ({ cuadre, shop, hold }) => {
+    const call = cuadre.psp.hold(operationRoute(hold, "capture"));
+    const first = shop.capture(hold, {}, "key");
+    await call.arrived;
+    const { body } = await shop.capture(hold, {}, "key");
+    call.release();
+    await first;
+
+    expect(body.code).toBe("request_in_progress");
+  });
+
+  it("a partial capture that is taken back leaves nothing in the books", async ({ cuadre, shop, hold }) => {
+    await shop.capture(hold, { amount: 60_000 });
+    await cuadre.settle();
+    await cuadre.hearOf(hold, "take-back");
+
+    expect([(await shop.payment(hold)).status, await cuadre.bothBalances(hold)]).toEqual(["REVERSED", [0, 0]]);
+  });
+
   it("a cancelled hold frees its order, but only once the PSP has released it", async ({ cuadre, shop, hold }) => {
     cuadre.psp.on(operationRoute(hold, "cancel"), fault.status(500));
     expect(await shop.cancel(hold)).toMatchObject({
@@ -168,6 +187,7 @@ describe.for(ACCOUNTS)("at %s", (account) => {
     capture.release();
     await capturing;
     await cuadre.settle();
+    await cuadre.recoverAfter();
 
     expect((await shop.capture(hold, { amount: 5 }, "key")).body).toMatchObject({
       status: 409,
@@ -260,4 +280,45 @@ test("a Stripe hold whose expiry webhook is lost is found by recovery, and an id
   await cuadre.recoverAfter("25 hours");
 
   expect([(await shop.payment(hold)).status, await cuadre.breaks()]).toEqual(["CANCELLED", []]);
+});
+
+test("Stripe's refund object for an expired hold is not money", async ({ cuadre, shop }) => {
+  const { body: hold } = await shop.pay({ capture: false });
+  await cuadre.hearOf(hold, "expire");
+  const refund = {
+    id: "re_1",
+    status: "succeeded",
+    amount: 100_000,
+    currency: "eur",
+    payment_intent: hold.pspReference,
+  };
+  await cuadre.deliver(cuadre.signedWebhook("refund.created", { ...refund, reason: "expired_uncaptured_charge" }));
+
+  expect(await shop.eventTypes(hold)).toEqual(["PaymentAuthorized", "PaymentCancelled"]);
+});
+
+describe("after a person has declared that nothing moved", () => {
+  async function payAndDeclare(cuadre, request, meanwhile) {
+    cuadre.psp.on(CHARGE_AT.adyen, fault.after(fault.status(500)));
+    const { body: payment } = await cuadre.adyenShop.pay(request);
+    await meanwhile?.(payment);
+    await cuadre.recoverAfter("24 hours");
+    await cuadre.ops.post(`/breaks/${(await cuadre.breaks())[0].id}/declare-not-moved`, { reason: "Not there" });
+    await cuadre.settle();
+    return payment;
+  }
+
+  test("a hold that surfaces is a break", async ({ cuadre }) => {
+    await payAndDeclare(cuadre, { capture: false });
+
+    expect(await cuadre.breaks()).toContainEqual(
+      expect.objectContaining({ reason: "STATUS_MISMATCH", status: "OPEN" }),
+    );
+  });
+
+  test("a cancelled payment's charge is still refunded", async ({ cuadre }) => {
+    const payment = await payAndDeclare(cuadre, {}, (unknown) => cuadre.adyenShop.cancel(unknown));
+
+    expect((await cuadre.books(payment)).refunds).toMatchObject([{ amount: 100_000 }]);
+  });
 });

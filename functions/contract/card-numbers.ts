@@ -1,4 +1,8 @@
-const DIGIT_RUNS = /(?<![A-Za-z\d])(?:\d{4}([ .-])\d{4,6}\1\d{4,5}(?:\1\d{4})?(?:\1\d{3})?|\d{14,19})(?![A-Za-z\d])/g;
+// The ways of writing one. Each is looked for at every place, as an expiry date or a code may stand beside it.
+const SPELLINGS = ["{14,19}", "{4}_{6}_{4,5}", "{4}_{4}_{4}_{4}", "{4}_{4}_{4}_{4}_{3}"].map((groups) => {
+  const digits = groups.replaceAll("{", "\\d{").replaceAll("_", "[ .-]");
+  return new RegExp(`(?<![A-Za-z\\d])(?=(${digits})(?![A-Za-z\\d]))`, "g");
+});
 // The first digits and the lengths that the card schemes use.
 const SCHEMES = /^(?:[2-6]\d{15}|3[47]\d{13}|3[0689]\d{12}|[3-6]\d{18})$/;
 // What Adyen's test platform takes in place of an encrypted number.
@@ -12,8 +16,10 @@ export function holdsCardNumber(value: unknown): boolean {
         !(name === "encryptedCardNumber" && TEST_STAND_IN.test(member)) && holdsCardNumber(`${name} ${member}`),
     );
   }
-  const numbers = String(value).match(DIGIT_RUNS) ?? [];
-  return numbers.map((run) => run.replace(/\D/g, "")).some((digits) => SCHEMES.test(digits) && hasCheckDigit(digits));
+  const numbers = SPELLINGS.flatMap((spelling) => [...String(value).matchAll(spelling)]);
+  return numbers
+    .map(([, run = ""]) => run.replace(/\D/g, ""))
+    .some((digits) => SCHEMES.test(digits) && hasCheckDigit(digits));
 }
 
 function hasCheckDigit(digits: string): boolean {

@@ -152,7 +152,7 @@ export const paymentFilter = z.strictObject({
   to: instant.optional(),
 });
 
-export const refundRequest = z.strictObject({ amount: amount.optional(), reason: text.optional() });
+export const refundRequest = z.strictObject({ amount: amount.optional(), reason: withoutCardNumber(text).optional() });
 
 export const refundFilter = z.strictObject({
   ...page,

@@ -16,7 +16,7 @@ export interface PspServices {
 export const TIME_TO_RECORD_MS = 2_000;
 
 /** Ends in time for its outcome to be recorded. Any verdict, a decline too, shows the breaker a healthy PSP. */
-export async function callPsp<Outcome extends { kind: string; isReplay?: boolean }>(
+export async function callPsp<Outcome extends { kind: string; isHealthy?: boolean }>(
   { pspTimeoutMs }: PspServices,
   pass: Pass,
   budget: Budget,
@@ -25,6 +25,6 @@ export async function callPsp<Outcome extends { kind: string; isReplay?: boolean
   const outcome = await call(
     Date.now() + Math.min(pspTimeoutMs, budget.getRemainingTimeInMillis() - TIME_TO_RECORD_MS),
   );
-  await pass.report(outcome.isReplay || (outcome.kind !== "unknown" && outcome.kind !== "not_received"));
+  await pass.report(outcome.isHealthy || (outcome.kind !== "unknown" && outcome.kind !== "not_received"));
   return outcome;
 }

@@ -27,8 +27,8 @@ export interface RefundOrder extends Money {
 
 /** Sent once at most, and not read. */
 export type NotReceived = { kind: "not_received"; cause: string };
-/** The money may have moved. A replay is an old error that a healthy PSP has kept under the key. */
-type Unknown = { kind: "unknown"; cause: string; isReplay?: boolean };
+/** The money may have moved. The flag is for what a working PSP says, such as an old error kept under the key. */
+type Unknown = { kind: "unknown"; cause: string; isHealthy?: boolean };
 /** A lookup can lag, so this proves nothing. */
 type NotFound = { kind: "not_found" };
 
@@ -42,14 +42,17 @@ export type ChargeOutcome =
   /** This capture was taken back. */
   | ({ kind: "reversed"; pspReference: string; chargeReference: string } & Money & Dated)
   /** The flag is for a PSP that says no more when it captures at once. */
-  | ({ kind: "authorized"; pspReference: string; isCapturedUnlessHeld?: true } & Money & Dated)
+  | ({ kind: "authorized"; pspReference: string; isCapturedUnlessHeld?: true } & Money)
   | { kind: "action_required"; pspReference: string | null; nextAction: NextAction }
   | { kind: "pending"; pspReference: string }
   /** A capture or a cancel was taken in, and a webhook will tell how it ends. */
   | { kind: "accepted" }
   | { kind: "capture_refused"; pspReference: string | null; pspCode: string | null }
-  /** It can take no more money. `amount` is what was released, if that may be only the rest of a partial capture. */
-  | { kind: "cancelled"; pspReference: string | null; amount?: number }
+  | { kind: "cancel_refused"; cause: string }
+  /** It has taken no money, and can take none. */
+  | { kind: "cancelled"; pspReference: string | null }
+  /** An authorisation has ended, perhaps after a partial capture that we have yet to hear of. */
+  | ({ kind: "released"; pspReference: string; beatsAutomaticCapture?: true } & Money)
   /** The PSP's verdict on the charge. With the flag, a customer who has its action could still make it succeed. */
   | {
       kind: "declined";

@@ -42,7 +42,8 @@ BEGIN
   PERFORM review_refund_cover(payment);
   PERFORM resolve_break(p_id::text, 'UNRESOLVED_OUTCOME');
   IF payment.status = 'CANCELLED' AND NOT is_second AND payment.currency = p_currency THEN
-    PERFORM refund_the_rest(payment, 'payment_cancelled');
+    -- If only the PSP ended it, the capture may be wanted, and a person decides.
+    PERFORM refund_the_rest(payment, 'payment_cancelled') WHERE payment.decline_code <> 'released';
     PERFORM review_unwanted_charge(p_id);
     RETURN 'unexpected_charge';
   END IF;
@@ -78,6 +79,9 @@ BEGIN
     PERFORM review_refund_cover(payment);
     RETURN defer_payment(payment.id, jsonb_build_object('kind', 'reversed', 'pspReference', p_reference));
   END IF;
+
+  -- After a partial capture, the PSP may name the amount of the whole hold.
+  p_amount := coalesce(nullif(payment.captured_amount, 0), p_amount);
 
   -- The PSP may try again, so the order stays taken and recovery follows the payment.
   UPDATE payments

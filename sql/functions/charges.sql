@@ -93,7 +93,8 @@ BEGIN
 
   IF is_abandoned(payment) THEN
     PERFORM begin_operation(p_id, 'CANCEL');
-  ELSIF NOT is_idle_hold(payment) THEN
+  -- No hold lasts much longer than a month, so the news of its end was lost.
+  ELSIF NOT is_idle_hold(payment) OR payment.first_attempt_at < now() - interval '35 days' THEN
     PERFORM flag_if_long_undecided(p_id, payment.first_attempt_at, p_outcome);
   END IF;
   RETURN 'undecided';
@@ -130,6 +131,7 @@ BEGIN
   SELECT * INTO STRICT payment FROM payments WHERE id = p_id FOR NO KEY UPDATE;
   IF kind = 'authorized' AND p_outcome ? 'isCapturedUnlessHeld' AND NOT payment.is_hold THEN
     kind := 'succeeded';
+    p_outcome := p_outcome || jsonb_build_object('chargeReference', reference);
   END IF;
   IF kind IN ('succeeded', 'reversed') AND p_outcome ? 'asOf' THEN
     p_outcome := name_dated_capture(payment, p_outcome);
@@ -141,8 +143,12 @@ BEGIN
     result := capture_payment(p_id, reference, p_outcome->>'chargeReference', amount, currency);
   ELSIF kind = 'reversed' THEN
     result := reverse_charge(payment, reference, p_outcome->>'chargeReference', amount, currency);
-  ELSIF NOT is_undecided(payment) OR payment.psp_reference <> reference THEN
+  ELSIF payment.psp_reference <> reference THEN
     NULL;
+  ELSIF kind = 'released' THEN
+    result := release_payment(payment, reference, amount, currency, p_outcome ? 'beatsAutomaticCapture');
+  ELSIF NOT is_undecided(payment) THEN
+    PERFORM flag_stray_hold(payment, reference) WHERE kind = 'authorized' AND payment.psp_reference IS NULL;
   ELSIF kind = 'declined' AND (payment.status = 'AUTHORIZED'
         OR (payment.status = 'REVERSED' AND p_status_when_asked IS DISTINCT FROM 'REVERSED')) THEN
     NULL;
@@ -160,8 +166,7 @@ BEGIN
     result := require_action(payment, reference, (p_outcome->'nextAction')::json);
   ELSIF kind = 'capture_refused' THEN
     result := drop_refused_capture(payment, p_outcome->>'pspCode');
-  -- What is released after a partial capture is not the end of the payment.
-  ELSIF kind = 'cancelled' AND coalesce(amount = payment.amount OR payment.amount_to_capture IS NULL, true) THEN
+  ELSIF kind = 'cancelled' THEN
     result := cancel_payment(payment, reference);
   END IF;
 

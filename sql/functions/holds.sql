@@ -101,6 +101,30 @@ CREATE OR REPLACE FUNCTION cancel_payment(p payments, p_reference text) RETURNS 
   END
 $$;
 
+-- The news can overtake that of a partial capture, and need not say how much was left.
+CREATE OR REPLACE FUNCTION release_payment(
+  p payments, p_reference text, p_amount bigint, p_currency text, p_beats_automatic_capture boolean
+) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  IF p.operation = 'CAPTURE' THEN
+    RETURN 'unmatched';  -- It waits for the capture's own end.
+  ELSIF p_amount <> p.amount AND p.operation IS NULL THEN
+    RETURN 'already_recorded';
+  ELSIF p_beats_automatic_capture AND NOT p.is_hold THEN
+    PERFORM reverse_charge(p, p_reference, p_reference, p_amount, p_currency);
+    SELECT * INTO p FROM payments WHERE id = p.id;
+  END IF;
+  RETURN cancel_payment(p, p_reference);
+END $$;
+
+-- It surfaced after a person had declared that nothing moved.
+CREATE OR REPLACE FUNCTION flag_stray_hold(p payments, p_reference text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE payments SET psp_reference = p_reference WHERE id = p.id;
+  PERFORM open_break(p.id, 'STATUS_MISMATCH', p_subject => 'hold:' || p.id, p_psp_reference => p_reference,
+                     p_detail => 'The payment has ended, but the PSP has a hold for it. Release that there.');
+END $$;
+
 -- A cancelled payment's charge is refunded once, unasked. What that leaves with the PSP is a break for as long as it lasts.
 CREATE OR REPLACE FUNCTION review_unwanted_charge(p_id uuid) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE

@@ -5,25 +5,27 @@ CREATE OR REPLACE FUNCTION answer_operation_key(
   p_payment_id uuid, p_key text, p_kind text, p_is_answered boolean, OUT outcome text, OUT body text
 ) LANGUAGE plpgsql AS $$
 DECLARE
-  p payments;
+  p    payments;
+  used idempotency_keys;
 BEGIN
   SELECT * INTO STRICT p FROM payments WHERE id = p_payment_id;
-  body := payment_json(p);
-  outcome := CASE p_kind
-    WHEN 'CAPTURE' THEN CASE WHEN p.status IN ('CAPTURED', 'REVERSED') THEN 'done'
+  SELECT * INTO used FROM idempotency_keys WHERE merchant_id = p.merchant_id AND key = p_key AND payment_id = p.id;
+  body := coalesce(used.body, payment_json(p)::text);
+  outcome := coalesce(used.outcome, CASE p_kind
+    -- Another operation can begin only after this capture was refused.
+    WHEN 'CAPTURE' THEN CASE WHEN used.operation_id <> p.operation_id THEN 'wrong_state'
+                             WHEN p.status IN ('CAPTURED', 'REVERSED') THEN 'done'
                              WHEN p.operation = 'CAPTURE' OR p.status = 'UNKNOWN' THEN 'pending' ELSE 'wrong_state' END
     WHEN 'CANCEL'  THEN CASE WHEN p.status IN ('CANCELLED', 'FAILED') THEN 'done' ELSE 'pending' END
     ELSE CASE WHEN p.status IN ('CANCELLED', 'FAILED') THEN 'declined'
               WHEN p.status IN ('AUTHORIZED', 'CAPTURED', 'REVERSED') THEN 'done'
               WHEN p.status = 'REQUIRES_ACTION' AND p.operation IS NULL AND p_is_answered THEN 'done' ELSE 'pending' END
-  END;
+  END);
 
-  IF outcome <> 'pending' THEN
+  IF used.body IS NULL AND outcome <> 'pending' THEN
     UPDATE idempotency_keys k SET outcome = answer_operation_key.outcome, body = answer_operation_key.body
-     WHERE k.merchant_id = p.merchant_id AND k.key = p_key AND k.payment_id = p.id AND k.body IS NULL;
+     WHERE k.merchant_id = used.merchant_id AND k.key = used.key;
   END IF;
-  SELECT coalesce(min(k.outcome), answer_operation_key.outcome), coalesce(min(k.body), answer_operation_key.body)
-    INTO outcome, body FROM idempotency_keys k WHERE k.merchant_id = p.merchant_id AND k.key = p_key AND k.payment_id = p.id;
 END $$;
 
 -- What a new request of this kind leads to.
@@ -47,6 +49,7 @@ DECLARE
   payment payments;
   used    idempotency_keys;
   step    text;
+  lease   timestamptz := now() + p_lease_ms * interval '1 ms';
 BEGIN
   SELECT * INTO STRICT payment FROM payments WHERE id = p_payment_id FOR NO KEY UPDATE;
   SELECT * INTO used FROM idempotency_keys WHERE merchant_id = payment.merchant_id AND key = p_key;
@@ -55,6 +58,7 @@ BEGIN
   -- A retry only reads. Only the caller has an authentication's result, so that is sent again.
   step := CASE WHEN used.request_hash <> p_request_hash THEN 'key_reused'
                WHEN "isReplay" THEN used.outcome
+               WHEN used.leased_until > now() THEN 'in_progress'
                WHEN used.key IS NOT NULL AND p_kind <> 'DETAILS' THEN 'answer'
                ELSE admit_operation(payment, p_kind, p_amount) END;
   IF step NOT IN ('call', 'answer') OR (step = 'call' AND p_lease_ms IS NULL) THEN
@@ -74,11 +78,15 @@ BEGIN
      WHERE id = p_payment_id
     RETURNING * INTO payment;
     PERFORM cancel_payment(payment, NULL) WHERE payment.status = 'CREATED';
-    PERFORM begin_operation(p_payment_id, p_kind, now() + p_lease_ms * interval '1 ms') WHERE step = 'call';
+    PERFORM begin_operation(p_payment_id, p_kind, lease) WHERE step = 'call';
   END IF;
 
   IF step = 'call' THEN
-    SELECT 'claimed', psp_work(p) INTO outcome, body FROM payments p WHERE id = p_payment_id;
+    SELECT * INTO payment FROM payments WHERE id = p_payment_id;
+    UPDATE idempotency_keys SET leased_until = lease, operation_id = payment.operation_id
+     WHERE merchant_id = payment.merchant_id AND key = p_key;
+    outcome := 'claimed';
+    body := psp_work(payment);
   ELSE
     SELECT * INTO outcome, body FROM answer_operation_key(p_payment_id, p_key, p_kind, false);
   END IF;
@@ -87,7 +95,17 @@ END $$;
 CREATE OR REPLACE FUNCTION finish_operation_request(
   p_id uuid, p_key text, p_kind text, p_outcome jsonb, OUT outcome text, OUT body text
 ) LANGUAGE plpgsql AS $$
+DECLARE
+  merchant text := (SELECT merchant_id FROM payments WHERE id = p_id);
 BEGIN
   PERFORM record_charge_outcome(p_id, p_outcome);
-  SELECT * INTO outcome, body FROM answer_operation_key(p_id, p_key, p_kind, p_outcome->>'kind' = 'action_required');
+
+  -- Recovery cannot send details, so the caller must, and the key stays free for that.
+  IF p_kind = 'DETAILS' AND p_outcome->>'kind' IN ('rejected', 'not_received') THEN
+    DELETE FROM idempotency_keys k WHERE merchant_id = merchant AND key = p_key AND k.body IS NULL;
+    outcome := 'not_received';
+  ELSE
+    UPDATE idempotency_keys SET leased_until = NULL WHERE merchant_id = merchant AND key = p_key;
+    SELECT * INTO outcome, body FROM answer_operation_key(p_id, p_key, p_kind, p_outcome->>'kind' = 'action_required');
+  END IF;
 END $$;

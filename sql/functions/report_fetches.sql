@@ -1,6 +1,8 @@
+-- One that is announced again is fetched again: it may have been given up, or written anew.
 CREATE OR REPLACE FUNCTION queue_report(p_account text, p_locator text, p_file_name text) RETURNS void LANGUAGE sql AS $$
   INSERT INTO report_fetches (psp_account, locator, file_name) VALUES (p_account, p_locator, p_file_name)
-  ON CONFLICT DO NOTHING
+  ON CONFLICT (psp_account, locator) DO UPDATE SET created_at = now(), due_at = now(), fetched_at = NULL
+   WHERE report_fetches.due_at IS NULL
 $$;
 
 CREATE OR REPLACE FUNCTION lease_due_report(p_lease_ms int) RETURNS SETOF report_fetches LANGUAGE sql AS $$

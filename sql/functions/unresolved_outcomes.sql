@@ -47,6 +47,8 @@ BEGIN
     RETURN 'may_still_move';
   ELSIF payment.operation = 'CAPTURE' THEN
     PERFORM drop_refused_capture(payment, 'declared_not_captured');
+  ELSIF doubt.refund_id IS NULL AND payment.is_unwanted THEN
+    PERFORM cancel_payment(payment, payment.psp_reference);
   ELSIF doubt.refund_id IS NULL THEN
     PERFORM fail_payment(payment.id, 'declared_not_charged', NULL, payment.psp_reference);
   ELSE

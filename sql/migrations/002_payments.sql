@@ -54,7 +54,9 @@ CREATE INDEX payments_due ON payments (due_at) WHERE due_at IS NOT NULL;
 
 CREATE TABLE idempotency_keys (
   created_at   timestamptz NOT NULL DEFAULT now(),
+  leased_until timestamptz,  -- Set while the request of an operation is calling the PSP.
   payment_id   uuid  NOT NULL,
+  operation_id uuid,
   merchant_id  text  NOT NULL,
   key          text  NOT NULL,
   request_hash bytea NOT NULL,

@@ -19,7 +19,7 @@ type Answer = {
   body: string;
   isReplay?: boolean;
 };
-type Refusal = { outcome: "key_reused" | "breaker_open" };
+type Refusal = { outcome: "key_reused" | "in_progress" | "breaker_open" | "not_received" };
 
 export type OperationResult =
   Answer | Refusal | { outcome: "payment_not_found" } | ({ outcome: "inexpressible" } & Objection);
@@ -55,39 +55,22 @@ export async function operate(
 
   // 2. Call the PSP, holding no connection and no lock.
   const outcome = await callPsp(services, pass, budget, (deadline) =>
-    send(psp, JSON.parse(claim.body), request, key, deadline),
+    send(psp, JSON.parse(claim.body), request, deadline),
   );
   if ("cause" in outcome) log.warn("An operation got no verdict", { paymentId, operation: kind, ...outcome });
-  if (kind === "DETAILS" && outcome.kind === "rejected") {
-    return {
-      outcome: "inexpressible",
-      field: "details",
-      reason: `was refused by the PSP, with the code ${outcome.pspCode}`,
-    };
-  }
 
   // 3. Record the transition and the answer together.
-  return oneRow(db, "SELECT * FROM finish_operation_request($1, $2, $3, $4)", [
-    paymentId,
-    key,
-    kind,
-    outcomeJson(outcome),
-  ]);
+  const values = [paymentId, key, kind, outcomeJson(outcome)];
+  const answer = await oneRow<Answer | Refusal>(db, "SELECT * FROM finish_operation_request($1, $2, $3, $4)", values);
+  return outcome.kind === "rejected"
+    ? { outcome: "inexpressible", field: "details", reason: `was refused by the PSP, with the code ${outcome.pspCode}` }
+    : answer;
 }
 
-function send(
-  psp: Psp,
-  work: PspWork,
-  request: OperationRequest,
-  key: string,
-  deadline: number,
-): Promise<ChargeOutcome> {
+function send(psp: Psp, work: PspWork, request: OperationRequest, deadline: number): Promise<ChargeOutcome> {
   if (request.kind !== "DETAILS")
     return request.kind === "CAPTURE" ? psp.capture(work, deadline) : psp.cancel(work, deadline);
-  const { details, paymentData } = request;
-  return psp.submitDetails(
-    { ...work, operationId: hash("sha256", work.paymentId + key) },
-    { details, paymentData },
-    deadline,
-  );
+  const details = { details: request.details, paymentData: request.paymentData };
+  const operationId = hash("sha256", JSON.stringify([work.paymentId, details]));
+  return psp.submitDetails({ ...work, operationId }, details, deadline);
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { limits } from "../../contract/limits.ts";
 import type { PaymentStatus } from "../../contract/resources.ts";
 import { storableJson } from "../../platform/database.ts";
@@ -33,7 +34,11 @@ export function callsToSettle(psp: Psp, work: PspWork): Calls<ChargeOutcome> {
         const state = await findCharge(paymentId, pspReference, deadline);
         return ALIVE.includes(state.kind) ? { kind: "not_found" } : state;
       }),
-    send: (deadline) => (operation === "CAPTURE" ? psp.capture(work, deadline) : psp.cancel(work, deadline)),
+    // Under its old key, a cancel that came too early or failed would only get the same answer again.
+    send: (deadline) =>
+      operation === "CAPTURE"
+        ? psp.capture(work, deadline)
+        : psp.cancel({ ...work, operationId: randomUUID() }, deadline),
     isHarmless: operation === "CANCEL",
   };
 }

@@ -1,6 +1,7 @@
 import { maybeScalar, storableText } from "../../platform/database.ts";
 import { describe } from "../../platform/log.ts";
 import type { Budget } from "../../platform/time.ts";
+import { NoCredentials } from "../../psp/accounts.ts";
 import type { ReadyReport } from "../../psp/port.ts";
 import { listPspAccounts } from "../access/accounts.ts";
 import type { PspServices } from "../psp-calls.ts";
@@ -25,7 +26,7 @@ export async function fetchReports(services: PspServices, store: Store, budget: 
 async function queueNextReport({ db, psps }: PspServices, account: string): Promise<void> {
   // An account may have no credentials, and take only the files that people bring.
   const psp = await psps(account).catch((error) =>
-    error.code === "psp_unavailable" ? undefined : Promise.reject(error),
+    error instanceof NoCredentials ? undefined : Promise.reject(error),
   );
   if (!psp?.nextReport) return;
 

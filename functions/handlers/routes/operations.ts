@@ -36,6 +36,7 @@ function respond(result: OperationResult): HttpResponse {
       const { status: paymentStatus, amount }: Payment = JSON.parse(result.body);
       throw new Problem("capture_exceeds_hold", `The payment is ${paymentStatus} for ${amount}.`, { paymentStatus });
     }
+    case "not_received":
     case "breaker_open":
       throw new Problem("psp_unavailable", "Nothing was changed. Repeat the same request, with the same key.");
     case "payment_not_found":

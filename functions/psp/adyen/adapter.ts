@@ -2,8 +2,8 @@ import * as z from "zod";
 import { download } from "../download.ts";
 import type { ChargeOrder, ChargeOutcome, Objection, Psp, PspRequest, RefundOutcome } from "../port.ts";
 import { adyenAmount, fromAdyenAmount, objectionToMoney, toAdyenAmount } from "./amounts.ts";
-import { type Failure, post } from "./calls.ts";
-import { chargeOutcomeOf, reference } from "./results.ts";
+import { type Call, type Failure, post } from "./calls.ts";
+import { outcomeOfDetails, outcomeOfPayment, reference } from "./results.ts";
 import { readAdyenWebhook } from "./webhooks.ts";
 
 export const adyenCredentials = z.object({
@@ -22,6 +22,8 @@ export const adyenCredentials = z.object({
 type Account = z.output<typeof adyenCredentials>;
 
 const RAW_CARD_FIELDS = ["number", "cvc"];
+// A method such as iDEAL takes the money at once, whatever it is asked.
+const METHODS_WITH_HOLDS = ["scheme", "applepay", "googlepay", "paywithgoogle"];
 
 const received = z.object({ pspReference: reference, status: z.literal("received") });
 
@@ -30,26 +32,25 @@ export function connectAdyen(account: Account): Psp {
   const { merchantAccount } = account;
   const accepted = (answer: unknown): { kind: "accepted" } => received.parse(answer) && { kind: "accepted" };
 
+  async function authorize(call: Call<ChargeOutcome>, deadline: number): Promise<ChargeOutcome> {
+    const outcome = await post(account, call, deadline);
+    return outcome.kind === "rejected" ? { ...outcome, declineCode: "rejected_by_psp" } : outcome;
+  }
+
   return {
     keyLifetimeMs: 7 * 24 * 3_600_000,
 
     objectionTo: (request) => objectionToSource(request) ?? objectionToMoney(request),
 
-    async charge(order, deadline): Promise<ChargeOutcome> {
-      const { paymentId } = order;
-      const read = (answer: unknown): ChargeOutcome => chargeOutcomeOf(answer, paymentId);
-      const outcome = await post(
-        account,
-        { path: "/payments", idempotencyKey: paymentId, body: paymentFor(order, account), read },
-        deadline,
-      );
-      return outcome.kind === "rejected" ? { ...outcome, declineCode: "rejected_by_psp" } : outcome;
+    charge(order, deadline) {
+      const read = (answer: unknown): ChargeOutcome => outcomeOfPayment(answer, order);
+      const body = paymentFor(order, account);
+      return authorize({ path: "/payments", idempotencyKey: order.paymentId, body, read }, deadline);
     },
 
-    async submitDetails({ paymentId, operationId: idempotencyKey }, body, deadline): Promise<ChargeOutcome> {
-      const read = (answer: unknown): ChargeOutcome => chargeOutcomeOf(answer, paymentId, true);
-      const outcome = await post(account, { path: "/payments/details", idempotencyKey, body, read }, deadline);
-      return outcome.kind === "rejected" ? { ...outcome, declineCode: "rejected_by_psp" } : outcome;
+    submitDetails(operation, body, deadline) {
+      const read = (answer: unknown): ChargeOutcome => outcomeOfDetails(answer, operation);
+      return authorize({ path: "/payments/details", idempotencyKey: operation.operationId, body, read }, deadline);
     },
 
     async capture(operation, deadline): Promise<ChargeOutcome> {
@@ -77,9 +78,7 @@ export function connectAdyen(account: Account): Psp {
         { path, idempotencyKey, body, read: accepted },
         deadline,
       );
-      return outcome.kind === "rejected"
-        ? { kind: "unknown", cause: `refused with ${outcome.pspCode}`, isReplay: true }
-        : outcome;
+      return outcome.kind === "rejected" ? { kind: "cancel_refused", cause: `code ${outcome.pspCode}` } : outcome;
     },
 
     refund({ refundId, paymentReference, ...money }, deadline): Promise<RefundOutcome> {
@@ -111,9 +110,12 @@ function pathOf(pspReference: string | null, modification: string): string {
   return `/payments/${encodeURIComponent(pspReference ?? "")}/${modification}`;
 }
 
-function objectionToSource({ source, customer }: Partial<PspRequest>): Objection | undefined {
+function objectionToSource({ source, customer, capture }: Partial<PspRequest>): Objection | undefined {
   if (customer && customer.length < 3) return { field: "customer", reason: "must have 3 characters or more at Adyen" };
   if (source === undefined) return undefined;
+  if (capture === false && typeof source === "object" && !METHODS_WITH_HOLDS.includes(String(source.type))) {
+    return { field: "capture", reason: "can be false only for a card, Apple Pay or Google Pay" };
+  }
   const isSound =
     typeof source === "string"
       ? /^\w{1,64}$/.test(source)
@@ -145,5 +147,6 @@ function paymentFor(order: ChargeOrder, account: Account): object {
     channel: origin || browserInfo ? "Web" : undefined,
     browserInfo,
     origin,
+    authenticationData: origin && !order.returnUrl ? { threeDSRequestData: { nativeThreeDS: "preferred" } } : undefined,
   };
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Money } from "../../contract/money.ts";
 import type { DeclineCode } from "../../contract/resources.ts";
 import type { ChargeOutcome } from "../port.ts";
 import { adyenAmount, fromAdyenAmount } from "./amounts.ts";
@@ -33,14 +34,27 @@ export function declined(pspReference: string | undefined, reason: string | unde
   return { kind: "declined", declineCode, pspCode: reason || null, pspReference: pspReference ?? null };
 }
 
-/** Reads an answer of /payments or /payments/details. A decline is an HTTP 200 like any other. */
-export function chargeOutcomeOf(answer: unknown, paymentId: string, mustNamePayment = false): ChargeOutcome {
-  const { resultCode, pspReference, merchantReference, amount, refusalReason, action } = paymentResult.parse(answer);
+type Result = z.output<typeof paymentResult>;
+type Asked = Money & { paymentId: string };
 
-  // The details come from a browser, and may be those of another payment.
-  const isOurs = merchantReference ? merchantReference === paymentId : !mustNamePayment || action;
-  if (!isOurs) return { kind: "unknown", cause: "the answer does not name this payment" };
+const NOT_OURS: ChargeOutcome = { kind: "unknown", cause: "the answer does not name this payment", isHealthy: true };
 
+export function outcomeOfPayment(answer: unknown, asked: Asked): ChargeOutcome {
+  const result = paymentResult.parse(answer);
+  return (result.merchantReference ?? asked.paymentId) === asked.paymentId ? outcomeOf(result, asked) : NOT_OURS;
+}
+
+/** The details come from a browser, and may be another payment's. So an answer without our name gives only its action. */
+export function outcomeOfDetails(answer: unknown, asked: Asked): ChargeOutcome {
+  const result = paymentResult.parse(answer);
+  if (result.merchantReference === asked.paymentId) return outcomeOf(result, asked);
+  return result.action && !result.merchantReference
+    ? outcomeOf({ ...result, pspReference: undefined }, asked)
+    : NOT_OURS;
+}
+
+/** A decline is an HTTP 200 like any other. */
+function outcomeOf({ resultCode, pspReference, amount, refusalReason, action }: Result, asked: Money): ChargeOutcome {
   if (action) {
     const url = action.type === "redirect" && action.method !== "POST" ? (action.url ?? null) : null;
     const nextAction = { type: url ? "redirect" : "component", url, data: action } as const;
@@ -48,9 +62,10 @@ export function chargeOutcomeOf(answer: unknown, paymentId: string, mustNamePaym
   }
   if (["Refused", "Error", "Cancelled"].includes(resultCode))
     return declined(pspReference, refusalReason ?? resultCode);
-  if (resultCode === "Authorised" && pspReference && amount) {
-    return { kind: "authorized", pspReference, isCapturedUnlessHeld: true, ...fromAdyenAmount(amount) };
+  if (resultCode === "Authorised" && pspReference) {
+    // Less than was asked for has a code of its own.
+    const money = amount ? fromAdyenAmount(amount) : { amount: asked.amount, currency: asked.currency };
+    return { kind: "authorized", pspReference, isCapturedUnlessHeld: true, ...money };
   }
-  // With no amount to check, even an authorisation waits for its webhook.
   return pspReference ? { kind: "pending", pspReference } : { kind: "unknown", cause: resultCode };
 }

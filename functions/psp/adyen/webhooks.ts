@@ -16,7 +16,9 @@ const item = z.object({
   merchantReference: z.string().nullish(),
   amount: adyenAmount,
   reason: z.string().nullish(),
-  additionalData: z.object({ hmacSignature: z.string().optional() }).nullish(),
+  additionalData: z
+    .object({ hmacSignature: z.string().optional(), "modification.action": z.string().optional() })
+    .nullish(),
 });
 const notification = z.object({
   notificationItems: z
@@ -50,7 +52,10 @@ export function readAdyenWebhook(body: Buffer, account: { merchantAccount: strin
   }
   // A company's endpoint also gets the events of its other merchant accounts.
   return orUnreadable(() =>
-    items.filter(({ merchantAccountCode }) => merchantAccountCode === account.merchantAccount).flatMap(noticesOf),
+    items
+      .filter(({ merchantAccountCode }) => merchantAccountCode === account.merchantAccount)
+      .map(withPlainCode)
+      .flatMap(noticesOf),
   );
 }
 
@@ -82,13 +87,20 @@ function isSignedWith(key: string, item: Item): boolean {
   return given.length === expected.length && timingSafeEqual(given, expected);
 }
 
+function withPlainCode(item: Item): Item {
+  if (item.eventCode !== "CANCEL_OR_REFUND") return item;
+  const plainCodes: Record<string, string> = { refund: "REFUND", cancel: "CANCELLATION" };
+  // With neither, it ends a hold and undoes nothing. The settlement file then shows any money that moved.
+  return { ...item, eventCode: plainCodes[item.additionalData?.["modification.action"] ?? ""] ?? "EXPIRE" };
+}
+
 /** `success` says whether the event took place, so a failure that took place has "true". */
 function noticesOf(item: Item): Notice[] {
   const { eventCode, pspReference, originalReference, eventDate: asOf } = item;
   const [isSuccess, reason] = [item.success === "true", item.reason || null];
   const subject = {
-    // Adyen has no event id, and an event can come again with news in its unsigned part.
-    eventId: hash("sha256", [signedText(item), asOf, reason].join("\n")),
+    // Adyen has no event id. An event can come again with news in its unsigned part, but a refusal has none.
+    eventId: hash("sha256", [signedText(item), ...(isSuccess ? [asOf, reason] : [])].join("\n")),
     ourId: z.guid().safeParse(item.merchantReference).data ?? null,
     paymentReference: originalReference || null,
     chargeReference: null,
@@ -137,19 +149,22 @@ function chargeOutcomeOf(
 
   switch (`${eventCode} ${success}`) {
     case "AUTHORISATION true":
-      return { kind: "authorized", pspReference, isCapturedUnlessHeld: true, asOf, ...fromAdyenAmount(amount) };
+      return { kind: "authorized", pspReference, isCapturedUnlessHeld: true, ...fromAdyenAmount(amount) };
     case "AUTHORISATION false":
       return declined(pspReference, reason ?? undefined);
     case "CAPTURE true":
-      return { kind: "succeeded", pspReference, chargeReference: null, asOf, ...fromAdyenAmount(amount) };
+      return { kind: "succeeded", pspReference, chargeReference: pspReference, asOf, ...fromAdyenAmount(amount) };
     case "CAPTURE false":
       return { kind: "capture_refused", pspReference, pspCode: reason || null };
     case "CAPTURE_FAILED true":
       return { kind: "reversed", pspReference, chargeReference: pspReference, asOf, ...fromAdyenAmount(amount) };
     case "CANCELLATION true":
     case "TECHNICAL_CANCEL true":
+      return { kind: "released", pspReference, beatsAutomaticCapture: true, ...fromAdyenAmount(amount) };
     case "EXPIRE true":
-      return { kind: "cancelled", pspReference, amount: fromAdyenAmount(amount).amount };
+      return { kind: "released", pspReference, ...fromAdyenAmount(amount) };
+    case "OFFER_CLOSED true":
+      return { kind: "cancelled", pspReference };
     default:
       return undefined;
   }

@@ -6,7 +6,7 @@ export type Failure =
   | { kind: "verdict"; pspCode: string | null; intentId: string | null }
   | { kind: "rejected"; pspCode: string | null }
   | { kind: "not_received"; cause: string }
-  | { kind: "unknown"; cause: string; isReplay?: boolean };
+  | { kind: "unknown"; cause: string; isHealthy?: boolean };
 
 export type Answer<Value> = { kind: "answered"; value: Value } | Failure;
 
@@ -53,7 +53,7 @@ function sortFailure(error: unknown, attempts: number): Failure {
   if (statusCode === 402 || (isInvalid && isReplay)) {
     return { kind: "verdict", pspCode, intentId: error.payment_intent?.id ?? null };
   }
-  if (attempts > 1 || isReplay) return { kind: "unknown", cause, isReplay };
+  if (attempts > 1 || isReplay) return { kind: "unknown", cause, isHealthy: isReplay };
   if (isInvalid) return { kind: "rejected", pspCode };
   const wasUnread = TURNED_AWAY.has(statusCode) || code === "rate_limit" || NEVER_CONNECTED.has(networkCode);
   return { kind: wasUnread ? "not_received" : "unknown", cause };

@@ -31,6 +31,7 @@ export const refund = z.object({
   currency: z.string(),
   payment_intent: reference.nullish(),
   charge: reference.nullish(),
+  reason: z.string().nullish(),
   failure_reason: z.string().nullish(),
   metadata,
 });

@@ -64,6 +64,8 @@ function noticesOf({ id: eventId, type, created, data }: z.output<typeof event>)
   }
   if (REFUND_EVENTS.test(type)) {
     const refund = objects.refund.parse(data.object);
+    // Stripe's record of a hold that ran out. No money moved.
+    if (refund.reason === "expired_uncaptured_charge") return [];
     const subject = about(refund.metadata?.[objects.REFUND_ID_KEY], refund.payment_intent, refund.charge);
     return [{ ...subject, kind: "REFUND", outcome: objects.refundOutcomeOf(refund) }];
   }

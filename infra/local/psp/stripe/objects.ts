@@ -77,9 +77,10 @@ function disputeOf(payment: Payment, dispute: Dispute): Shown<Stripe.Dispute> {
 }
 
 function failedChargeOf(payment: Payment, amount: number): Shown<Stripe.Charge> {
-  const { charge, ...shared } = onCharge(payment, { id: payment.chargeId, amount });
+  const { charge, ...shared } = onCharge(payment, { id: payment.chargeId, amount: payment.amount });
   return {
     ...shared,
+    amount_captured: units.write(amount, payment.currency),
     object: "charge",
     status: "failed",
     failure_balance_transaction: newId("txn"),
