@@ -223,7 +223,7 @@ export const guards = [
   {
     name: "another payment's details do not pay this one",
     tests: "authentication",
-    edits: [["functions/psp/adyen/results.ts", "if (!isOurs)", "if (false)"]],
+    edits: [["functions/psp/adyen/results.ts", "if (result.merchantReference === asked.paymentId)", "if (true)"]],
   },
   {
     name: "a refund that Adyen may still pay stays reserved",
