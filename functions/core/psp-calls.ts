@@ -16,7 +16,7 @@ export interface PspServices {
 export const TIME_TO_RECORD_MS = 2_000;
 
 /** Ends in time for its outcome to be recorded. Any verdict, a decline too, shows the breaker a healthy PSP. */
-export async function callPsp<Outcome extends { kind: string; isReplay?: boolean }>(
+export async function callPsp<Outcome extends { kind: string; isHealthy?: boolean }>(
   { log, pspTimeoutMs }: PspServices,
   pass: Pass,
   budget: Budget,
@@ -24,7 +24,7 @@ export async function callPsp<Outcome extends { kind: string; isReplay?: boolean
 ): Promise<Outcome> {
   const startedAt = Date.now();
   const outcome = await call(startedAt + Math.min(pspTimeoutMs, budget.getRemainingTimeInMillis() - TIME_TO_RECORD_MS));
-  const isHealthy = outcome.isReplay || (outcome.kind !== "unknown" && outcome.kind !== "not_received");
+  const isHealthy = outcome.isHealthy || (outcome.kind !== "unknown" && outcome.kind !== "not_received");
   log.measure({ PspLatency: Date.now() - startedAt, PspFailures: isHealthy ? 0 : 1 });
   await pass.report(isHealthy);
   return outcome;
