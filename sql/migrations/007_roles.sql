@@ -17,7 +17,8 @@ GRANT SELECT (key_hash, merchant_id, expires_at) ON api_keys TO cuadre_payments;
 GRANT SELECT, INSERT, UPDATE ON payments, refunds, disputes, orders, webhook_inbox, awaited_records TO cuadre_payments;
 GRANT SELECT, INSERT, UPDATE, DELETE ON idempotency_keys TO cuadre_payments;
 GRANT SELECT, INSERT ON outbox, ledger_transfers TO cuadre_payments;
-GRANT INSERT (psp_account, locator, file_name) ON report_fetches TO cuadre_payments;
+GRANT SELECT (psp_account, locator, due_at), INSERT (psp_account, locator, file_name), UPDATE (created_at, due_at, fetched_at)
+   ON report_fetches TO cuadre_payments;
 
 -- Transitions open and end breaks. Which ones they may end is in sql/functions/roles.sql.
 GRANT SELECT,
