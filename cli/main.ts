@@ -37,6 +37,7 @@ program
   .command("up")
   .description("run the whole system on this machine, with a simulated PSP")
   .option("--port <n>", "the API's port; the simulator takes the next, and 0 picks free ones", port, 4100)
+  .option("--sample-data", "fill an empty system with a week of payments, settlement files and breaks")
   .addOption(home())
   .action(async (options) => (await import("./commands/up.ts")).up(cleanup, options));
 

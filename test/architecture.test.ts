@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 
 const sources = ["functions", "infra", "cli", "sdk", "examples"]
   .flatMap((root) => readdirSync(root, { recursive: true }).map((name) => join(root, name)))
-  .filter((path) => /\.[jt]s$/.test(path))
+  .filter((path) => /\.[jt]sx?$/.test(path))
   .map((path) => {
     const text = readFileSync(path, "utf8");
     const names = [...text.matchAll(/(?:from |import\(?\s?)"([^"]+)"/g)].map(([, name]) => name);
@@ -27,7 +27,8 @@ test.for([
     "functions/psp",
     /^(functions\/(contract|psp)\/|functions\/platform\/(tabular|time|cache)|node:|stripe$|zod$|luxon$)/,
   ],
-  ["infra/aws", /^(functions\/contract\/|infra\/aws\/|aws-cdk-lib|constructs$|esbuild$|node:)/],
+  ["infra/aws", /^(functions\/contract\/|infra\/aws\/|infra\/console\.ts$|aws-cdk-lib|constructs$|esbuild$|node:)/],
+  ["functions/console", /^(functions\/(console|contract)\/|preact(\/hooks)?$)/],
   ["infra/local/psp", /^(infra\/local\/(psp\/|http\.ts)|node:|zod$|stripe$)/],
   ["sdk", /^(sdk\/|functions\/contract\/)/],
   ["examples", /^(examples\/|sdk\/index\.ts$|node:|pg$|commander$|aws-lambda$|@aws-sdk\/|aws-cdk-lib|constructs$)/],

@@ -114,7 +114,7 @@ test("the functions that call the PSP can reach Valkey, over TLS", () => {
   const [cache] = all("AWS::ElastiCache::ServerlessCache");
   const given = Object.keys(functions).filter((name) => lambda(name).Environment.Variables.REDIS_URL);
 
-  expect([cache.Engine, given]).toEqual(["valkey", ["api", "refund-worker", "recovery"]]);
+  expect([cache.Engine, given]).toEqual(["valkey", ["api", "operator", "refund-worker", "recovery"]]);
   expect(JSON.stringify(lambda("api").Environment.Variables.REDIS_URL)).toMatch(new RegExp(`rediss://.*${cache.id}`));
   expect(all("AWS::EC2::SecurityGroupIngress")).toContainEqual(
     expect.objectContaining({
@@ -194,6 +194,7 @@ test("each bundled handler does its job, with only the settings that the templat
   await consume("settlement-files", "ingest");
   await invoke("reconcile", { daily: true });
 
+  expect(await (await fetch(`${gateway.url}/console/main.js`)).text()).toContain("/v1/ops");
   expect([...invoked].sort()).toEqual(Object.keys(functions).sort());
   expect(cuadre.published).toMatchObject([{ type: "PaymentCaptured" }]);
   expect(await shop.eventTypes(payment)).toEqual(["PaymentCaptured", "RefundRequested", "RefundSucceeded"]);

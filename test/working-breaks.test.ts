@@ -32,6 +32,7 @@ test("each role may do only its own work", async ({ cuadre }) => {
       "noteBreak",
       "refundBreak",
       "replayBreak",
+      "refundPayment",
       "replayPayment",
       "replayPeriod",
       "redriveDeadLetters",

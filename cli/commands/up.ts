@@ -6,8 +6,12 @@ import { startSystem } from "../../infra/local/system.ts";
 import { startTriggers } from "../../infra/local/triggers.ts";
 import { callOperatorApi } from "../client.ts";
 import { BadInput, print, table } from "../output.ts";
+import { addSampleWeek } from "../sample-data/week.ts";
 
-export async function up(cleanup: Cleanup, options: { port: number; home: string }): Promise<never> {
+export async function up(
+  cleanup: Cleanup,
+  options: { port: number; home: string; sampleData?: boolean },
+): Promise<never> {
   const { port } = options;
   const home = resolve(options.home);
   await refuseIfRunning(home);
@@ -22,6 +26,7 @@ export async function up(cleanup: Cleanup, options: { port: number; home: string
       : error;
   });
   startTriggers(cleanup, system);
+  if (options.sampleData) await addSampleWeek(system);
 
   writeSettings(home, system.settings);
   cleanup.add(() => removeSettings(home));
@@ -47,6 +52,7 @@ function welcome({ apiUrl, pspUrl, merchants: [shop] }: LocalSettings, home: str
     "Cuadre is running. Stop it with Ctrl-C.\n",
     table([
       ["API", apiUrl],
+      ["Console", `${apiUrl}/console (sign in with operatorKey, one of the other keys)`],
       ["Simulated PSP", pspUrl],
       [`Key of ${shop?.id}`, shop?.apiKey ?? null],
       ["Other keys", join(home, "local.json")],

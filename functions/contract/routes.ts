@@ -79,6 +79,13 @@ export const operatorRoutes = {
   declareNotMoved: ops("POST", "/breaks/{id}/declare-not-moved", FINANCE, schemas.explanation),
   listAuditEntries: ops("GET", "/audit", ANYONE, schemas.numberedPage),
 
+  getSelf: ops("GET", "/me", ANYONE, schemas.nothing),
+  getActivity: ops("GET", "/activity", ANYONE, schemas.activityFilter),
+  getHealth: ops("GET", "/health", ANYONE, schemas.nothing),
+  searchPayments: ops("GET", "/payments", ANYONE, schemas.paymentSearch),
+  getPaymentStory: ops("GET", "/payments/{id}", ANYONE, schemas.nothing),
+  refundPayment: ops("POST", "/payments/{id}/refunds", SUPPORT, schemas.refundRequest),
+
   replayPayment: ops("POST", "/payments/{id}/replay", SUPPORT, schemas.nothing),
   replayPeriod: ops("POST", "/replays", SUPPORT, schemas.replayRequest),
   listDeadLetters: ops("GET", "/dead-letters", ANYONE, schemas.nothing),
@@ -101,9 +108,12 @@ export function routeKey({ method, path }: Route): string {
 /** Paths that match no route go to `api` too, so that they get a problem document. */
 export const DEFAULT_ROUTE = "$default";
 
+/** The console's own files, which hold no data and need no key. */
+export const consoleRouteKeys = ["GET /console", "GET /console/{file}"];
+
 /** API Gateway's route keys, by the function that serves them. */
 export const routeKeys: Record<"api" | "webhooks" | "operator", string[]> = {
   api: [...Object.values(merchantRoutes).map(routeKey), DEFAULT_ROUTE],
   webhooks: ["POST /v1/webhooks/{pspAccount}"],
-  operator: Object.values(operatorRoutes).map(routeKey),
+  operator: [...Object.values(operatorRoutes).map(routeKey), ...consoleRouteKeys],
 };

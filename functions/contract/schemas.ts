@@ -225,6 +225,9 @@ const importedRecord = z.strictObject({
 
 export const importRequest = z.strictObject({ records: bulk(importedRecord) });
 
+export const activityFilter = z.strictObject({ period: oneOf(["day", "week", "month"]).default("week") });
+export const paymentSearch = z.strictObject({ q: text.optional() });
+
 export const booksSettings = z.strictObject({ timeZone });
 export const balanceFilter = z.strictObject({ asOf: instant.optional() });
 export const batchFilter = z.strictObject({ ...page, pspAccount: slug.optional(), name: text.optional() });

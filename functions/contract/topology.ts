@@ -31,7 +31,7 @@ export interface FunctionSpec {
 export const functions: Record<FunctionName, FunctionSpec> = {
   api: { timeoutSeconds: 15, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL"] },
   webhooks: { timeoutSeconds: 10, memoryMb: 512, uses: ["PSP_SECRET"] },
-  operator: { timeoutSeconds: 25, memoryMb: 512, uses: ["SETTLEMENT_BUCKET", "QUEUE_URLS"] },
+  operator: { timeoutSeconds: 25, memoryMb: 512, uses: ["SETTLEMENT_BUCKET", "QUEUE_URLS", "PSP_SECRET", "REDIS_URL"] },
   // Two starts of a one-minute schedule can lie almost two minutes apart, and a relay must outlast that gap.
   relay: { timeoutSeconds: 140, memoryMb: 512, uses: ["EVENT_BUS", "REFUND_QUEUE_URL"] },
   "refund-worker": { timeoutSeconds: 25, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL"] },

@@ -1,5 +1,5 @@
 import { Problem } from "../contract/errors.ts";
-import { operatorRoutes, type Route } from "../contract/routes.ts";
+import { consoleRouteKeys, operatorRoutes, type Route } from "../contract/routes.ts";
 import { type Operator, operatorAuthenticator } from "../core/access/keys.ts";
 import { settlementBucket } from "../platform/aws/bucket.ts";
 import { deadLetters } from "../platform/aws/dead-letters.ts";
@@ -7,23 +7,30 @@ import { type HttpHandler, httpHandler, router } from "../platform/http/handler.
 import { accountRoutes } from "./routes/accounts.ts";
 import { bookRoutes } from "./routes/books.ts";
 import { breakRoutes } from "./routes/breaks.ts";
+import { consoleFiles } from "./routes/console-files.ts";
 import { deliveryRoutes } from "./routes/deliveries.ts";
 import { merchantAdminRoutes } from "./routes/merchants.ts";
+import { overviewRoutes } from "./routes/overview.ts";
 import { reconciliationRoutes } from "./routes/reconciliations.ts";
 import { settlementFileRoutes } from "./routes/settlement-files.ts";
 import { staffRoutes } from "./routes/staff.ts";
-import { lambda, type Runtime } from "./wiring.ts";
+import { supportRoutes } from "./routes/support.ts";
+import { lambda, type Runtime, withPsps } from "./wiring.ts";
 
-export function create({ config, db, log }: Runtime): HttpHandler {
+export function create(runtime: Runtime): HttpHandler {
+  const { config, counters, db, log } = runtime;
+  const bucket = settlementBucket(config);
   const routes = {
     ...accountRoutes(db),
-    ...settlementFileRoutes(db, settlementBucket(config)),
+    ...settlementFileRoutes(db, bucket),
     ...reconciliationRoutes(db),
     ...breakRoutes(db),
     ...bookRoutes(db),
     ...staffRoutes(db),
     ...merchantAdminRoutes(db),
     ...deliveryRoutes(db, deadLetters(config)),
+    ...overviewRoutes(db, counters),
+    ...supportRoutes(withPsps(runtime)),
   };
   const authenticate = operatorAuthenticator(db);
 
@@ -35,7 +42,11 @@ export function create({ config, db, log }: Runtime): HttpHandler {
     }
     return operator;
   }
-  return httpHandler(log, router(operatorRoutes, admit, routes));
+  const serveApi = router(operatorRoutes, admit, routes);
+  const serveConsole = consoleFiles(config.CONSOLE_DIRECTORY, bucket);
+  return httpHandler(log, (event, context) =>
+    consoleRouteKeys.includes(event.routeKey) ? serveConsole(event) : serveApi(event, context),
+  );
 }
 
 export const handler = lambda(create);

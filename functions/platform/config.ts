@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import * as z from "zod";
 import type { Access } from "../contract/topology.ts";
 
@@ -10,6 +11,8 @@ const environment = z.object({
   /** At most what leaves the API time to record the outcome, and the refund worker time for two calls. */
   PSP_TIMEOUT_MS: z.coerce.number().int().positive().max(11_000).default(8_000),
   LOG_LEVEL: z.enum(["INFO", "WARN", "ERROR", "SILENT"]).default("INFO"),
+  /** The built console. The operator's bundle has it in this place; see infra/aws/bundle.ts. */
+  CONSOLE_DIRECTORY: z.string().default(fileURLToPath(new URL("../../console", import.meta.url))),
   AWS_REGION: z.string(),
   AWS_ACCESS_KEY_ID: z.string(),
   AWS_SECRET_ACCESS_KEY: z.string(),

@@ -5,6 +5,7 @@ import { AssetHashType, DockerImage } from "aws-cdk-lib";
 import { Code } from "aws-cdk-lib/aws-lambda";
 import { buildSync } from "esbuild";
 import type { FunctionName } from "../../functions/contract/topology.ts";
+import { buildConsole } from "../console.ts";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -30,6 +31,7 @@ export function codeOf(name: FunctionName): Code {
       banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
     });
     if (name === "migrate") cpSync(join(ROOT, "sql"), join(directory, "sql"), { recursive: true });
+    if (name === "operator") buildConsole(join(directory, "console"));
     return true;
   }
 

@@ -3,6 +3,7 @@ import { addMerchant, savePspAccount } from "../../functions/core/access/account
 import { addMerchantKey } from "../../functions/core/access/merchant-keys.ts";
 import type { Environment } from "../../functions/platform/config.ts";
 import { oneRow, openDatabase, type Queryable } from "../../functions/platform/database.ts";
+import { buildConsole } from "../console.ts";
 import { BUCKET } from "./aws/bucket.ts";
 import { type LocalAws, startAws } from "./aws/endpoint.ts";
 import { withDeadLetters } from "./aws/queues.ts";
@@ -61,6 +62,7 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
     DATABASE_POOL_SIZE: "20",
     PSP_TIMEOUT_MS: "4000",
     LOG_LEVEL: "WARN",
+    CONSOLE_DIRECTORY: buildConsole(join(home, "console")),
     AWS_REGION: aws.options.region,
     AWS_ENDPOINT_URL: aws.options.endpoint,
     AWS_ACCESS_KEY_ID: aws.options.credentials.accessKeyId,
@@ -82,6 +84,7 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
 
   const gateway = await startGateway(port, lambdas.invoke);
   cleanup.add(gateway.close);
+  aws.bucket.allowUploadsFrom(gateway.url);
 
   const { operatorKey, merchants } = secrets;
   const settings = {

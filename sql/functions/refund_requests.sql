@@ -66,3 +66,16 @@ CREATE OR REPLACE FUNCTION refund_the_rest(p payments, p_reason text, OUT outcom
   SELECT requested.* FROM gen_random_uuid() AS id,
          request_refund(id, p.merchant_id, p.id, 'cuadre:' || id, '', NULL, p_reason) requested
 $$;
+
+-- An operator's keys are kept apart from the merchant's, and from other operators'.
+CREATE OR REPLACE FUNCTION request_refund_as(
+  p_id uuid, p_merchant_id text, p_payment_id uuid, p_key text, p_request_hash bytea, p_amount bigint, p_reason text,
+  p_operator text, OUT outcome text, OUT body text
+) LANGUAGE plpgsql AS $$
+BEGIN
+  SELECT * INTO outcome, body FROM request_refund(
+    p_id, p_merchant_id, p_payment_id, concat_ws(':', 'cuadre', p_operator, p_key), p_request_hash, p_amount, p_reason);
+  IF outcome = 'accepted' THEN
+    INSERT INTO audit_log (actor, action, payment_id, evidence) VALUES (p_operator, 'refunded', p_payment_id, body::json);
+  END IF;
+END $$;

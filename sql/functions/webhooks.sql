@@ -35,6 +35,12 @@ BEGIN
               ELSE record_dispute(record_id, outcome) END;
 END $$;
 
+CREATE OR REPLACE FUNCTION payment_of_notice(p_account text, p_notice jsonb) RETURNS uuid LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN coalesce((SELECT payment_id FROM our_records WHERE id = (p_notice->>'ourId')::uuid AND psp_account = p_account),
+                  payment_named(p_account, p_notice->>'paymentReference', p_notice->>'chargeReference'));
+END $$;
+
 CREATE OR REPLACE FUNCTION store_webhook(p_account text, p_event_id text, p_notice jsonb)
 RETURNS void LANGUAGE sql AS $$
   INSERT INTO webhook_inbox (psp_account, event_id, notice, due_at)
@@ -73,7 +79,7 @@ BEGIN
   applied_as := apply_notice(p_account, webhook.notice);
   waited := now() - webhook.received_at;
   UPDATE webhook_inbox
-     SET result = applied_as,
+     SET result = applied_as, payment_id = payment_of_notice(p_account, notice),
          due_at = CASE WHEN applied_as IN ('unmatched', 'not_ours_so_far') AND waited < interval '30 days'
                        THEN greatest(next_try_at(received_at), now() + waited / 10) END
    WHERE psp_account = p_account AND event_id = p_event_id;

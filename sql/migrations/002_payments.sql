@@ -51,6 +51,7 @@ CREATE INDEX payments_by_merchant ON payments (merchant_id, created_at, id);
 CREATE INDEX payments_by_psp_reference ON payments (psp_reference) WHERE psp_reference IS NOT NULL;
 CREATE INDEX payments_by_charge_reference ON payments (charge_reference) WHERE charge_reference IS NOT NULL;
 CREATE INDEX payments_due ON payments (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX unknown_payments_by_age ON payments (created_at) WHERE status = 'UNKNOWN';
 
 CREATE TABLE idempotency_keys (
   created_at   timestamptz NOT NULL DEFAULT now(),
@@ -139,12 +140,14 @@ CREATE TABLE webhook_inbox (
   event_id    text  NOT NULL,
   notice      jsonb NOT NULL,
   result      text,
+  payment_id  uuid,  -- Set once it has been tried, if it speaks of a payment of ours.
   received_at timestamptz NOT NULL DEFAULT now(),
   due_at      timestamptz,  -- Set until it is applied or given up.
   PRIMARY KEY (psp_account, event_id)
 );
 
 CREATE INDEX webhooks_due ON webhook_inbox (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX webhooks_by_payment ON webhook_inbox (payment_id) WHERE payment_id IS NOT NULL;
 
 GRANT SELECT, INSERT, UPDATE ON payments, refunds, disputes, orders, webhook_inbox TO cuadre_app;
 GRANT SELECT, INSERT, UPDATE, DELETE ON idempotency_keys TO cuadre_app;

@@ -109,6 +109,7 @@ CREATE TABLE audit_log (
 );
 
 CREATE INDEX audit_by_break ON audit_log (break_id, id) WHERE break_id IS NOT NULL;
+CREATE INDEX audit_by_payment ON audit_log (payment_id) WHERE payment_id IS NOT NULL;
 
 GRANT SELECT ON exported_records TO cuadre_app;
 GRANT SELECT, INSERT ON audit_log TO cuadre_app;

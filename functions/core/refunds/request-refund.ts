@@ -14,12 +14,13 @@ export type RefundResult =
   | { outcome: "payment_not_found" | "in_progress" | "key_reused" }
   | ({ outcome: "inexpressible" } & Objection);
 
-/** Reserves the amount and queues the refund. The worker sends it. */
+/** Reserves the amount and queues the refund. The worker sends it. An operator's refund goes on record. */
 export async function requestRefund(
   { db, psps }: PspServices,
-  merchant: Merchant,
+  merchant: Pick<Merchant, "id">,
   { paymentId, amount, reason }: RefundRequest & { paymentId: string },
   { key, requestHash }: Idempotency,
+  operator?: string,
 ): Promise<RefundResult> {
   const payment = await findPayment(db, merchant.id, paymentId);
   if (!payment) return { outcome: "payment_not_found" };
@@ -30,5 +31,7 @@ export async function requestRefund(
   }
 
   const values = [uuid(), merchant.id, paymentId, key, requestHash, amount, reason];
+  if (operator)
+    return oneRow(db, "SELECT * FROM request_refund_as($1, $2, $3, $4, $5, $6, $7, $8)", [...values, operator]);
   return oneRow(db, "SELECT * FROM request_refund($1, $2, $3, $4, $5, $6, $7)", values);
 }

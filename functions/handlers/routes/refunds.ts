@@ -17,14 +17,14 @@ export function refundRoutes(services: PspServices): Routes {
   return {
     async createRefund({ caller, input, event }) {
       const request = { ...input, paymentId: pathId(event, "payment") };
-      return respond(await requestRefund(services, caller, request, idempotencyOf(event, request)));
+      return refundResponse(await requestRefund(services, caller, request, idempotencyOf(event, request)));
     },
     getRefund: async ({ caller, event }) => found("refund", await findRefund(db, caller.id, pathId(event, "refund"))),
     listRefunds: async ({ caller, input }) => json(200, await listRefunds(db, caller.id, input)),
   };
 }
 
-function respond(result: RefundResult): HttpResponse {
+export function refundResponse(result: RefundResult): HttpResponse {
   switch (result.outcome) {
     case "accepted":
     case "replayed":

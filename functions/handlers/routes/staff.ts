@@ -1,5 +1,6 @@
+import type { Self } from "../../contract/console.ts";
 import { invalidField, Problem } from "../../contract/errors.ts";
-import type { OperatorRoutes } from "../../contract/routes.ts";
+import { type OperatorRoutes, operatorRoutes } from "../../contract/routes.ts";
 import { operatorName } from "../../contract/schemas.ts";
 import { newKey, type Operator } from "../../core/access/keys.ts";
 import { addOperator, listOperators, removeOperator } from "../../core/access/operators.ts";
@@ -8,10 +9,16 @@ import type { RouteHandlers } from "../../platform/http/handler.ts";
 import { validate } from "../../platform/http/requests.ts";
 import { found, json } from "../../platform/http/responses.ts";
 
-type Names = "createOperator" | "listOperators" | "removeOperator";
+type Names = "getSelf" | "createOperator" | "listOperators" | "removeOperator";
 
 export function staffRoutes(db: Queryable): RouteHandlers<OperatorRoutes, Operator, Names> {
   return {
+    async getSelf({ caller: { name, role } }) {
+      const names = Object.keys(operatorRoutes) as Self["may"];
+      const may = names.filter((route) => role === "admin" || operatorRoutes[route].roles?.includes(role));
+      return json(200, { name, role, may } satisfies Self);
+    },
+
     listOperators: async () => json(200, { data: await listOperators(db), nextCursor: null }),
 
     async createOperator({ caller, input }) {

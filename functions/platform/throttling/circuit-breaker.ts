@@ -58,3 +58,8 @@ export function circuitBreaker(counters: Counters, log: Log): CircuitBreaker {
     return { report: (isHealthy) => (isHealthy ? close() : open()), release: () => counters.clear(turn) };
   };
 }
+
+/** Only looks, so it takes no probe's turn. */
+export async function isBreakerOpen(counters: Counters, account: string): Promise<boolean> {
+  return (await counters.read(`breaker:${account}:open`)) > 0;
+}

@@ -4,15 +4,17 @@ import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/p
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { urlOf } from "../http.ts";
+import { LOOPBACK, urlOf } from "../http.ts";
 
 export const BUCKET = "settlements";
 
 /**
- * A versioned S3 bucket on disk, with PutObject, GetObject by version and notifications. Each version is a file, and
+ * A versioned S3 bucket on disk, with PutObject, GetObject by version, CORS and notifications. Each version is a file, and
  * its notification lies beside it.
  */
 export class Bucket {
+  private origins: string[] = [];
+
   constructor(
     private readonly directory: string,
     private readonly notify: (message: string) => Promise<void>,
@@ -26,15 +28,31 @@ export class Bucket {
     }
   }
 
+  /** A browser may know this machine by either name. */
+  allowUploadsFrom(origin: string): void {
+    this.origins = [origin, origin.replace(LOOPBACK, "localhost")];
+  }
+
   async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { pathname, searchParams } = urlOf(request);
     const key = decodeURIComponent(pathname.slice(`/${BUCKET}/`.length));
     const version = /^[\w-]+$/.exec(searchParams.get("versionId") ?? "")?.[0];
 
     if (!pathname.startsWith(`/${BUCKET}/`)) return refuse(response, 404, "NoSuchBucket");
+    const isAllowed = this.allowOrigin(request, response);
+    if (request.method === "OPTIONS") return isAllowed ? void response.end() : refuse(response, 403, "AccessForbidden");
     if (request.method === "GET" && version) return this.get(version, response);
     if (request.method !== "PUT" || request.headers["content-encoding"]) return refuse(response, 501, "NotImplemented");
     response.writeHead(200, { "x-amz-version-id": await this.put(key, request) }).end();
+  }
+
+  private allowOrigin({ headers: { origin = "" } }: IncomingMessage, response: ServerResponse): boolean {
+    if (!this.origins.includes(origin)) return false;
+    response
+      .setHeader("access-control-allow-origin", origin)
+      .setHeader("access-control-allow-methods", "PUT")
+      .setHeader("access-control-expose-headers", "x-amz-version-id");
+    return true;
   }
 
   private async get(version: string, response: ServerResponse): Promise<void> {

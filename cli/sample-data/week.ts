@@ -1,0 +1,135 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Break, Page } from "../../functions/contract/resources.ts";
+import { type Database, openDatabase, scalar } from "../../functions/platform/database.ts";
+import type { System } from "../../infra/local/system.ts";
+import { print, progress } from "../output.ts";
+import { BackDating } from "./back-dating.ts";
+import { Calls } from "./calls.ts";
+import { DAY_MS, DAYS, HOUR_MS, salesOf, timeOfDay } from "./plan.ts";
+import { doctor } from "./reports.ts";
+import { type Deed, followUp, sell } from "./trade.ts";
+
+const SALES_AT_ONCE = 8;
+const PATIENCE_MS = 60_000;
+const MARGIN_MS = 120_000;
+
+/** Only an empty system is filled, since back-dating rewrites the ledger. */
+export async function addSampleWeek(system: System): Promise<void> {
+  const owner = openDatabase({ url: system.settings.databaseUrl });
+  try {
+    const isUsed = await scalar(owner, "SELECT EXISTS (SELECT FROM payments) OR EXISTS (SELECT FROM settlement_files)");
+    if (isUsed) print("This system has data already, so no sample data was added.\n");
+    else await new Week(system, owner, await scalar(owner, "SELECT now()")).live();
+  } finally {
+    progress("");
+    await owner.close();
+  }
+}
+
+/** Lives each day through the APIs, and then moves it to its place in the past. */
+class Week {
+  private readonly calls: Calls;
+  private readonly backDating: BackDating;
+  /** Nothing is dated later. */
+  private readonly end: number;
+
+  constructor(
+    private readonly system: System,
+    private readonly owner: Database,
+    began: Date,
+  ) {
+    this.calls = new Calls(system.settings);
+    this.backDating = new BackDating(owner, began);
+    this.end = began.getTime() - MARGIN_MS;
+  }
+
+  async live(): Promise<void> {
+    let sold: Deed[] = [];
+    for (let day = 0; day < DAYS; day++) {
+      progress(`Adding sample data: day ${day + 1} of ${DAYS}…`);
+      const midnight = this.end - (this.end % DAY_MS) - (DAYS - 1 - day) * DAY_MS;
+      const followUps = await this.followUp(sold, midnight);
+      sold = await this.sell(day, midnight);
+      await this.until(() => this.isQuiet());
+      await this.backDating.deeds([...followUps, ...sold]);
+      if (day < DAYS - 1) await this.settle([...followUps, ...sold], midnight);
+    }
+    await this.workBreaks();
+    await this.system.lambdas.invoke("reconcile", {});
+  }
+
+  private async sell(day: number, midnight: number): Promise<Deed[]> {
+    const sales = salesOf(day, midnight, this.system.settings.merchants).filter(({ at }) => at < this.end);
+    const deeds: Deed[] = [];
+    while (sales.length)
+      deeds.push(...(await Promise.all(sales.splice(0, SALES_AT_ONCE).map((sale) => sell(this.calls, sale)))));
+    return deeds;
+  }
+
+  private async followUp(sold: Deed[], midnight: number): Promise<Deed[]> {
+    const due = sold
+      .map((deed) => ({ deed, at: midnight + timeOfDay(deed.sale.orderId) }))
+      .filter(({ at }) => at < this.end);
+    return (await Promise.all(due.map(({ deed, at }) => followUp(this.calls, deed, at)))).flat();
+  }
+
+  /** The next morning, each account's file comes and is reconciled. */
+  private async settle(deeds: Deed[], midnight: number): Promise<void> {
+    const morning = Math.min(midnight + DAY_MS + 2 * HOUR_MS, this.end);
+    const offsetMs = morning - Date.now();
+    for (const account of Object.keys(this.system.psp.accounts)) {
+      const report = doctor(await this.calls.atPsp(`/reports/${account}`), deeds, offsetMs);
+      await this.load(account, `settlement-${new Date(midnight).toISOString().slice(0, 10)}.csv`, report);
+    }
+    await this.calls.asOperator("POST", "/reconciliations", { asOf: new Date(morning) });
+    await this.until(async () => {
+      await this.system.lambdas.invoke("reconcile", {});
+      return this.holds("NOT EXISTS (SELECT FROM reconciliation_runs WHERE status <> 'COMPLETED')");
+    });
+    await this.until(() => this.isQuiet());
+    await this.backDating.backOffice(offsetMs);
+  }
+
+  private async load(account: string, fileName: string, content: string): Promise<void> {
+    const version = await this.calls.upload(account, fileName, content);
+    await this.until(() =>
+      this.holds("EXISTS (SELECT FROM settlement_files WHERE object_version = $1 AND status <> 'LOADING')", version),
+    );
+  }
+
+  private async workBreaks(): Promise<void> {
+    const { calls } = this;
+    await calls.asOperator("POST", "/operators", { name: "sam", role: "support" });
+    const { apiKey } = await calls.asOperator<{ apiKey: string }>("POST", "/operators", {
+      name: "ana",
+      role: "finance",
+    });
+    const { data } = await calls.asOperator<Page<Break>>("GET", "/breaks?reason=AMOUNT_MISMATCH");
+    const asAna = (found: Break | undefined, action: string, body: object) =>
+      calls.asOperator("POST", `/breaks/${found?.id}/${action}`, body, apiKey);
+
+    await asAna(data[0], "write-off", { reason: "The PSP confirmed a partial settlement. Too small to chase." });
+    await asAna(data[1], "assign", { assignee: "ana" });
+    await asAna(data[1], "notes", { note: "Asked the PSP why it settled less than it captured." });
+    await this.load("stripe", "bank-statement.csv", "Date,Description,Balance\n2027-01-04,Opening balance,1200.00\n");
+  }
+
+  private async isQuiet(): Promise<boolean> {
+    return (
+      (await this.holds(`NOT EXISTS (SELECT FROM refunds WHERE status = 'PENDING')
+                     AND NOT EXISTS (SELECT FROM payments WHERE operation IS NOT NULL)
+                     AND NOT EXISTS (SELECT FROM outbox WHERE feed_position IS NULL)`)) &&
+      Object.values(this.system.psp.accounts).every(({ acquirer }) => acquirer.webhooks.waiting.all().length === 0)
+    );
+  }
+
+  private holds(condition: string, ...values: unknown[]): Promise<boolean> {
+    return scalar(this.owner, `SELECT ${condition}`, values);
+  }
+
+  private async until(isDone: () => Promise<boolean>): Promise<void> {
+    for (const giveUpAt = Date.now() + PATIENCE_MS; !(await isDone()); await sleep(30)) {
+      if (Date.now() > giveUpAt) throw new Error("The sample data did not settle. The log may say why.");
+    }
+  }
+}

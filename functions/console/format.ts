@@ -1,0 +1,45 @@
+import { limits } from "../contract/limits.ts";
+import { exponentOf, isCurrency, toDecimal } from "../contract/money.ts";
+
+/** By ISO 4217, from which the browser's own idea of a currency's decimals can differ. */
+export function figure(amount: number, currency: string): string {
+  const decimal = isCurrency(currency) ? toDecimal({ amount, currency }) : String(amount);
+  return decimal.replace(/\d+/, (whole) => BigInt(whole).toLocaleString("en")).replace("-", "−");
+}
+
+export function money(amount: number | null, currency: string | null): string {
+  return amount === null || currency === null ? "—" : `${figure(amount, currency)} ${currency}`;
+}
+
+/** In minor units. A comma is refused, since it could mean thousands or decimals. */
+export function parseAmount(text: string, currency: string): number | undefined {
+  const [, whole, fraction = ""] = /^(\d+)(?:\.(\d+))?$/.exec(text.trim()) ?? [];
+  const exponent = exponentOf(currency);
+  if (!whole || fraction.length > exponent) return undefined;
+  const amount = Number(whole + fraction.padEnd(exponent, "0"));
+  return amount >= 1 && amount <= limits.amount ? amount : undefined;
+}
+
+export function count(number: number, noun: string): string {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function duration(ms: number): string {
+  const units = [
+    ["day", 86_400_000],
+    ["hour", 3_600_000],
+    ["minute", 60_000],
+  ] as const;
+  const [unit, size] = units.find(([, size]) => ms >= size) ?? ["second", 1_000];
+  return count(Math.floor(ms / size), unit);
+}
+
+/** "REQUIRES_ACTION" and "PaymentCaptured" become "Requires action" and "Payment captured". */
+export function words(code: string): string {
+  const text = code.replace(/(?<=[a-z])(?=[A-Z])|_/g, " ").toLowerCase();
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}

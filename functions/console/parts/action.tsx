@@ -1,0 +1,38 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import type { Self } from "../../contract/console.ts";
+import { useOperator } from "../operator.ts";
+import { Dialog } from "./dialog.tsx";
+import { toast } from "./toasts.tsx";
+
+interface ActionProps {
+  title: string;
+  route: Self["may"][number];
+  /** Yields what to tell the operator. */
+  act(fields: Record<string, string>): Promise<string>;
+  onDone(): void;
+  children: ComponentChildren;
+}
+
+/** A button that asks before it acts. A role that may not call its route does not see it. */
+export function Action({ title, route, act, onDone, children }: ActionProps) {
+  const [isOpen, setOpen] = useState(false);
+  if (!useOperator().may.includes(route)) return null;
+  return (
+    <>
+      <button type="button" onClick={() => setOpen(true)}>
+        {title}
+      </button>
+      {isOpen && (
+        <Dialog
+          title={title}
+          confirm={title}
+          onClose={() => setOpen(false)}
+          onConfirm={(fields) => act(fields).then(toast).then(onDone)}
+        >
+          {children}
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,58 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Alert } from "./states.tsx";
+
+interface DialogProps {
+  title: string;
+  confirm: string;
+  /** The dialog stays open if this throws, and shows why; or if it yields "stay". */
+  onConfirm(fields: Record<string, string>): Promise<unknown>;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
+/** A double click that opened the dialog must not also confirm it. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail > 1) event.preventDefault();
+}
+
+export function Dialog({ title, confirm, onConfirm, onClose, children }: DialogProps) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  // Not only state, which a second click could find unchanged.
+  const isSending = useRef(false);
+  const [{ isBusy, problem }, setState] = useState({ isBusy: false, problem: "" });
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+
+  async function submit(event: SubmitEvent): Promise<void> {
+    event.preventDefault();
+    if (isSending.current) return;
+    isSending.current = true;
+    const fields = Object.fromEntries(new FormData(event.target as HTMLFormElement)) as Record<string, string>;
+    setState({ isBusy: true, problem: "" });
+    try {
+      if ((await onConfirm(fields)) !== "stay") return dialog.current?.close();
+      setState({ isBusy: false, problem: "" });
+    } catch (error) {
+      setState({ isBusy: false, problem: (error as Error).message });
+    }
+    isSending.current = false;
+  }
+
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={onClose} onCancel={(event) => isBusy && event.preventDefault()}>
+      <form class="stack" onSubmit={submit}>
+        <h2>{title}</h2>
+        {children}
+        <Alert>{problem}</Alert>
+        <footer class="row">
+          <button type="button" disabled={isBusy} onClick={() => dialog.current?.close()}>
+            Cancel
+          </button>
+          <button type="submit" class="primary" aria-disabled={isBusy} onClick={ignoreSecondClick}>
+            {confirm}
+          </button>
+        </footer>
+      </form>
+    </dialog>
+  );
+}

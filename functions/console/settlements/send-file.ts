@@ -1,0 +1,19 @@
+import { post } from "../api.ts";
+
+/** Puts the file in the bucket, and yields its version. Not with fetch, which tells no progress. */
+export async function sendFile(pspAccount: string, file: File, onProgress: (share: number) => void): Promise<string> {
+  const { uploadUrl } = await post<{ uploadUrl: string }>("/uploads", { pspAccount, fileName: file.name });
+  const request = new XMLHttpRequest();
+  await new Promise((resolve) => {
+    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    request.onloadend = resolve;
+    request.open("PUT", uploadUrl);
+    // A slice has no type, so the bucket's CORS rule need allow no header.
+    request.send(file.slice());
+  });
+
+  if (request.status !== 200) throw new Error("The upload did not finish. It is safe to try again.");
+  const version = request.getResponseHeader("x-amz-version-id");
+  if (!version) throw new Error("The file was sent, but the bucket did not name its version. Look for it in the list.");
+  return version;
+}
