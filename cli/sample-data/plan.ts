@@ -51,10 +51,10 @@ const EVERY_DAY = [
 const MISHAPS = [
   ["line missing", "line differs"],
   ["disputed", "line differs"],
-  ["order cancelled", "line repeated"],
+  ["order unpaid", "line repeated"],
   ["disputed", "line differs"],
-  ["order unpaid"],
-  ["line differs", "disputed"],
+  ["disputed"],
+  ["order cancelled"],
   [],
 ] as const;
 

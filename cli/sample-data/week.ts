@@ -10,6 +10,7 @@ import { doctor } from "./reports.ts";
 import { type Deed, followUp, sell } from "./trade.ts";
 
 const SALES_AT_ONCE = 8;
+const UNSETTLED_DAYS = 2;
 const PATIENCE_MS = 60_000;
 const MARGIN_MS = 120_000;
 
@@ -52,10 +53,10 @@ class Week {
       sold = await this.sell(day, midnight);
       await this.until(() => this.isQuiet());
       await this.backDating.deeds([...followUps, ...sold]);
-      if (day < DAYS - 1) await this.settle([...followUps, ...sold], midnight);
+      if (day < DAYS - UNSETTLED_DAYS) await this.settle([...followUps, ...sold], midnight);
     }
+    await this.reconcile(this.end);
     await this.workBreaks();
-    await this.system.lambdas.invoke("reconcile", {});
   }
 
   private async sell(day: number, midnight: number): Promise<Deed[]> {
@@ -75,19 +76,23 @@ class Week {
 
   /** The next morning, each account's file comes and is reconciled. */
   private async settle(deeds: Deed[], midnight: number): Promise<void> {
-    const morning = Math.min(midnight + DAY_MS + 2 * HOUR_MS, this.end);
+    const morning = midnight + DAY_MS + 6 * HOUR_MS;
     const offsetMs = morning - Date.now();
     for (const account of Object.keys(this.system.psp.accounts)) {
       const report = doctor(await this.calls.atPsp(`/reports/${account}`), deeds, offsetMs);
       await this.load(account, `settlement-${new Date(midnight).toISOString().slice(0, 10)}.csv`, report);
     }
-    await this.calls.asOperator("POST", "/reconciliations", { asOf: new Date(morning) });
+    await this.reconcile(morning);
+    await this.backDating.backOffice(offsetMs);
+  }
+
+  private async reconcile(asOf: number): Promise<void> {
+    await this.calls.asOperator("POST", "/reconciliations", { asOf: new Date(asOf) });
     await this.until(async () => {
       await this.system.lambdas.invoke("reconcile", {});
       return this.holds("NOT EXISTS (SELECT FROM reconciliation_runs WHERE status <> 'COMPLETED')");
     });
     await this.until(() => this.isQuiet());
-    await this.backDating.backOffice(offsetMs);
   }
 
   private async load(account: string, fileName: string, content: string): Promise<void> {
@@ -99,7 +104,6 @@ class Week {
 
   private async workBreaks(): Promise<void> {
     const { calls } = this;
-    await calls.asOperator("POST", "/operators", { name: "sam", role: "support" });
     const { apiKey } = await calls.asOperator<{ apiKey: string }>("POST", "/operators", {
       name: "ana",
       role: "finance",
@@ -109,9 +113,8 @@ class Week {
       calls.asOperator("POST", `/breaks/${found?.id}/${action}`, body, apiKey);
 
     await asAna(data[0], "write-off", { reason: "The PSP confirmed a partial settlement. Too small to chase." });
-    await asAna(data[1], "assign", { assignee: "ana" });
+    await calls.asOperator("POST", `/breaks/${data[1]?.id}/assign`, { assignee: "ana" });
     await asAna(data[1], "notes", { note: "Asked the PSP why it settled less than it captured." });
-    await this.load("stripe", "bank-statement.csv", "Date,Description,Balance\n2027-01-04,Opening balance,1200.00\n");
   }
 
   private async isQuiet(): Promise<boolean> {

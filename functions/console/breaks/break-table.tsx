@@ -16,8 +16,8 @@ const COLUMNS: Column<Break>[] = [
   ],
   ["Status", ({ status }) => <Status of={status} />],
   ["About", ({ orderId, pspReference, pspAccount }) => orderId ?? pspReference ?? pspAccount],
-  ["Ours", ({ internalAmount, currency }) => money(internalAmount, currency), "number"],
-  ["At the PSP", ({ pspAmount, pspCurrency, currency }) => money(pspAmount, pspCurrency ?? currency), "number"],
+  ["Expected", ({ internalAmount, currency }) => money(internalAmount, currency), "number"],
+  ["Found", ({ pspAmount, pspCurrency, currency }) => money(pspAmount, pspCurrency ?? currency), "number"],
   ["Age", ({ ageDays }) => (ageDays ? count(ageDays, "day") : "Under a day")],
   ["Assignee", ({ assignee }) => assignee ?? "—"],
 ];

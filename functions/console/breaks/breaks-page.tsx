@@ -41,7 +41,7 @@ export function BreaksPage({ query }: Pick<Place, "query">) {
           </p>
         </Action>
       </Heading>
-      <div class="row">
+      <div class="row filters">
         <Segments
           name="Status"
           options={[

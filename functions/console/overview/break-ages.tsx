@@ -9,7 +9,10 @@ export function BreakAges({ ages }: { ages: Health["breaksByAge"] }) {
     <ul class="lines ages">
       {ages.map(({ fromDays, toDays, count, hasMore }) => (
         <li key={fromDays}>
-          <a href={linkTo("/breaks", { minAgeDays: fromDays ? String(fromDays) : undefined })}>
+          <a
+            title="List the breaks of this age or older"
+            href={linkTo("/breaks", { minAgeDays: fromDays ? String(fromDays) : undefined })}
+          >
             {fromDays === 0 ? "Under a day" : toDays ? `${fromDays} to ${toDays} days` : `Over ${fromDays} days`}
           </a>
           <span class="track">

@@ -21,7 +21,11 @@ export function Dialog({ title, confirm, onConfirm, onClose, children }: DialogP
   // Not only state, which a second click could find unchanged.
   const isSending = useRef(false);
   const [{ isBusy, problem }, setState] = useState({ isBusy: false, problem: "" });
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    // A new title is a further step, which a repeated Enter must not confirm.
+    if (dialog.current?.open) dialog.current.querySelector("button")?.focus();
+    else dialog.current?.showModal();
+  }, [title]);
 
   async function submit(event: SubmitEvent): Promise<void> {
     event.preventDefault();
@@ -45,7 +49,7 @@ export function Dialog({ title, confirm, onConfirm, onClose, children }: DialogP
         {children}
         <Alert>{problem}</Alert>
         <footer class="row">
-          <button type="button" disabled={isBusy} onClick={() => dialog.current?.close()}>
+          <button type="button" aria-disabled={isBusy} onClick={() => isBusy || dialog.current?.close()}>
             Cancel
           </button>
           <button type="submit" class="primary" aria-disabled={isBusy} onClick={ignoreSecondClick}>

@@ -55,14 +55,12 @@ export function Timeline({ of }: { of: (Told & { at: string })[] }) {
     <ol class="timeline">
       {of.map(({ at, source, title, detail, amount }, place) => (
         <li key={place} data-source={source}>
-          <div>
-            <b>{title}</b>
-            {detail && <p class="quiet">{detail}</p>}
-            <small>
-              {source} · <Time of={at} isExact />
-            </small>
-          </div>
+          <b>{title}</b>
           <span class="number">{amount}</span>
+          {detail && <p class="quiet">{detail}</p>}
+          <small>
+            {source} · <Time of={at} isExact />
+          </small>
         </li>
       ))}
     </ol>

@@ -77,7 +77,7 @@ function RefundDialog({ story: { payment, refundableAmount }, onChange, onClose 
 
   if (!attempt) {
     return (
-      <Dialog key="amount" title="Refund" confirm="Review" onConfirm={review} onClose={onClose}>
+      <Dialog title="Refund" confirm="Review" onConfirm={review} onClose={onClose}>
         <label>
           Amount in {currency}
           <input name="amount" inputMode="decimal" autocomplete="off" defaultValue={all} required />
@@ -91,7 +91,6 @@ function RefundDialog({ story: { payment, refundableAmount }, onChange, onClose 
   }
   return (
     <Dialog
-      key="confirmation"
       title="Confirm the refund"
       confirm={`Refund ${money(attempt.amount, currency)}`}
       onConfirm={() => send(attempt)}

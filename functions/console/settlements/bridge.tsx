@@ -12,7 +12,7 @@ const PARTS: [part: keyof Bridge, title: string, sign: number, tone: string][] =
   ["carried", "Carried over", 1, "cancelled"],
   ["unrecognised", "Unrecognised", 1, "failed"],
   ["otherSystem", "Older system", 1, "cancelled"],
-  ["remainder", "Remainder", -1, "failed"],
+  ["remainder", "Left over", -1, "failed"],
 ];
 
 /** A waterfall: each bar begins where the one above it ends. */
@@ -21,7 +21,7 @@ export function BridgePicture({ bridge, currency }: { bridge: Bridge; currency: 
   const steps = PARTS.filter(([part]) => bridge[part] !== 0).map(([part, title, sign, tone]) => {
     const from = level;
     level += sign * bridge[part];
-    return { title, tone, from, to: level };
+    return { title: part === "remainder" && level > from ? "Overpaid" : title, tone, from, to: level };
   });
   steps.push({ title: "Payout", tone: "paid", from: 0, to: bridge.payout });
 
