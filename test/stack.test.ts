@@ -179,7 +179,9 @@ test("each bundled handler does its job, with only the settings that the templat
   await invoke("migrate", {});
   await ops.request("PUT", "/psp-accounts/stripe", {});
   await cuadre.sql("INSERT INTO merchants VALUES ('shop-1', 'stripe')");
-  await cuadre.sql("INSERT INTO api_keys VALUES (sha256($1), 'shop-1')", [cuadre.settings.merchants[0].apiKey]);
+  await cuadre.sql("INSERT INTO api_keys (key_hash, merchant_id) VALUES (sha256($1), 'shop-1')", [
+    cuadre.settings.merchants[0].apiKey,
+  ]);
 
   const { body: payment } = await shop.pay({ source: "tok_sim_errorCharged" });
   await cuadre.passTime("1 minute");
