@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { activity, foundPayment, health, paymentStory, self } from "./console.ts";
 import { paymentEvent } from "./events.ts";
 import * as shown from "./resources.ts";
 import type { MerchantRoutes, OperatorRoutes } from "./routes.ts";
@@ -70,6 +71,13 @@ export const descriptions: Record<keyof MerchantRoutes | keyof OperatorRoutes, D
   writeOffBreak: ["Write a difference off", theBreak],
   declareNotMoved: ["Declare that the money of an unresolved outcome did not move", theBreak],
   listAuditEntries: ["Read the audit trail, oldest first", page(shown.auditEntry)],
+
+  getSelf: ["Read whose key this is, and what it may do", { 200: self }],
+  getActivity: ["Read volume and outcomes over time", { 200: activity }],
+  getHealth: ["Read what is waiting, and for how long", { 200: health }],
+  searchPayments: ["Find payments by order, id or PSP reference", page(foundPayment)],
+  getPaymentStory: ["Read a payment with its timeline", { 200: paymentStory }],
+  refundPayment: ["Refund an amount, or all that is left", { 202: refund }],
 
   replayPayment: ["Send a payment's events again", { 200: z.object({ eventIds: z.array(shown.id) }) }],
   replayPeriod: [

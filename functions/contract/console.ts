@@ -1,115 +1,80 @@
+// What the routes behind the console show.
+import * as z from "zod";
 import type { PaymentEvent } from "./events.ts";
-import type { Break, Dispute, OperatorRole, Order, Payment, PaymentStatus, Refund } from "./resources.ts";
+import * as shown from "./resources.ts";
 import type { OperatorRoutes } from "./routes.ts";
 
-export interface Self {
-  name: string;
-  role: OperatorRole;
-  /** The routes that the role may call. */
-  may: (keyof OperatorRoutes)[];
-}
+const { id, time, minorUnits } = shown;
+const text = z.string();
 
+export const self = shown.operator.extend({
+  may: z.array(text as z.ZodType<keyof OperatorRoutes>).describe("The operations that the role may call."),
+});
+
+const activityTotal = z.object({
+  outcome: z.enum(["captured", "failed", "cancelled", "refunded", "disputed"]),
+  currency: text,
+  count: z.int(),
+  amount: minorUnits,
+});
+
+export const activity = z.object({
+  unit: z.enum(["hour", "day"]),
+  timeZone: text.describe("The books'."),
+  buckets: z
+    .array(z.object({ startsAt: time, totals: z.array(activityTotal) }))
+    .describe("Oldest first, the empty ones too."),
+});
+
+export const health = z.object({
+  oldestUnknownPayment: z.object({ id, ageMs: z.int() }).nullable(),
+  oldestUnsentEventMs: z.int().describe("Zero when none is waiting."),
+  breakers: z.array(z.object({ pspAccount: text, isOpen: z.boolean() })),
+  breaksByAge: z
+    .array(z.object({ fromDays: z.int(), toDays: z.int().nullable(), count: z.int(), hasMore: z.boolean() }))
+    .describe("Those that are not resolved. With `hasMore`, counting stopped at `count`."),
+});
+
+export const foundPayment = shown.payment
+  .omit({ nextAction: true })
+  .extend({ merchantId: text })
+  .meta({ id: "FoundPayment" });
+
+const entry = z.object({ at: time });
+const timelineEntry = z.discriminatedUnion("kind", [
+  entry.extend({ kind: z.literal("created"), isImported: z.boolean() }),
+  entry.extend({ kind: z.literal("webhook"), eventId: text, topic: text, says: text, result: text }),
+  entry.extend({ kind: z.literal("action"), action: shown.auditEntry }),
+  entry.extend({ kind: z.literal("transfer"), transfer: shown.transfer }),
+  entry.extend({ kind: z.literal("line"), line: shown.settlementLine }).describe("At the time when its file came."),
+  entry
+    .extend({
+      kind: z.literal("event"),
+      eventId: id,
+      type: text as z.ZodType<PaymentEvent["type"]>,
+      sequence: z.int(),
+      status: shown.payment.shape.status,
+      isReplay: z.boolean(),
+      isSent: z.boolean(),
+      refund: shown.refund.nullable(),
+      dispute: shown.dispute.nullable(),
+    })
+    .describe("A transition and its event, which commit together. `status` is the payment's after it."),
+]);
+
+export const paymentStory = z.object({
+  payment: foundPayment,
+  refundableAmount: minorUnits.describe("Zero during a dispute."),
+  order: shown.order.nullable(),
+  breaks: z.array(shown.difference),
+  timeline: z.array(timelineEntry).describe("The latest 1,000 entries, oldest first."),
+});
+
+export type Self = z.output<typeof self>;
 export type ActivityPeriod = "day" | "week" | "month";
-
-export interface ActivityTotal {
-  outcome: "captured" | "failed" | "cancelled" | "refunded" | "disputed";
-  currency: string;
-  count: number;
-  amount: number;
-}
-
-export interface Activity {
-  unit: "hour" | "day";
-  /** The books'. */
-  timeZone: string;
-  /** Oldest first, the empty ones too. */
-  buckets: { startsAt: string; totals: ActivityTotal[] }[];
-}
-
-export interface Health {
-  oldestUnknownPayment: { id: string; ageMs: number } | null;
-  /** Zero when none is waiting. */
-  oldestUnsentEventMs: number;
-  breakers: { pspAccount: string; isOpen: boolean }[];
-  /** Those that are not resolved. With `hasMore`, counting stopped at `count`. */
-  breaksByAge: { fromDays: number; toDays: number | null; count: number; hasMore: boolean }[];
-}
-
-export type FoundPayment = Omit<Payment, "nextAction"> & { merchantId: string };
-
-export interface Transfer {
-  postedAt: string;
-  debit: string;
-  credit: string;
-  amount: number;
-  currency: string;
-  cause: string;
-}
-
-export interface Line {
-  file: string;
-  row: number;
-  type: string;
-  pspReference: string | null;
-  ownReference: string | null;
-  amount: number;
-  currency: string;
-  fee: number;
-  net: number;
-  netCurrency: string;
-  batch: string | null;
-  occurredAt: string;
-  replacedBy: string | null;
-}
-
-export interface AuditEntry {
-  occurredAt: string;
-  actor: string;
-  action: string;
-  breakId: string | null;
-  paymentId: string | null;
-  evidence: Record<string, unknown>;
-}
-
-export type TimelineEntry = { at: string } & (
-  | { kind: "created"; isImported: boolean }
-  | { kind: "webhook"; eventId: string; topic: string; says: string; result: string }
-  | { kind: "action"; action: AuditEntry }
-  | { kind: "transfer"; transfer: Transfer }
-  /** At the time when its file came. */
-  | { kind: "line"; line: Line }
-  /** A transition and its event, which commit together. `status` is the payment's after it. */
-  | {
-      kind: "event";
-      eventId: string;
-      type: PaymentEvent["type"];
-      sequence: number;
-      status: PaymentStatus;
-      isReplay: boolean;
-      isSent: boolean;
-      refund: Refund | null;
-      dispute: Dispute | null;
-    }
-);
-
-export interface PaymentStory {
-  payment: FoundPayment;
-  /** Zero during a dispute. */
-  refundableAmount: number;
-  order: Order | null;
-  breaks: Break[];
-  /** The latest 1,000 entries, oldest first. */
-  timeline: TimelineEntry[];
-}
-
-export interface BreakWithEvidence extends Break {
-  evidence: {
-    order: Order | null;
-    payments: Payment[];
-    refunds: Refund[];
-    disputes: Dispute[];
-    transfers: Transfer[];
-    lines: Line[];
-    history: AuditEntry[];
-  };
-}
+export type ActivityTotal = z.output<typeof activityTotal>;
+export type Activity = z.output<typeof activity>;
+export type Health = z.output<typeof health>;
+export type FoundPayment = z.output<typeof foundPayment>;
+export type TimelineEntry = z.output<typeof timelineEntry>;
+export type PaymentStory = z.output<typeof paymentStory>;

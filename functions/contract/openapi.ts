@@ -65,7 +65,9 @@ export function openApi(version: string): object {
         required: schema.required?.includes(name) ?? false,
         schema: field,
       })),
-      ...(method === "POST" && !roles ? [{ $ref: "#/components/parameters/IdempotencyKey" }] : []),
+      ...(method === "POST" && (!roles || name === "refundPayment")
+        ? [{ $ref: "#/components/parameters/IdempotencyKey" }]
+        : []),
     ];
     const hasBody = method !== "GET" && Object.keys(schema.properties ?? {}).length > 0;
     const responses = Object.entries(answers).map(([status, body]) => [

@@ -1,5 +1,5 @@
-import type { BreakWithEvidence } from "../../contract/console.ts";
 import { limits } from "../../contract/limits.ts";
+import type { BreakWithEvidence } from "../../contract/resources.ts";
 import { post } from "../api.ts";
 import { money } from "../format.ts";
 import { useList } from "../loading.ts";

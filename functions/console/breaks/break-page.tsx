@@ -1,4 +1,4 @@
-import type { BreakWithEvidence } from "../../contract/console.ts";
+import type { BreakWithEvidence } from "../../contract/resources.ts";
 import { words } from "../format.ts";
 import { useAnswer } from "../loading.ts";
 import { Card, Facts, Heading } from "../parts/layout.tsx";

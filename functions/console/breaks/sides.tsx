@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { BreakWithEvidence } from "../../contract/console.ts";
+import type { BreakWithEvidence } from "../../contract/resources.ts";
 import { money, words } from "../format.ts";
 import { Card } from "../parts/layout.tsx";
 import { type Told, tellLine, tellTransfer } from "../parts/records.tsx";

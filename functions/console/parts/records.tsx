@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { AuditEntry, Line, Transfer } from "../../contract/console.ts";
+import type { AuditEntry, Line, Transfer } from "../../contract/resources.ts";
 import { money, words } from "../format.ts";
 import { Time } from "./values.tsx";
 
