@@ -135,7 +135,7 @@ test("the functions that call the PSP can reach Valkey, over TLS", () => {
   const [cache] = all("AWS::ElastiCache::ServerlessCache");
   const given = Object.keys(functions).filter((name) => lambda(name).Environment.Variables.REDIS_URL);
 
-  expect([cache.Engine, given]).toEqual(["valkey", ["api", "refund-worker", "recovery"]]);
+  expect([cache.Engine, given]).toEqual(["valkey", ["api", "operator", "refund-worker", "recovery"]]);
   expect(JSON.stringify(lambda("api").Environment.Variables.REDIS_URL)).toMatch(new RegExp(`rediss://.*${cache.id}`));
   expect(all("AWS::EC2::SecurityGroupIngress")).toContainEqual(
     expect.objectContaining({
@@ -269,7 +269,7 @@ test("each bundled handler does its job with the template's settings, and is gra
   const { body: payment } = await shop.pay({ source: "tok_sim_errorCharged" });
   await cuadre.passTime("1 minute");
   await invoke("recovery", {});
-  await shop.refund(payment);
+  await ops.refund(payment);
   await invoke("relay", {}, 0);
   await consume("refunds", "refund-worker");
   const { headers, body } = await cuadre.webhook("refund.created");
@@ -298,6 +298,7 @@ test("each bundled handler does its job with the template's settings, and is gra
     );
     expect(new Set(called), name).toEqual(new Set(grantsForCodeOf(name)));
   }
+  expect(await (await fetch(`${gateway.url}/console/main.js`)).text()).toContain("/v1/ops");
   expect(cuadre.published).toMatchObject([{ type: "PaymentCaptured" }]);
   expect(await shop.eventTypes(payment)).toEqual(["PaymentCaptured", "RefundRequested", "RefundSucceeded"]);
   expect(await cuadre.sql("SELECT new_lines, unresolved_breaks FROM reconciliation_runs")).toEqual([
