@@ -269,7 +269,7 @@ test("each bundled handler does its job with the template's settings, and is gra
   const { body: payment } = await shop.pay({ source: "tok_sim_errorCharged" });
   await cuadre.passTime("1 minute");
   await invoke("recovery", {});
-  await ops.refund(payment);
+  await ops.refund(payment, { amount: payment.amount });
   await invoke("relay", {}, 0);
   await consume("refunds", "refund-worker");
   const { headers, body } = await cuadre.webhook("refund.created");
