@@ -1,16 +1,14 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { buildSync, type OutputFile } from "esbuild";
-
-const SOURCES = fileURLToPath(new URL("../functions/console", import.meta.url));
+import { SOURCES } from "./sources.ts";
 
 let built: OutputFile[] | undefined;
 
 /** Writes the files that the operator function serves, for its bundle and for a local run alike. Returns the directory. */
 export function buildConsole(directory: string): string {
   built ??= buildSync({
-    absWorkingDir: SOURCES,
+    absWorkingDir: join(SOURCES, "functions/console"),
     entryPoints: ["index.html", "icon.svg", "main.tsx", { in: "styles/main.css", out: "main" }],
     loader: { ".html": "copy", ".svg": "copy" },
     outdir: "built",
@@ -19,7 +17,8 @@ export function buildConsole(directory: string): string {
     minify: true,
     format: "esm",
     target: ["chrome123", "firefox120", "safari17.5"],
-    // Said here, because esbuild reads no tsconfig.json in an installed package.
+    // An installed package has no tsconfig.json.
+    tsconfigRaw: {},
     jsx: "automatic",
     jsxImportSource: "preact",
   }).outputFiles;

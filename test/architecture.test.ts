@@ -27,7 +27,10 @@ test.for([
     "functions/psp",
     /^(functions\/(contract|psp)\/|functions\/platform\/(tabular|time|cache)|node:|stripe$|zod$|luxon$)/,
   ],
-  ["infra/aws", /^(functions\/contract\/|infra\/aws\/|infra\/console\.ts$|aws-cdk-lib|constructs$|esbuild$|node:)/],
+  [
+    "infra/aws",
+    /^(functions\/contract\/|infra\/aws\/|infra\/(console|sources)\.ts$|aws-cdk-lib|constructs$|esbuild$|node:)/,
+  ],
   ["functions/console", /^(functions\/(console|contract)\/|preact(\/hooks)?$)/],
   ["infra/local/psp", /^(infra\/local\/(psp\/|http\.ts)|node:|zod$|stripe$)/],
   ["sdk", /^(sdk\/|functions\/contract\/)/],

@@ -46,3 +46,9 @@ export function invalidField(field: string, reason: string): Problem {
 export function notFound(what: string): Problem {
   return new Problem("not_found", `There is no such ${what}.`);
 }
+
+export class NoCredentials extends Problem {
+  constructor() {
+    super("psp_unavailable", "The PSP account has no credentials.");
+  }
+}

@@ -1,10 +1,9 @@
-import { notFound } from "../contract/errors.ts";
+import { NoCredentials, notFound } from "../contract/errors.ts";
 import { limits } from "../contract/limits.ts";
 import { receiveNotice } from "../core/webhooks/inbox.ts";
 import { type HttpHandler, httpHandler } from "../platform/http/handler.ts";
 import { rawBody } from "../platform/http/requests.ts";
 import { json } from "../platform/http/responses.ts";
-import { NoCredentials } from "../psp/accounts.ts";
 import { lambda, type Runtime, withPsps } from "./wiring.ts";
 
 export function create(runtime: Runtime): HttpHandler {

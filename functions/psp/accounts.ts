@@ -1,17 +1,11 @@
 import * as z from "zod";
-import { Problem } from "../contract/errors.ts";
+import { NoCredentials } from "../contract/errors.ts";
 import { cached } from "../platform/cache.ts";
 import { adyenCredentials, connectAdyen } from "./adyen/adapter.ts";
 import type { Psp, PspAccounts } from "./port.ts";
 import { connectStripe, stripeCredentials } from "./stripe/adapter.ts";
 
 export const credentialsByAccount = z.record(z.string(), z.unknown());
-
-export class NoCredentials extends Problem {
-  constructor() {
-    super("psp_unavailable", "The PSP account has no credentials.");
-  }
-}
 
 const accountCredentials = z.discriminatedUnion("provider", [stripeCredentials, adyenCredentials]);
 

@@ -1,13 +1,11 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { AssetHashType, DockerImage } from "aws-cdk-lib";
 import { Code } from "aws-cdk-lib/aws-lambda";
 import { buildSync } from "esbuild";
 import type { FunctionName } from "../../functions/contract/topology.ts";
 import { buildConsole } from "../console.ts";
-
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+import { SOURCES } from "../sources.ts";
 
 /** A bundle lies as deep as its source, so that the migrator finds `../../sql` in both. */
 export function handlerOf(name: FunctionName): string {
@@ -17,7 +15,7 @@ export function handlerOf(name: FunctionName): string {
 export function codeOf(name: FunctionName): Code {
   function tryBundle(directory: string): boolean {
     buildSync({
-      absWorkingDir: ROOT,
+      absWorkingDir: SOURCES,
       entryPoints: [`functions/handlers/${name}.ts`],
       outfile: join(directory, `functions/handlers/${name}.mjs`),
       bundle: true,
@@ -30,12 +28,12 @@ export function codeOf(name: FunctionName): Code {
       external: ["pg-native"],
       banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
     });
-    if (name === "migrate") cpSync(join(ROOT, "sql"), join(directory, "sql"), { recursive: true });
+    if (name === "migrate") cpSync(join(SOURCES, "sql"), join(directory, "sql"), { recursive: true });
     if (name === "operator") buildConsole(join(directory, "console"));
     return true;
   }
 
-  return Code.fromAsset(join(ROOT, "functions"), {
+  return Code.fromAsset(join(SOURCES, "functions"), {
     assetHashType: AssetHashType.OUTPUT,
     // CDK insists on an image that it never runs, and tells one bundle from another by these options.
     bundling: { image: DockerImage.fromRegistry("unused"), command: [name], local: { tryBundle } },

@@ -1,7 +1,7 @@
+import { NoCredentials } from "../../contract/errors.ts";
 import { maybeScalar, storableText } from "../../platform/database.ts";
 import { describe } from "../../platform/log.ts";
 import type { Budget } from "../../platform/time.ts";
-import { NoCredentials } from "../../psp/accounts.ts";
 import type { ReadyReport } from "../../psp/port.ts";
 import { listPspAccounts } from "../access/accounts.ts";
 import type { PspServices } from "../psp-calls.ts";
