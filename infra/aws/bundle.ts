@@ -12,22 +12,26 @@ export function handlerOf(name: FunctionName): string {
   return `functions/handlers/${name}.handler`;
 }
 
+export function bundle(entryPoint: string, outfile: string): void {
+  buildSync({
+    absWorkingDir: SOURCES,
+    entryPoints: [entryPoint],
+    outfile,
+    bundle: true,
+    minify: true,
+    keepNames: true,
+    platform: "node",
+    format: "esm",
+    target: "node20",
+    mainFields: ["module", "main"],
+    external: ["pg-native"],
+    banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
+  });
+}
+
 export function codeOf(name: FunctionName): Code {
   function tryBundle(directory: string): boolean {
-    buildSync({
-      absWorkingDir: SOURCES,
-      entryPoints: [`functions/handlers/${name}.ts`],
-      outfile: join(directory, `functions/handlers/${name}.mjs`),
-      bundle: true,
-      minify: true,
-      keepNames: true,
-      platform: "node",
-      format: "esm",
-      target: "node20",
-      mainFields: ["module", "main"],
-      external: ["pg-native"],
-      banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
-    });
+    bundle(`functions/handlers/${name}.ts`, join(directory, `functions/handlers/${name}.mjs`));
     if (name === "migrate") cpSync(join(SOURCES, "sql"), join(directory, "sql"), { recursive: true });
     if (name === "operator") buildConsole(join(directory, "console"));
     return true;

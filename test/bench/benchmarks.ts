@@ -1,0 +1,31 @@
+import { coldStartVsMinimal } from "./cold-start.ts";
+import { flashSale } from "./flash-sale.ts";
+import { addedLatency, roundTrips, storedBytes } from "./one-payment.ts";
+import { rowsRead } from "./plans.ts";
+import { reconcile } from "./reconcile.ts";
+import { publishDelay, relayVsPayments } from "./relay.ts";
+import { apiVsBare, dbVsTextbook, fullVsEmpty, oneMerchantVsMany } from "./throughput.ts";
+
+export const benchmarks = {
+  ...{ flashSale, coldStartVsMinimal, dbVsTextbook, apiVsBare, oneMerchantVsMany, relayVsPayments },
+  ...{ roundTrips, addedLatency, publishDelay, storedBytes, reconcile, fullVsEmpty, rowsRead },
+};
+
+const atLeast = (bound) => ({ text: `at least ${bound}`, holds: (value) => value >= bound });
+const atMost = (bound) => ({ text: `at most ${bound.toLocaleString("en")}`, holds: (value) => value <= bound });
+
+export const targets = {
+  dbVsTextbook: atLeast(1.3),
+  apiVsBare: atLeast(0.6),
+  oneMerchantVsMany: atLeast(0.9),
+  fullVsEmpty: atLeast(0.8),
+  relayVsPayments: atLeast(2),
+  reconcileVsCopy: atMost(8),
+  reconcileTenfoldTime: atMost(12),
+  reconcileTenfoldMemory: atMost(1.5),
+  reconcilePeakMb: atMost(256),
+  coldStartVsMinimal: atMost(2),
+  roundTrips: atMost(2),
+  bytesPerPayment: atMost(2_500),
+  mostRowsRead: atMost(10_000),
+};

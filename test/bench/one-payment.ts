@@ -1,0 +1,70 @@
+import { createHmac, randomBytes } from "node:crypto";
+import { create } from "../../functions/handlers/api.ts";
+import { scalar } from "../../functions/platform/database.ts";
+import { toEvent } from "../../infra/local/gateway.ts";
+import { plainPsp } from "./baselines.ts";
+import { median, percentile, rateOf, secondsFor } from "./measure.ts";
+import { newOrder } from "./rig.ts";
+
+export async function roundTrips({ rig }) {
+  const runtime = rig.lambdas.runtimes.api;
+  let calls = 0;
+  const handler = create({ ...runtime, db: { query: (...call) => ++calls && runtime.db.query(...call) } });
+  for (const key of ["cold", "warm"]) {
+    const headersDistinct = { authorization: [`Bearer ${rig.merchants[0].apiKey}`], "idempotency-key": [key] };
+    const { event } = toEvent(
+      { method: "POST", url: "/v1/payments", headersDistinct },
+      Buffer.from(JSON.stringify(newOrder())),
+    );
+    calls = 0;
+    const { statusCode } = await handler(event, { getRemainingTimeInMillis: () => 15_000 });
+    if (statusCode !== 201) throw new Error(`A payment got ${statusCode}`);
+  }
+  return { roundTrips: calls };
+}
+
+/** One payment at a time, less the median of a plain call to the same PSP. */
+export async function addedLatency({ rig, stubsUrl }) {
+  await rateOf(() => rig.pay(), { seconds: 2 });
+  const [ours, psps] = [[], []];
+  for (let turn = 0; turn < 1_000; turn++) {
+    ours.push(await secondsFor(() => rig.pay()));
+    psps.push(await secondsFor(() => plainPsp(stubsUrl)(newOrder(), "key")));
+  }
+  const added = (share) => 1000 * (percentile(ours, share) - median(psps));
+  return { addedLatencyMsMedian: added(0.5), addedLatencyMsP99: added(0.99) };
+}
+
+/** All tables and indexes, with each payment's webhook, sent event and stored answer, and the room that updates left. */
+export async function storedBytes({ rig }) {
+  const { owner } = rig;
+  const [secret] = rig.aws.secrets.get("psp").stripe.webhookSecrets;
+  const size = () => scalar(owner, "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables");
+
+  async function payAndHear() {
+    const { id, pspReference, amount } = JSON.parse(await rig.pay());
+    const object = {
+      ...{ id: pspReference, latest_charge: pspReference.replace("pi_", "ch_"), status: "succeeded" },
+      ...{ amount_received: amount, currency: "eur", metadata: { cuadre_payment_id: id } },
+    };
+    const created = Math.floor(Date.now() / 1000);
+    const body = JSON.stringify({
+      id: `evt_${randomBytes(12).toString("hex")}`,
+      type: "payment_intent.succeeded",
+      created,
+      data: { object },
+    });
+    const signature = `t=${created},v1=${createHmac("sha256", secret).update(`${created}.${body}`).digest("hex")}`;
+    const { statusCode } = await rig.call("POST", "/v1/webhooks/stripe", { "stripe-signature": signature }, body);
+    if (statusCode !== 200) throw new Error(`A webhook got ${statusCode}`);
+  }
+
+  const before = await size();
+  // Autovacuum comes round as often, when measured against a table's size, in a database that has run for a while.
+  for (let round = 0; round < 10; round++) {
+    await rateOf(payAndHear);
+    await owner.query("UPDATE outbox SET feed_position = id WHERE feed_position IS NULL");
+    await owner.query("VACUUM");
+  }
+  return { bytesPerPayment: ((await size()) - before) / (await scalar(owner, "SELECT count(*) FROM payments")) };
+}

@@ -1,0 +1,95 @@
+import { randomUUID } from "node:crypto";
+import { merchantRoutes, operatorRoutes } from "../../functions/contract/routes.ts";
+import { paymentStatuses, refundStatuses } from "../../functions/contract/vocabulary.ts";
+import { column, oneRow, scalar } from "../../functions/platform/database.ts";
+import { toEvent } from "../../infra/local/gateway.ts";
+import { startLambdas } from "../../infra/local/lambdas.ts";
+
+// What the server has counted, so the queries inside functions count too, and so does a walk along a whole index.
+const ROWS_READ = `
+  SELECT (sum(seq_tup_read) + sum((SELECT sum(idx_tup_read) FROM pg_stat_user_indexes i WHERE i.relid = t.relid)))::bigint
+    FROM pg_stat_user_tables t WHERE pg_relation_size(relid) > 1e6`;
+
+/** Every GET of the route tables, each filter at a value that few rows have, and each kind of write. */
+function requestsAbout({ id, order_id, psp_reference, refund_id, break_id, run_id }) {
+  const ids = { refunds: refund_id, breaks: break_id, reconciliations: run_id, merchants: "merchant-0" };
+  const today = new Date().toISOString().slice(0, 10);
+  const plain = Object.values({ ...merchantRoutes, ...operatorRoutes })
+    .filter(({ method }) => method === "GET")
+    .map(({ path }) => path.replace(/(\w+)\/\{id\}/, (_, resource) => `${resource}/${ids[resource] ?? id}`))
+    .map((path) => (path.endsWith("/journal") ? `${path}?from=2000-01-01&to=2000-01-31` : path));
+  const filtered = [
+    ...paymentStatuses.map((status) => `/v1/payments?status=${status}`),
+    ...refundStatuses.map((status) => `/v1/refunds?status=${status}`),
+    ...[`orderId=${order_id}`, `cursor=${id}`, `to=${today}T00:00:00Z`].map((query) => `/v1/payments?${query}`),
+    ...[order_id, psp_reference, id, "nothing"].map((text) => `/v1/ops/payments?q=${text}`),
+    `/v1/refunds?paymentId=${id}`,
+    "/v1/events?cursor=1000000",
+    "/v1/ops/unsettled?pspAccount=stripe",
+    "/v1/ops/breaks?status=UNRESOLVED&assignee=nobody",
+    "/v1/ops/activity?period=month",
+  ];
+  const order = { orderId: "another", amount: 100, currency: "EUR" };
+  return [
+    ...[...plain, ...filtered].map((url) => ["GET", url]),
+    ["POST", "/v1/payments", { ...order, source: "tok_visa" }],
+    ["POST", `/v1/payments/${id}/refunds`, { amount: 1 }],
+    ["PUT", "/v1/orders/another", { amount: 100, currency: "EUR", status: "paid", updatedAt: new Date() }],
+    ["POST", `/v1/ops/payments/${id}/replay`, {}],
+  ];
+}
+
+/** The most rows of large tables that one request or scheduled job reads. */
+export async function rowsRead({ cleanup, fullRig }) {
+  const { owner, environment, merchants, settings, lambdas: warm } = await fullRig();
+  await warm.invoke("reconcile", {});
+  await owner.query(
+    `INSERT INTO breaks (psp_account, subject, reason, status) VALUES ('adyen', '2000-01-01', 'FILE_MISSING', 'OPEN')`,
+  );
+  await owner.query("VACUUM ANALYZE awaited_records");
+  const sample = await oneRow(
+    owner,
+    `SELECT p.id, order_id, p.psp_reference, r.id AS refund_id, (SELECT id FROM breaks LIMIT 1) AS break_id,
+            (SELECT id FROM reconciliation_runs LIMIT 1) AS run_id
+       FROM refunds r JOIN payments p ON p.id = payment_id WHERE r.merchant_id = 'merchant-0' LIMIT 1`,
+  );
+
+  // A connection reports its counts when it ends, and no other may report meanwhile.
+  async function endConnections() {
+    await column(
+      owner,
+      "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND usename <> current_user",
+    );
+  }
+  const lambdas = startLambdas({ ...environment, DATABASE_POOL_SIZE: "1" });
+  cleanup.add(lambdas.stop);
+  async function totalRead() {
+    for (const { db } of [lambdas.runtimes.api, lambdas.runtimes.operator, lambdas.runtimes.monitor])
+      await db.query("SELECT pg_stat_force_next_flush()");
+    return scalar(owner, ROWS_READ);
+  }
+
+  const jobs = requestsAbout(sample).map(([method, url, body]) => {
+    const key = url.startsWith("/v1/ops") ? settings.operatorKey : merchants[0].apiKey;
+    const headersDistinct = { authorization: [`Bearer ${key}`], "idempotency-key": [randomUUID()] };
+    const { target, event } = toEvent({ method, url, headersDistinct }, Buffer.from(JSON.stringify(body) ?? ""));
+    return [`${method} ${url}`, target, event];
+  });
+  jobs.push(
+    ["recovery", "recovery", {}],
+    ["the monitor", "monitor", {}],
+    ["the daily run", "reconcile", { daily: true }],
+  );
+
+  await endConnections();
+  let most = { mostRowsRead: 0 };
+  for (const [name, target, event] of jobs) {
+    const before = await totalRead();
+    const answer = await lambdas.invoke(target, event);
+    if (answer?.statusCode >= 300) throw new Error(`${name} got ${answer.body}`);
+    const rows = (await totalRead()) - before;
+    if (process.env.DEBUG_ROWS && rows > 1000) console.error(name, rows);
+    if (rows > most.mostRowsRead) most = { mostRowsRead: rows, mostRowsReadBy: name };
+  }
+  return most;
+}

@@ -1,0 +1,90 @@
+import { deepStrictEqual } from "node:assert";
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { createReadStream } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { from as copyFrom } from "pg-copy-streams";
+import { scalar } from "../../functions/platform/database.ts";
+import { bundle } from "../../infra/aws/bundle.ts";
+import { settingsOf } from "../../infra/local/lambdas.ts";
+import { scratchDirectory } from "../../infra/local/scratch.ts";
+import { history } from "./history.ts";
+import { interleave, median, secondsFor } from "./measure.ts";
+import { COLUMNS, paymentsIn, writeSettlementFile } from "./settlement-file.ts";
+
+const ROUNDS = 3;
+
+// Back to the moment before the file came, with a run waiting whose clock lies past the account's lag.
+const resetFor = (lines) => `
+  TRUNCATE settlement_files, settlement_lines, line_matches, batches, breaks, awaited_records CASCADE;
+  DELETE FROM ledger_transfers WHERE posted_at > now() - interval '1 hour' AND payment_id IS NULL;
+  INSERT INTO awaited_records (record_id, since, is_change, psp_account)
+  SELECT record_id, at, false, account FROM ${history(paymentsIn(lines))}, unnest(ARRAY[id, refund_id]) record_id
+   WHERE record_id = id OR is_refunded;
+  INSERT INTO reconciliation_runs (as_of) VALUES (now() + interval '7 days')`;
+
+export async function reconcile({ cleanup, fullRig }) {
+  const rig = await fullRig();
+  const { owner, aws } = rig;
+  const directory = await scratchDirectory(cleanup);
+  for (const name of ["ingest", "reconcile"]) bundle(`functions/handlers/${name}.ts`, join(directory, `${name}.mjs`));
+
+  async function peakMbOf(name, event) {
+    const env = { ...settingsOf(name, rig.environment), AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" };
+    const child = fork(new URL("invoke.js", import.meta.url), [join(directory, `${name}.mjs`), JSON.stringify(event)], {
+      env,
+      execArgv: [],
+    });
+    const [[peakMb]] = await Promise.all([once(child, "message"), once(child, "exit")]);
+    return peakMb;
+  }
+
+  async function sideFor(lines) {
+    const path = join(directory, `${lines}.csv`);
+    const planted = await writeSettlementFile(owner, path, lines);
+
+    return async () => {
+      await owner.query(resetFor(lines));
+      await aws.bucket.put("adyen/report.csv", createReadStream(path));
+      await owner.query("CHECKPOINT");
+      const peaks = [];
+      const load = await secondsFor(() =>
+        aws.queues.consume("settlement-files", 0, async (event) => peaks.push(await peakMbOf("ingest", event))),
+      );
+      const run = await secondsFor(async () => peaks.push(await peakMbOf("reconcile", {})));
+
+      const found =
+        "SELECT json_object_agg(reason, count) FROM (SELECT reason, count(*) FROM breaks GROUP BY 1) reasons";
+      deepStrictEqual(await scalar(owner, found), planted);
+      return { load, run, seconds: load + run, peakMb: Math.max(...peaks) };
+    };
+  }
+
+  /** Into a logged table of text, with no index. */
+  async function copy() {
+    await owner.query(`DROP TABLE IF EXISTS raw; CREATE TABLE raw (${COLUMNS.map((column) => `${column} text`)})`);
+    await owner.query("CHECKPOINT");
+    const file = createReadStream(join(directory, "1000000.csv"));
+    return {
+      seconds: await secondsFor(() =>
+        owner.transaction(({ client }) =>
+          pipeline(file, client.query(copyFrom("COPY raw FROM STDIN (FORMAT csv, HEADER)"))),
+        ),
+      ),
+    };
+  }
+
+  const results = await interleave(ROUNDS, { small: await sideFor(100_000), copy, large: await sideFor(1_000_000) });
+  const of = (side, figure = "seconds") => median(results[side].map((result) => result[figure]));
+  return {
+    reconcileVsCopy: of("large") / of("copy"),
+    reconcileTenfoldTime: of("large") / of("small"),
+    reconcileTenfoldMemory: of("large", "peakMb") / of("small", "peakMb"),
+    reconcilePeakMb: of("large", "peakMb"),
+    loadSeconds: of("large", "load"),
+    runSeconds: of("large", "run"),
+    copySeconds: of("copy"),
+    smallFileSeconds: of("small"),
+  };
+}

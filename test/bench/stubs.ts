@@ -1,0 +1,29 @@
+// A PSP and a bus in a process of their own. They do next to nothing, so that their cost does not flatter a ratio.
+import { randomBytes } from "node:crypto";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { listen, sendJson } from "../../infra/local/http.ts";
+
+const BUS_LATENCY_MS = 30;
+
+const publishDelaysMs = [];
+
+async function answer({ url, headers }, body) {
+  if (url === "/v1/payment_intents") {
+    const [form, name] = [new URLSearchParams(body), randomBytes(12).toString("hex")];
+    const money = { amount_received: Number(form.get("amount")), currency: form.get("currency") };
+    return { id: `pi_${name}`, latest_charge: `ch_${name}`, status: "succeeded", ...money };
+  }
+  if (url === "/delays") return publishDelaysMs.splice(0);
+  if (headers["x-amz-target"] !== "AWSEvents.PutEvents") return {};
+
+  const { Entries } = JSON.parse(body);
+  await sleep(BUS_LATENCY_MS);
+  publishDelaysMs.push(...Entries.map(({ Detail }) => Date.now() - Date.parse(/"occurredAt":"(.*?)"/.exec(Detail)[1])));
+  return { Entries: Entries.map(() => ({ EventId: "1" })) };
+}
+
+const server = await listen(0, async (request, response) =>
+  sendJson(response, 200, await answer(request, await text(request))),
+);
+process.on("disconnect", process.exit).send(server.url);
