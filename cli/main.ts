@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { constants } from "node:os";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { Cleanup } from "../infra/local/cleanup.ts";
@@ -31,6 +32,7 @@ To begin:
 Commands talk to the system in --home. For a deployed one, set CUADRE_URL and CUADRE_OPERATOR_KEY.
 Exit status: 0 all is well, 1 breaks or violations were found, 2 bad input, 3 it could not run.`,
   )
+  .version(createRequire(import.meta.url)("../package.json").version)
   .showHelpAfterError("Add --help to see how it is used.")
   .exitOverride();
 
@@ -101,7 +103,7 @@ program
 
 program
   .command("check")
-  .description("run the queries that must return no row")
+  .description("run the queries that must return no row, on a local system")
   .addOption(home())
   .addOption(json())
   .action(async (options) => exitWith(await (await import("./commands/check.ts")).check(cleanup, options)));

@@ -13,7 +13,9 @@ export const zone = (): Option =>
   });
 
 export const url = (): Option =>
-  new Option("--url <address>", "a deployed system, with your key in CUADRE_OPERATOR_KEY").env("CUADRE_URL");
+  new Option("--url <address>", "a deployed system, with your key in CUADRE_OPERATOR_KEY")
+    .env("CUADRE_URL")
+    .conflicts("home");
 
 export function wholeNumber(text: string): number {
   if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Use a whole number.");

@@ -73,8 +73,11 @@ export async function send<Answer>(
       cause = error;
     }
 
-    if (cause instanceof Refusal && !mayPass(cause.problem)) throw cause;
-    if (tried >= tries) throw new NoAnswer(`${method} ${address.pathname} got no answer in ${tried} tries.`, { cause });
+    // A key that has expired since says nothing of the tries before.
+    const isLockedOut = tried > 1 && cause instanceof Refusal && [401, 403].includes(cause.problem.status);
+    if (cause instanceof Refusal && !isLockedOut && !mayPass(cause.problem)) throw cause;
+    if (isLockedOut || tried >= tries)
+      throw new NoAnswer(`${method} ${address.pathname} got no answer in ${tried} tries.`, { cause });
     const waitMs = Math.min(LONGEST_WAIT_MS, askedWaitMs + Math.random() * FIRST_WAIT_MS * 2 ** tried);
     await new Promise((resolve) => setTimeout(resolve, waitMs));
   }

@@ -100,3 +100,30 @@ test("a redriven refund command is paid once", async ({ cuadre, shop }) => {
     (await cuadre.ops.get("/dead-letters")).body.data[0].messages,
   ]).toEqual([1, 0]);
 });
+
+test("the first admin's key, once removed, does not come back with a deployment", async ({ cuadre }) => {
+  const { apiKey } = await command(cuadre, "operators add ana --role admin");
+  await command(cuadre, `operators remove ${(await cuadre.ops.get("/me")).body.name}`, apiKey);
+  await cuadre.lambdas.invoke("migrate", {});
+
+  expect((await command(cuadre, "operators list", apiKey)).data).toEqual([{ name: "ana", role: "admin" }]);
+});
+
+test("a merchant is moved only to an account with credentials, and on record", async ({ cuadre }) => {
+  await cuadre.ops.put("/psp-accounts/strpe", {});
+  const move = async (pspAccount) => (await cuadre.ops.request("PATCH", "/merchants/shop-1", { pspAccount })).status;
+
+  expect([await move("strpe"), await move("adyen")]).toEqual([400, 200]);
+  expect((await cuadre.ops.get("/audit")).body.data).toMatchObject([
+    { action: "account_changed" },
+    { action: "merchant_changed", evidence: { pspAccount: "adyen" } },
+  ]);
+});
+
+test.for([
+  ["merchants list --home .cuadre", "cannot be used with"],
+  ["check", "Unset CUADRE_URL"],
+  ["replay --merchant nobody --from 2026-01-01", "merchant"],
+])("with CUADRE_URL set, `%s` is refused", async ([line, cause], { cuadre }) => {
+  expect(await command(cuadre, line)).toEqual({ status: 2, stderr: expect.stringContaining(cause) });
+});

@@ -87,3 +87,10 @@ test("each method reaches its route, and lists go through all their pages", asyn
     ]),
   ).toEqual({ received: 1, stored: 1 });
 });
+
+test("a 401 after a lost answer is no refusal, as the first try may have taken effect", async ({ cuadre }) => {
+  const { wire, client } = await connect(cuadre);
+  wire.on(PAY, fault.after(fault.reset), fault.status(401));
+
+  await expect(client.pay(order(), key())).rejects.toBeInstanceOf(NoAnswer);
+});

@@ -33,9 +33,10 @@ test("in a team's VPC it makes no network, keeps to private subnets, and takes t
 });
 
 test("the console may upload from the API's origin and from those given, and do nothing else", () => {
-  const [{ AllowedOrigins, AllowedMethods }] = europe.all("AWS::S3::Bucket")[0].CorsConfiguration.CorsRules;
+  const [{ AllowedOrigins, AllowedMethods, ExposedHeaders }] =
+    europe.all("AWS::S3::Bucket")[0].CorsConfiguration.CorsRules;
 
-  expect(AllowedMethods).toEqual(["PUT"]);
+  expect([AllowedMethods, ExposedHeaders]).toEqual([["PUT"], ["x-amz-version-id"]]);
   expect(AllowedOrigins).toEqual([
     { "Fn::GetAtt": [europe.all("AWS::ApiGatewayV2::Api")[0].id, "ApiEndpoint"] },
     "https://pay.example.com",

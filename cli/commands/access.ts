@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Merchant, MerchantKey, Operator, PspAccount } from "../../functions/contract/resources.ts";
 import { operatorRoles } from "../../functions/contract/vocabulary.ts";
 import { accessTo, callOperatorApi, listFromOperatorApi, type Target } from "../client.ts";
@@ -56,7 +56,7 @@ export function addAccessCommands(program: Command): void {
     change<MerchantKey>(options, "POST", keysOf(merchant), {}),
   );
   remote(keys, "rotate <merchant>", "add a key, and let the others expire once you have had time to deploy it")
-    .option("--grace <hours>", "how long the others go on working; 0 if one has leaked", wholeNumber, 24)
+    .option("--grace <hours>", "how long the others go on working; 0 if one has leaked", graceHours, 24)
     .action((merchant, options) =>
       change<MerchantKey>(options, "POST", keysOf(merchant), { retireOthersInSeconds: options.grace * 3_600 }),
     );
@@ -76,6 +76,11 @@ export function addAccessCommands(program: Command): void {
   remote(operators, "remove <name>", "stop an operator's key within 20 seconds").action((name, options) =>
     change<Operator>(options, "DELETE", pathOf("operators", name)),
   );
+}
+
+function graceHours(text: string): number {
+  if (wholeNumber(text) > 720) throw new InvalidArgumentError("Use 720 hours at most.");
+  return Number(text);
 }
 
 function pathOf(...segments: string[]): string {

@@ -14,8 +14,8 @@ export function addDeliveryCommands(program: Command): void {
   remote(program, "replay", "send payments' events again, with their own ids")
     .addOption(new Option("--payment <id>", "one payment").conflicts(["merchant", "from", "to"]))
     .option("--merchant <id>", "or all that this merchant created")
-    .option("--from <time>", "from this time, such as 2027-01-31T09:00:00Z")
-    .option("--to <time>", "until this one (default: now)")
+    .option("--from <time>", "from this time, such as 2027-01-31T09:00:00Z; a date is its start in UTC", instant)
+    .option("--to <time>", "until this one (default: now)", instant)
     .addHelpText(
       "after",
       "\nEach payment's capture and its latest event go out, which is all that a subscriber needs to catch up.",
@@ -29,6 +29,10 @@ export function addDeliveryCommands(program: Command): void {
   remote(deadLetters, "redrive", "move a queue's dead letters back; no refund is paid twice by that")
     .addArgument(new Argument("<queue>").choices(Object.keys(queues)))
     .action(redrive);
+}
+
+function instant(text: string): string {
+  return /^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T00:00:00Z` : text;
 }
 
 async function replay(options: Options & Period & { payment?: string }): Promise<void> {

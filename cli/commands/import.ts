@@ -27,6 +27,7 @@ const RECORDS_PER_CALL = 250;
 const REFUSALS_SHOWN = 50;
 
 const REFUSALS: Record<Exclude<ImportOutcome, "imported" | "known">, string> = {
+  order_in_doubt: "its order has an undecided payment, which may be this charge; import it again once that is settled",
   differs: "its reference is known with another merchant, order, amount or currency",
   payment_not_found: "its psp_reference is not of a charge that this merchant has imported",
   exceeds_charge: "the refunds add up to more than the charge",

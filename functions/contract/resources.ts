@@ -239,7 +239,14 @@ export const pspAccount = z.object({
   startsOn: z.iso.date().nullable(),
   isShared: z.boolean(),
 });
-export const importOutcome = z.enum(["imported", "known", "differs", "payment_not_found", "exceeds_charge"]);
+export const importOutcome = z.enum([
+  "imported",
+  "known",
+  "differs",
+  "order_in_doubt",
+  "payment_not_found",
+  "exceeds_charge",
+]);
 
 export type Payment = z.output<typeof payment>;
 export type NextAction = z.output<typeof nextAction>;

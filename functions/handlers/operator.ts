@@ -19,6 +19,7 @@ import { lambda, type Runtime, withPsps } from "./wiring.ts";
 
 export function create(runtime: Runtime): HttpHandler {
   const { config, counters, db, log } = runtime;
+  const services = withPsps(runtime);
   const bucket = settlementBucket(config);
   const routes = {
     ...accountRoutes(db),
@@ -27,10 +28,10 @@ export function create(runtime: Runtime): HttpHandler {
     ...breakRoutes(db),
     ...bookRoutes(db),
     ...staffRoutes(db),
-    ...merchantAdminRoutes(db),
+    ...merchantAdminRoutes(services),
     ...deliveryRoutes(db, deadLetters(config)),
     ...overviewRoutes(db, counters),
-    ...supportRoutes(withPsps(runtime)),
+    ...supportRoutes(services),
   };
   const authenticate = operatorAuthenticator(db);
 

@@ -1,4 +1,4 @@
-import { Names } from "aws-cdk-lib";
+import { CfnOutput, Names } from "aws-cdk-lib";
 import type { HttpApi } from "aws-cdk-lib/aws-apigatewayv2";
 import type { Dashboard } from "aws-cdk-lib/aws-cloudwatch";
 import type { IEventBus } from "aws-cdk-lib/aws-events";
@@ -72,5 +72,18 @@ export class Cuadre extends Construct {
     this.functions = functions;
     this.alarmTopic = alarms.topic;
     this.dashboard = createDashboard(this, watched, alarms.all);
+
+    const outputs = {
+      ApiUrl: this.api.apiEndpoint,
+      EventBusName: this.bus.eventBusName,
+      SettlementBucket: this.settlementBucket.bucketName,
+      OperatorKeySecret: this.operatorKeySecret.secretArn,
+      PspSecret: this.pspSecret.secretArn,
+      Cluster: this.cluster.clusterIdentifier,
+      Migrator: this.functions.migrate.functionName,
+      AlarmTopic: this.alarmTopic.topicArn,
+      Dashboard: this.dashboard.dashboardName,
+    };
+    for (const [name, value] of Object.entries(outputs)) new CfnOutput(this, name, { value });
   }
 }

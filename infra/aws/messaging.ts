@@ -40,8 +40,15 @@ export class Messaging extends Construct {
       encryption: BucketEncryption.S3_MANAGED,
       blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
       enforceSSL: true,
-      // The console uploads to a presigned address.
-      cors: [{ allowedOrigins: consoleOrigins, allowedMethods: [HttpMethods.PUT], allowedHeaders: ["content-type"] }],
+      // The console uploads to a presigned address, and follows the file by its version.
+      cors: [
+        {
+          allowedOrigins: consoleOrigins,
+          allowedMethods: [HttpMethods.PUT],
+          allowedHeaders: ["content-type"],
+          exposedHeaders: ["x-amz-version-id"],
+        },
+      ],
       lifecycleRules: [{ abortIncompleteMultipartUploadAfter: Duration.days(7) }],
       removalPolicy: preset.removalPolicy,
     });

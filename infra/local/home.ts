@@ -57,7 +57,8 @@ export function localSecrets(home: string): LocalSecrets {
 }
 
 export function createHome(home: string): void {
-  mkdirSync(home, { recursive: true, mode: 0o700 });
+  // It holds keys. A folder that was there already is its owner's to look after.
+  if (mkdirSync(home, { recursive: true, mode: 0o700 })) writeFileSync(join(home, ".gitignore"), "*\n");
 }
 
 export function writeSettings(home: string, settings: LocalSettings): void {

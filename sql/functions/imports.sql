@@ -17,6 +17,9 @@ BEGIN
   IF FOUND THEN
     RETURN CASE WHEN (payment.merchant_id, payment.order_id, payment.amount, payment.currency)
                      = (m.id, r."orderId", r.amount, r.currency) THEN 'known' ELSE 'differs' END;
+  ELSIF EXISTS (SELECT FROM payments p WHERE merchant_id = m.id AND order_id = r."orderId"
+                   AND is_undecided(p) AND status <> 'CREATED' AND psp_reference IS NULL) THEN
+    RETURN 'order_in_doubt';  -- That payment may prove to be this very charge.
   END IF;
 
   PERFORM fail_payment(id, 'superseded', NULL, NULL) FROM (

@@ -34,6 +34,9 @@ CREATE TABLE api_keys (
   CONSTRAINT operator_has_a_role CHECK ((operator IS NULL) = (role IS NULL))
 );
 
+-- Each first admin's key that a deployment has installed.
+CREATE TABLE deployed_keys (key_hash bytea PRIMARY KEY);
+
 GRANT SELECT, INSERT, UPDATE ON psp_accounts TO cuadre_app;
 GRANT SELECT, INSERT ON merchants, api_keys TO cuadre_app;
 GRANT DELETE, UPDATE (expires_at) ON api_keys TO cuadre_app;

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Self } from "../../contract/console.ts";
 import { useOperator } from "../operator.ts";
 import { Dialog } from "./dialog.tsx";
@@ -17,6 +17,12 @@ interface ActionProps {
 /** A button that asks before it acts. A role that may not call its route does not see it. */
 export function Action({ title, route, act, onDone, children }: ActionProps) {
   const [isOpen, setOpen] = useState(false);
+  const hasActed = useRef(false);
+  // The button may be gone after its action, and the focus with it.
+  const close = (): void => {
+    setOpen(false);
+    if (hasActed.current) document.querySelector("h1")?.focus({ preventScroll: true });
+  };
   if (!useOperator().may.includes(route)) return null;
   return (
     <>
@@ -27,8 +33,12 @@ export function Action({ title, route, act, onDone, children }: ActionProps) {
         <Dialog
           title={title}
           confirm={title}
-          onClose={() => setOpen(false)}
-          onConfirm={(fields) => act(fields).then(toast).then(onDone)}
+          onClose={close}
+          onConfirm={async (fields) => {
+            toast(await act(fields));
+            hasActed.current = true;
+            onDone();
+          }}
         >
           {children}
         </Dialog>

@@ -36,9 +36,11 @@ function authenticator<Caller>(db: Queryable, lookup: string): Authenticate<Call
   return cached(KEY_CACHE_MS, async (key) => (key ? (await db.query<Caller>(lookup, [hashKey(key)]))[0] : undefined));
 }
 
+/** Only once for each key, so that a deployment does not bring back one that was removed. */
 export async function setAdminKey(owner: Queryable, name: string, key: string): Promise<void> {
   await owner.query(
-    `INSERT INTO api_keys (key_hash, operator, role) VALUES ($1, $2, 'admin')
+    `WITH unseen AS (INSERT INTO deployed_keys VALUES ($1) ON CONFLICT DO NOTHING RETURNING key_hash)
+     INSERT INTO api_keys (key_hash, operator, role) SELECT key_hash, $2, 'admin' FROM unseen
      ON CONFLICT (operator) DO UPDATE SET key_hash = $1, role = 'admin'`,
     [hashKey(key), name],
   );

@@ -30,6 +30,6 @@ export function listOperators(db: Queryable): Promise<Operator[]> {
   return db.query("SELECT operator AS name, role FROM api_keys WHERE operator IS NOT NULL ORDER BY operator");
 }
 
-export async function recordRedrive(db: Queryable, operator: string, queue: string, moved: number): Promise<void> {
-  await db.query("SELECT audit($1, 'redriven', NULL, $2)", [operator, JSON.stringify({ queue, moved })]);
+export async function audit(db: Queryable, operator: string, action: string, evidence: object): Promise<void> {
+  await db.query("SELECT audit($1, $2, NULL, $3)", [operator, action, JSON.stringify(evidence)]);
 }

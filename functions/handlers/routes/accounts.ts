@@ -3,21 +3,26 @@ import type { OperatorRoutes } from "../../contract/routes.ts";
 import { slug } from "../../contract/schemas.ts";
 import { knownTimeZone, listPspAccounts, savePspAccount } from "../../core/access/accounts.ts";
 import type { Operator } from "../../core/access/keys.ts";
-import type { Queryable } from "../../platform/database.ts";
+import { audit } from "../../core/access/operators.ts";
+import type { Database, Queryable } from "../../platform/database.ts";
 import type { RouteHandlers } from "../../platform/http/handler.ts";
 import { validate } from "../../platform/http/requests.ts";
 import { json } from "../../platform/http/responses.ts";
 
 export function accountRoutes(
-  db: Queryable,
+  db: Database,
 ): RouteHandlers<OperatorRoutes, Operator, "listPspAccounts" | "putPspAccount"> {
   return {
     listPspAccounts: async () => json(200, { data: await listPspAccounts(db), nextCursor: null }),
 
-    async putPspAccount({ input, event }) {
+    async putPspAccount({ caller, input, event }) {
       const name = validate(slug, event.pathParameters?.name, "name");
       const timeZone = input.timeZone && (await requireTimeZone(db, input.timeZone));
-      return json(200, await savePspAccount(db, name, { ...input, timeZone }));
+      return db.transaction(async (transaction) => {
+        const account = await savePspAccount(transaction, name, { ...input, timeZone });
+        await audit(transaction, caller.name, "account_changed", account);
+        return json(200, account);
+      });
     },
   };
 }

@@ -1,8 +1,9 @@
 import { notFound } from "../../contract/errors.ts";
 import type { OperatorRoutes } from "../../contract/routes.ts";
 import { type QueueName, queues } from "../../contract/topology.ts";
+import { listMerchants } from "../../core/access/accounts.ts";
 import type { Operator } from "../../core/access/keys.ts";
-import { recordRedrive } from "../../core/access/operators.ts";
+import { audit } from "../../core/access/operators.ts";
 import { replayPayment, replayPeriod } from "../../core/outbox/replays.ts";
 import type { DeadLetters } from "../../platform/aws/dead-letters.ts";
 import type { Queryable } from "../../platform/database.ts";
@@ -21,7 +22,10 @@ export function deliveryRoutes(
       const eventIds = await replayPayment(db, caller.name, pathId(event, "payment"));
       return found("payment", eventIds && { eventIds });
     },
-    replayPeriod: async ({ caller, input }) => json(200, await replayPeriod(db, caller.name, input)),
+    async replayPeriod({ caller, input }) {
+      if (!(await listMerchants(db)).some(({ id }) => id === input.merchantId)) throw notFound("merchant");
+      return json(200, await replayPeriod(db, caller.name, input));
+    },
 
     listDeadLetters: async () => json(200, { data: await deadLetters.count(), nextCursor: null }),
 
@@ -29,7 +33,7 @@ export function deliveryRoutes(
       const queue = event.pathParameters?.queue as QueueName;
       if (!Object.hasOwn(queues, queue)) throw notFound("queue");
       const moved = await deadLetters.redrive(queue, budget);
-      if (moved) await recordRedrive(db, caller.name, queue, moved);
+      if (moved) await audit(db, caller.name, "redriven", { queue, moved });
       return json(200, { queue, moved });
     },
   };

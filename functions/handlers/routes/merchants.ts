@@ -1,11 +1,12 @@
-import { notFound, Problem } from "../../contract/errors.ts";
+import { invalidField, NoCredentials, notFound, Problem } from "../../contract/errors.ts";
 import type { OperatorRoutes } from "../../contract/routes.ts";
 import { slug } from "../../contract/schemas.ts";
 import { addMerchant, changeMerchant, listMerchants } from "../../core/access/accounts.ts";
 import { newKey, type Operator } from "../../core/access/keys.ts";
 import { addMerchantKey, listMerchantKeys, revokeMerchantKey } from "../../core/access/merchant-keys.ts";
+import { audit } from "../../core/access/operators.ts";
 import { importRecords } from "../../core/imports/import-records.ts";
-import type { Database } from "../../platform/database.ts";
+import type { PspServices } from "../../core/psp-calls.ts";
 import type { RouteHandlers } from "../../platform/http/handler.ts";
 import { type HttpEvent, pathId } from "../../platform/http/requests.ts";
 import { found, json } from "../../platform/http/responses.ts";
@@ -13,7 +14,7 @@ import { requirePspAccount } from "./accounts.ts";
 
 type Names = Extract<keyof OperatorRoutes, `${string}Merchant${string}`> | "importRecords";
 
-export function merchantAdminRoutes(db: Database): RouteHandlers<OperatorRoutes, Operator, Names> {
+export function merchantAdminRoutes({ db, psps }: PspServices): RouteHandlers<OperatorRoutes, Operator, Names> {
   return {
     listMerchants: async () => json(200, { data: await listMerchants(db), nextCursor: null }),
 
@@ -25,9 +26,21 @@ export function merchantAdminRoutes(db: Database): RouteHandlers<OperatorRoutes,
       return json(201, { ...input, apiKey });
     },
 
-    async updateMerchant({ input, event }) {
-      if (input.pspAccount) await requirePspAccount(db, input.pspAccount);
-      return found("merchant", await changeMerchant(db, merchantIn(event), input));
+    async updateMerchant({ caller, input, event }) {
+      if (input.pspAccount) {
+        await requirePspAccount(db, input.pspAccount);
+        await psps(input.pspAccount).catch((error) => {
+          throw error instanceof NoCredentials
+            ? invalidField("pspAccount", "has no credentials in the PSP secret yet")
+            : error;
+        });
+      }
+      const merchant = await db.transaction(async (transaction) => {
+        const changed = await changeMerchant(transaction, merchantIn(event), input);
+        if (changed) await audit(transaction, caller.name, "merchant_changed", changed);
+        return changed;
+      });
+      return found("merchant", merchant);
     },
 
     async listMerchantKeys({ event }) {
