@@ -52,3 +52,16 @@ test("each invariant notices its own violation", async ({ cuadre, shop }) => {
   }
   expect(await checkInvariants(cuadre.owner)).toHaveLength(Object.keys(corruptions).length);
 });
+
+test("a payment reads no more rows for those before it, even on a plan that was made for an empty table", async ({
+  cuadre,
+}) => {
+  const { lambdas, shop } = await cuadre.anotherInstance({ DATABASE_POOL_SIZE: "1" });
+  for (let order = 0; order < 60; order++) await shop.pay({ orderId: `O${order}` });
+  await lambdas.runtimes.api.db.query("SELECT pg_stat_force_next_flush()");
+
+  const [{ rows }] = await cuadre.sql(`
+    SELECT (seq_tup_read + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relid = t.relid))::int AS rows
+      FROM pg_stat_user_tables t WHERE relname = 'payments'`);
+  expect(rows).toSatisfy((read) => read >= 60 && read < 60 * 10);
+});

@@ -175,7 +175,8 @@ test("a file is read as it streams in", async () => {
     yield Buffer.from(`${HEADER}\n`);
     for (; ; rowsWritten += 100) yield Buffer.from("a,CHARGE,1.00,EUR,2026-05-04\n".repeat(100));
   }
-  for await (const { row } of (await openReport(Readable.from(endless()), "UTC")).items) if (row === 20_000) break;
+  for await (const lines of (await openReport(Readable.from(endless()), "UTC")).batches)
+    if (lines.at(-1)?.row >= 20_000) break;
 
   expect(rowsWritten).toBeLessThan(30_000);
 });

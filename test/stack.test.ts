@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { SendMessageCommand, SQSClient } from "@aws-sdk/client-sqs";
 import { afterAll, beforeAll, expect } from "vitest";
 import { gauges } from "../functions/contract/metrics.ts";
-import { routeKeys } from "../functions/contract/routes.ts";
+import { routeKeys } from "../functions/contract/route-keys.ts";
 import { databaseRoles, functions, queues, roleOf } from "../functions/contract/topology.ts";
 import { Cleanup } from "../infra/local/cleanup.ts";
 import { startGateway } from "../infra/local/gateway.ts";

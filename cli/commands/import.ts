@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { limits } from "../../functions/contract/limits.ts";
+import type { ImportedRecord } from "../../functions/contract/operator-schemas.ts";
 import type { ImportOutcome } from "../../functions/contract/resources.ts";
-import type { ImportedRecord } from "../../functions/contract/schemas.ts";
 import { BadFile } from "../../functions/platform/tabular/errors.ts";
 import { openExport } from "../../functions/psp/plain/export.ts";
 import type { ExportedRecord } from "../../functions/psp/report.ts";
@@ -41,7 +41,8 @@ export async function importFile(path: string, options: Options): Promise<void> 
   const eachRecord = (visit: (record: ExportedRecord) => unknown): Promise<void> =>
     withFile(path, async (bytes) => {
       if (!statSync(path).isFile()) throw new BadFile("Save it as a file first; an import reads it more than once.");
-      for await (const record of await openExport(bytes, options.timezone)) await visit(record);
+      for await (const records of await openExport(bytes, options.timezone))
+        for (const record of records) await visit(record);
     });
 
   const toRequest = requestMaker();

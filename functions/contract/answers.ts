@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { activity, foundPayment, health, paymentStory, self } from "./console.ts";
 import { paymentEvent } from "./events.ts";
+import type { OperatorRoutes } from "./operator-routes.ts";
 import * as shown from "./resources.ts";
-import type { MerchantRoutes, OperatorRoutes } from "./routes.ts";
+import type { MerchantRoutes } from "./routes.ts";
 
 /** A body for each status that is no problem. A string names the media type of one that is not JSON. */
 export type Description = [summary: string, answers: Record<number, z.ZodType | string>];

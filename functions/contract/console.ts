@@ -1,8 +1,8 @@
 // What the routes behind the console show.
 import * as z from "zod";
 import type { PaymentEvent } from "./events.ts";
+import type { OperatorRoutes } from "./operator-routes.ts";
 import * as shown from "./resources.ts";
-import type { OperatorRoutes } from "./routes.ts";
 
 const { id, time, minorUnits } = shown;
 const text = z.string();

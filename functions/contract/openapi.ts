@@ -2,7 +2,8 @@ import * as z from "zod";
 import { descriptions } from "./answers.ts";
 import { problems } from "./errors.ts";
 import { cuadreEvent } from "./events.ts";
-import { merchantRoutes, operatorRoutes, type Route } from "./routes.ts";
+import { operatorRoutes } from "./operator-routes.ts";
+import { merchantRoutes, type Route } from "./routes.ts";
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 

@@ -1,5 +1,7 @@
 import { Problem } from "../contract/errors.ts";
-import { consoleRouteKeys, operatorRoutes, type Route } from "../contract/routes.ts";
+import { operatorRoutes } from "../contract/operator-routes.ts";
+import { consoleRouteKeys } from "../contract/route-keys.ts";
+import type { Route } from "../contract/routes.ts";
 import { type Operator, operatorAuthenticator } from "../core/access/keys.ts";
 import { settlementBucket } from "../platform/aws/bucket.ts";
 import { deadLetters } from "../platform/aws/dead-letters.ts";

@@ -16,3 +16,12 @@ export function cached<Value>(
     return value;
   };
 }
+
+/** For a slow function of a column in which one value comes many times in a row. */
+export function rememberingLast<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  let last: { key: Key; value: Value } | undefined;
+  return (key) => {
+    if (last?.key !== key) last = { key, value: compute(key) };
+    return (last as { value: Value }).value;
+  };
+}

@@ -7,35 +7,30 @@ type Cell = string | number | boolean | Date | null;
 /** How each column comes from an item. */
 export type Columns<Item> = Record<string, (item: Item) => Cell>;
 
-const CHUNK_CHARACTERS = 256 * 1024;
-
-/** Streams items into a table with COPY. */
+/** Streams texts that `copyRows` has made into a table. */
 export async function copyInto<Item>(
   { client }: Transaction,
   table: string,
   columns: Columns<Item>,
-  items: AsyncIterable<Item> | Item[],
+  texts: AsyncIterable<Buffer> | Buffer[],
 ): Promise<void> {
-  const cellsOf = Object.values(columns);
-
-  async function* chunks(): AsyncGenerator<string> {
-    let chunk = "";
-    for await (const item of items) {
-      chunk += `${cellsOf.map((cellOf) => asCopyText(cellOf(item))).join("\t")}\n`;
-      if (chunk.length < CHUNK_CHARACTERS) continue;
-      yield chunk;
-      chunk = "";
-    }
-    if (chunk) yield chunk;
-  }
-
-  await pipeline(chunks(), client.query(copyFrom(`COPY ${table} (${Object.keys(columns).join(", ")}) FROM STDIN`)));
+  await pipeline(texts, client.query(copyFrom(`COPY ${table} (${Object.keys(columns).join(", ")}) FROM STDIN`)));
 }
 
+/** In the text format of COPY. */
+export function copyRows<Item>(columns: Columns<Item>, items: Item[]): Buffer {
+  const cellsOf = Object.values(columns);
+  const rows = items.map((item) => `${cellsOf.map((cellOf) => asCopyText(cellOf(item))).join("\t")}\n`);
+  return Buffer.from(rows.join(""));
+}
+
+const ESCAPED = /[\\\t\n\r]/g;
 const ESCAPES: Record<string, string> = { "\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r" };
 
-function asCopyText(cell: Cell): string {
-  if (cell === null) return "\\N";
-  if (cell instanceof Date) return cell.toISOString();
-  return typeof cell === "string" ? cell.replace(/[\\\t\n\r]/g, (character) => ESCAPES[character] ?? "") : String(cell);
+function asCopyText(cell: Cell): string | number {
+  if (typeof cell === "string")
+    return cell.search(ESCAPED) < 0 ? cell : cell.replace(ESCAPED, (found) => ESCAPES[found] ?? "");
+  if (typeof cell === "number") return cell;
+  if (typeof cell === "boolean") return cell ? "t" : "f";
+  return cell === null ? "\\N" : cell.toISOString();
 }

@@ -1,3 +1,4 @@
+import { rememberingLast } from "../platform/cache.ts";
 import { simplify } from "../platform/tabular/header.ts";
 import type { LineKind, LineType } from "./report.ts";
 
@@ -11,5 +12,5 @@ export function lineTypes(plain: Vocabulary, reversals: Vocabulary = {}): (pspTy
       for (const name of names) types.set(simplify(name), { kind, isReversal: vocabulary === reversals });
     }
   }
-  return (pspType) => types.get(simplify(pspType)) ?? { kind: "UNRECOGNISED", isReversal: false };
+  return rememberingLast((pspType) => types.get(simplify(pspType)) ?? { kind: "UNRECOGNISED", isReversal: false });
 }

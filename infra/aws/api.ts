@@ -11,7 +11,7 @@ import { HttpLambdaIntegration } from "aws-cdk-lib/aws-apigatewayv2-integrations
 import { ServicePrincipal } from "aws-cdk-lib/aws-iam";
 import { LogGroup } from "aws-cdk-lib/aws-logs";
 import type { Construct } from "constructs";
-import { DEFAULT_ROUTE, routeKeys } from "../../functions/contract/routes.ts";
+import { DEFAULT_ROUTE, routeKeys } from "../../functions/contract/route-keys.ts";
 import type { FunctionName } from "../../functions/contract/topology.ts";
 import type { Deployment } from "./deployment.ts";
 import { except } from "./exceptions.ts";

@@ -82,7 +82,7 @@ export class Cuadre extends Construct {
       Cluster: this.cluster.clusterIdentifier,
       Migrator: this.functions.migrate.functionName,
       AlarmTopic: this.alarmTopic.topicArn,
-      Dashboard: this.dashboard.dashboardName,
+      DashboardName: this.dashboard.dashboardName,
     };
     for (const [name, value] of Object.entries(outputs)) new CfnOutput(this, name, { value });
   }

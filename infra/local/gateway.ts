@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
-import { DEFAULT_ROUTE, routeKeys } from "../../functions/contract/routes.ts";
+import { DEFAULT_ROUTE, routeKeys } from "../../functions/contract/route-keys.ts";
 import type { FunctionName } from "../../functions/contract/topology.ts";
 import type { HttpEvent } from "../../functions/platform/http/requests.ts";
 import type { HttpResponse } from "../../functions/platform/http/responses.ts";

@@ -1,5 +1,5 @@
 -- Payments and refunds that an older system made. They have no events, and importing one again changes nothing.
--- p_record is an ImportedRecord of functions/contract/schemas.ts.
+-- p_record is an ImportedRecord of functions/contract/operator-schemas.ts.
 
 -- Without a start date, all that is imported lies before it.
 CREATE OR REPLACE FUNCTION predates_start(p_account text, p_time timestamptz) RETURNS boolean LANGUAGE sql STABLE AS $$

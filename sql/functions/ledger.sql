@@ -11,6 +11,10 @@ BEGIN
   END IF;
 END $$;
 
+CREATE OR REPLACE FUNCTION refund_predates_us(p_id uuid) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT EXISTS (SELECT FROM refunds WHERE id = p_id AND predates_us)
+$$;
+
 -- What the PSP holds for the merchant grows by p_amount, and a settlement line is awaited for that. The cause begins
 -- with its kind and the id of the charge, refund or dispute.
 CREATE OR REPLACE FUNCTION post_principal(
@@ -20,7 +24,7 @@ DECLARE
   moved_id uuid := split_part(p_cause, ':', 2);
   holder   text := 'psp:';
 BEGIN
-  IF p.predates_us AND (moved_id = p.id OR EXISTS (SELECT FROM refunds WHERE id = moved_id AND predates_us)) THEN
+  IF p.predates_us AND (moved_id = p.id OR refund_predates_us(moved_id)) THEN
     holder := 'other_system:';
   ELSIF p_amount <> 0 THEN
     INSERT INTO awaited_records (record_id, psp_account, since, is_change)

@@ -36,6 +36,11 @@ RETURNS SETOF settlement_lines LANGUAGE sql STABLE AS $$
   SELECT * FROM settlement_lines WHERE id > greatest(f.line_base, p_after_id) AND id <= f.line_base + f.last_row
 $$;
 
+-- The ids of the file's next rows, whether or not each is a line.
+CREATE OR REPLACE FUNCTION next_row_ids(f settlement_files, p_limit int) RETURNS bigint[] LANGUAGE sql IMMUTABLE AS $$
+  SELECT ARRAY(SELECT generate_series(greatest(f.line_base, f.last_line_id) + 1, f.line_base + f.last_row) LIMIT p_limit)
+$$;
+
 -- A file covers the days of its charges and refunds, but no time after its arrival. The earliest twentieth do not
 -- count: a few stragglers do not mean that their own day's file has come. Nor do other rows, unless there are no such.
 CREATE OR REPLACE FUNCTION coverage_of(f settlement_files) RETURNS tstzrange LANGUAGE plpgsql AS $$
@@ -132,7 +137,7 @@ BEGIN
   END IF;
 
   line_ids := CASE file.stage WHEN 'REPLACING' THEN next_lines_of_older_versions(file, p_chunk)
-              ELSE ARRAY(SELECT id FROM lines_of(file, file.last_line_id) ORDER BY id LIMIT p_chunk) END;
+              ELSE next_row_ids(file, p_chunk) END;
   CASE file.stage
     WHEN 'DISCARDING' THEN DELETE FROM settlement_lines WHERE id = ANY (line_ids);
     WHEN 'SIFTING'    THEN PERFORM sift_lines(file, line_ids);

@@ -131,6 +131,38 @@ BEGIN
    WHERE moves_principal(l.kind) OR l.kind = 'UNRECOGNISED';
 END $$;
 
+-- Nearly every line is the only one of an awaited charge or refund, and agrees with it. This comes to the same end for
+-- those as matching and judging them would, in a fraction of the time. Returns the other lines' ids.
+CREATE OR REPLACE FUNCTION match_plain_lines(p_first_id bigint, p_last_id bigint) RETURNS bigint[] LANGUAGE sql AS $$
+  WITH pairs AS MATERIALIZED (
+    SELECT l.id AS line_id,
+           CASE WHEN kind = 'REFUND' THEN 'own_reference' WHEN our_id IS NULL THEN 'psp_reference'
+                ELSE 'our_id'::match_rule END AS rule,
+           CASE WHEN is_reversal THEN NULL WHEN kind = 'CHARGE' THEN (
+             SELECT p.id FROM payments p
+              WHERE p.id = coalesce(l.our_id, (SELECT id FROM payments WHERE psp_reference = l.psp_reference LIMIT 1))
+                AND p.status = 'CAPTURED' AND NOT p.predates_us
+                AND (p.psp_account, coalesce(amount_to_capture, p.amount), p.currency) = (l.psp_account, l.amount, l.currency)
+           ) WHEN kind = 'REFUND' THEN (
+             SELECT r.id FROM refunds r JOIN payments p ON p.id = r.payment_id
+              WHERE r.psp_reference = l.own_reference AND r.status = 'SUCCEEDED' AND NOT r.predates_us
+                AND (p.psp_account, p.psp_reference, r.amount, p.currency) = (l.psp_account, l.psp_reference, l.amount, l.currency)
+              LIMIT 1
+           ) END AS our_record
+      FROM settlement_lines l WHERE id BETWEEN p_first_id AND p_last_id
+  ), settled AS (
+    -- Of two lines of one record, this returns only one.
+    DELETE FROM awaited_records USING pairs
+     WHERE record_id = our_record AND NOT is_change
+       AND (SELECT line_id FROM line_matches WHERE subject_id = our_record LIMIT 1) IS NULL
+       AND (SELECT id FROM breaks WHERE subject_id = our_record LIMIT 1) IS NULL
+    RETURNING pairs.*
+  ), matched AS (
+    INSERT INTO line_matches (line_id, subject_id, matched_by, is_foreign) SELECT line_id, our_record, rule, false FROM settled
+  )
+  SELECT ARRAY(SELECT line_id FROM pairs EXCEPT SELECT line_id FROM settled)
+$$;
+
 -- Forgets the matches of the first lines, and matches the second. An older system's money moves as they change hands.
 CREATE OR REPLACE FUNCTION rematch_lines(p_forgotten_ids bigint[], p_line_ids bigint[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE

@@ -1,19 +1,27 @@
+-- On the text, since jsonb would respell what is there.
+CREATE OR REPLACE FUNCTION with_member(p_object json, p_name text, p_value json) RETURNS json LANGUAGE sql STABLE AS $$
+  SELECT format('%s,%s:%s}', left(p_object::text, -1), to_json(p_name), p_value)::json
+$$;
+
 -- The caller has just raised last_sequence, and so holds the payment's row: outbox ids follow the sequence.
 CREATE OR REPLACE FUNCTION announce(p_type text, p payments, p_refund refunds DEFAULT NULL, p_dispute disputes DEFAULT NULL)
 RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  event record;
+  body  json;
 BEGIN
   p.next_action := NULL;  -- It can hold a secret of the customer's, and every subscriber would see it.
+  SELECT gen_random_uuid() AS "eventId", p_type AS type, 1 AS version, p.last_sequence AS sequence,
+         iso_time(now()) AS "occurredAt", p.merchant_id AS "merchantId", payment_json(p) AS payment INTO event;
+  body := to_json(event);
+  IF p_refund.id IS NOT NULL THEN
+    body := with_member(body, 'refund', refund_json(p_refund));
+  ELSIF p_dispute.id IS NOT NULL THEN
+    body := with_member(body, 'dispute', dispute_json(p_dispute));
+  END IF;
+
   INSERT INTO outbox (stream_id, sequence, merchant_id, destination, type, body)
-  SELECT p.id, p.last_sequence, p.merchant_id, 'events', p_type,
-         CASE WHEN p_refund.id IS NOT NULL
-              THEN (SELECT to_json(extended) FROM (SELECT event.*, refund_json(p_refund) AS refund) extended)
-              WHEN p_dispute.id IS NOT NULL
-              THEN (SELECT to_json(extended) FROM (SELECT event.*, dispute_json(p_dispute) AS dispute) extended)
-              ELSE to_json(event) END
-    FROM (
-      SELECT gen_random_uuid() AS "eventId", p_type AS type, 1 AS version, p.last_sequence AS sequence,
-             iso_time(now()) AS "occurredAt", p.merchant_id AS "merchantId", payment_json(p) AS payment
-    ) event;
+  VALUES (p.id, p.last_sequence, p.merchant_id, 'events', p_type, body);
 END $$;
 
 -- Sends the capture's event again, with its own id, unless the money has gone back. A subscriber that has seen a later
@@ -63,9 +71,9 @@ BEGIN
   SELECT head.* FROM unnest(ARRAY['events', 'refunds']) AS wanted, LATERAL (
     SELECT * FROM outbox candidate
      WHERE destination = wanted AND feed_position IS NULL AND (retry_at IS NULL OR retry_at <= now())
-       AND id = (SELECT id FROM outbox
-                  WHERE stream_id = candidate.stream_id AND destination = wanted AND feed_position IS NULL
-                  ORDER BY id LIMIT 1)
+       -- A filter, so that only the stream's index can serve it. The statistics never expect a backlog.
+       AND id = (SELECT min(id) FILTER (WHERE destination = wanted AND feed_position IS NULL)
+                   FROM outbox WHERE stream_id = candidate.stream_id)
      ORDER BY id LIMIT p_limit
   ) head;
 END $$;

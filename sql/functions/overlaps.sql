@@ -122,11 +122,18 @@ CREATE OR REPLACE FUNCTION sift_lines(f settlement_files, p_line_ids bigint[]) R
 DECLARE
   unloaded uuid[] := ARRAY(SELECT id FROM settlement_files WHERE stage IS NOT NULL AND status <> 'LOADED');
   sums     line_sum[];
+  alike    bigint[];
 BEGIN
-  DELETE FROM settlement_lines
-   WHERE id = ANY (p_line_ids) AND (batch, net_currency) IN (SELECT * FROM batches_that(f, 'REPEATS'));
-  PERFORM drop_repeats_without_id(f, p_line_ids, unloaded);
-  PERFORM sift_lines_with_id(f, p_line_ids, unloaded);
+  IF EXISTS (SELECT FROM batches_that(f, 'REPEATS')) THEN
+    DELETE FROM settlement_lines
+     WHERE id = ANY (p_line_ids) AND (batch, net_currency) IN (SELECT * FROM batches_that(f, 'REPEATS'));
+  END IF;
+
+  -- Nearly every line is like no other, and needs no more thought.
+  alike := ARRAY(SELECT id FROM settlement_lines l
+                  WHERE id BETWEEN p_line_ids[1] AND p_line_ids[cardinality(p_line_ids)]
+                    AND (SELECT true FROM settlement_lines WHERE likeness = l.likeness OFFSET 1 LIMIT 1));
+  PERFORM drop_repeats_without_id(f, alike, unloaded), sift_lines_with_id(f, alike, unloaded) WHERE alike <> '{}';
 
   sums := sums_of(p_line_ids);
   INSERT INTO pending_sums SELECT f.id, false, s FROM unnest(sums) s;

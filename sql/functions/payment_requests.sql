@@ -4,6 +4,11 @@ CREATE OR REPLACE FUNCTION key_retention() RETURNS interval LANGUAGE sql IMMUTAB
   SELECT interval '72 hours'
 $$;
 
+CREATE OR REPLACE FUNCTION payment_in_event(p_payment_id uuid, p_sequence int) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (SELECT body->>'payment' FROM outbox WHERE stream_id = p_payment_id AND sequence = p_sequence LIMIT 1);
+END $$;
+
 -- The payment's present state, which is stored once it is final. An answer that is stored already wins.
 -- The caller holds the payment's row.
 CREATE OR REPLACE FUNCTION answer_payment_key(p_payment_id uuid, p_key text, OUT outcome text, OUT body text)
@@ -13,19 +18,25 @@ DECLARE
   used    idempotency_keys;
 BEGIN
   SELECT * INTO STRICT payment FROM payments WHERE id = p_payment_id;
-  SELECT * INTO used FROM idempotency_keys
-   WHERE merchant_id = payment.merchant_id AND key = p_key AND payment_id = p_payment_id;
+  outcome := CASE WHEN payment.status IN ('CAPTURED', 'AUTHORIZED', 'REQUIRES_ACTION') THEN 'accepted'
+                  WHEN payment.status IN ('FAILED', 'CANCELLED') THEN 'declined'
+                  WHEN payment.status = 'CREATED' THEN 'not_received' ELSE 'undecided' END;
 
-  body := coalesce(used.body, payment_json(payment)::text);
-  outcome := coalesce(used.outcome, CASE
-    WHEN payment.status IN ('CAPTURED', 'AUTHORIZED', 'REQUIRES_ACTION') THEN 'accepted'
-    WHEN payment.status IN ('FAILED', 'CANCELLED') THEN 'declined'
-    WHEN payment.status = 'CREATED' THEN 'not_received' ELSE 'undecided' END);
-
-  IF used.body IS NULL AND outcome IN ('accepted', 'declined') THEN
-    UPDATE idempotency_keys k SET outcome = answer_payment_key.outcome, body = answer_payment_key.body
-     WHERE k.merchant_id = used.merchant_id AND k.key = used.key;
+  -- Its latest event holds the same text, but for the next action.
+  IF outcome IN ('accepted', 'declined') THEN
+    UPDATE idempotency_keys k
+       SET outcome = answer_payment_key.outcome, body = CASE WHEN payment.next_action IS NOT NULL THEN payment_json(payment) END,
+           sequence = CASE WHEN payment.next_action IS NULL THEN payment.last_sequence END
+     WHERE merchant_id = payment.merchant_id AND key = p_key AND payment_id = p_payment_id AND k.outcome IS NULL
+    RETURNING * INTO used;
   END IF;
+  IF used.key IS NULL THEN
+    SELECT * INTO used FROM idempotency_keys
+     WHERE merchant_id = payment.merchant_id AND key = p_key AND payment_id = p_payment_id;
+  END IF;
+
+  outcome := coalesce(used.outcome, outcome);
+  body := coalesce(used.body, payment_in_event(p_payment_id, used.sequence), payment_json(payment)::text);
 END $$;
 
 -- A retry only reads, unless the PSP provably never received the payment and there is a lease to send it under.
@@ -44,9 +55,9 @@ BEGIN
     outcome := 'key_unused';
   ELSIF used.request_hash <> p_request_hash THEN
     outcome := 'key_reused';
-  ELSIF used.body IS NOT NULL THEN
+  ELSIF used.outcome IS NOT NULL THEN
     outcome := used.outcome;
-    body := used.body;
+    body := coalesce(used.body, payment_in_event(used.payment_id, used.sequence));
   ELSE
     SELECT * INTO STRICT payment FROM payments WHERE id = used.payment_id FOR NO KEY UPDATE;
     IF payment.status = 'CREATED' AND payment.psp_account <> p_psp_account THEN

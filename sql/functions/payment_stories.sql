@@ -14,7 +14,8 @@ DECLARE
 BEGIN
   IF p_text IS NULL THEN
     ids := ARRAY(SELECT latest.id FROM merchants m, LATERAL (
-                   SELECT id, created_at FROM payments WHERE merchant_id = m.id ORDER BY created_at DESC, id DESC LIMIT p_limit
+                   SELECT id, created_at FROM payments WHERE merchant_id = m.id AND created_at > '-infinity'
+                    ORDER BY created_at DESC, id DESC LIMIT p_limit
                  ) latest ORDER BY latest.created_at DESC, latest.id DESC LIMIT p_limit);
   ELSE
     ids := wanted || ARRAY(

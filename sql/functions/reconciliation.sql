@@ -4,8 +4,9 @@
 -- The files that no run has seen, in the order of their loading. The file keeps the cursor.
 CREATE OR REPLACE FUNCTION step_new_lines(run reconciliation_runs, p_chunk int) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-  file     settlement_files;
-  line_ids bigint[];
+  file      settlement_files;
+  line_ids  bigint[];
+  other_ids bigint[];
 BEGIN
   SELECT * INTO file FROM settlement_files WHERE stage >= 'UNMATCHING' ORDER BY load_order LIMIT 1;
   IF NOT FOUND THEN
@@ -19,10 +20,11 @@ BEGIN
      WHERE line_id = ANY (line_ids) AND NOT is_foreign GROUP BY 1, 2 ON CONFLICT DO NOTHING;
     PERFORM rematch_lines(line_ids, '{}');
   ELSE
-    line_ids := ARRAY(SELECT id FROM lines_of(file, file.last_line_id) ORDER BY id LIMIT p_chunk);
-    PERFORM rematch_lines('{}', line_ids);
-    PERFORM review_subjects(run.id, subjects_of(line_ids));
-    UPDATE reconciliation_runs SET new_lines = new_lines + cardinality(line_ids) WHERE id = run.id;
+    line_ids := next_row_ids(file, p_chunk);
+    other_ids := match_plain_lines(line_ids[1], line_ids[cardinality(line_ids)]);
+    PERFORM rematch_lines('{}', other_ids);
+    PERFORM review_subjects(run.id, subjects_of(other_ids));
+    UPDATE reconciliation_runs SET new_lines = new_lines + file.new_rows WHERE id = run.id AND cardinality(line_ids) < p_chunk;
   END IF;
 
   UPDATE settlement_files

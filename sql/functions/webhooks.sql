@@ -80,6 +80,10 @@ BEGIN
   waited := now() - webhook.received_at;
   UPDATE webhook_inbox
      SET result = applied_as, payment_id = payment_of_notice(p_account, notice),
+         -- Most only repeat what an answer has said, and their gist is enough for the timeline.
+         notice = CASE WHEN applied_as = 'already_recorded' AND notice->>'kind' = 'CHARGE'
+                       THEN jsonb_build_object('kind', 'CHARGE', 'outcome', jsonb_build_object('kind', notice#>'{outcome,kind}'))
+                       ELSE notice END,
          due_at = CASE WHEN applied_as IN ('unmatched', 'not_ours_so_far') AND waited < interval '30 days'
                        THEN greatest(next_try_at(received_at), now() + waited / 10) END
    WHERE psp_account = p_account AND event_id = p_event_id;

@@ -1,8 +1,14 @@
+-- Domains, because their checks are kept compiled, while a table's are read anew by every statement.
+CREATE DOMAIN positive_amount AS bigint CONSTRAINT amount_is_positive CHECK (VALUE > 0);
+CREATE DOMAIN payment_operation AS text CONSTRAINT operation_is_known CHECK (VALUE IN ('CAPTURE', 'CANCEL'));
+CREATE DOMAIN payment_status AS text CONSTRAINT payment_status_is_known CHECK (VALUE IN (
+  'CREATED', 'PROCESSING', 'UNKNOWN', 'REQUIRES_ACTION', 'AUTHORIZED', 'CAPTURED', 'REVERSED', 'FAILED', 'CANCELLED'));
+
 -- Rows written during a payment have no foreign key to its merchant or PSP account:
 -- each insert would lock that one shared row.
 CREATE TABLE payments (
   id                  uuid PRIMARY KEY,
-  amount              bigint NOT NULL,
+  amount              positive_amount NOT NULL,
   amount_to_capture   bigint,  -- Of a hold, once that is decided.
   captured_amount     bigint NOT NULL DEFAULT 0,
   reversed_amount     bigint NOT NULL DEFAULT 0,  -- The largest capture that the PSP has taken back.
@@ -26,8 +32,8 @@ CREATE TABLE payments (
   order_id            text NOT NULL,
   part                text NOT NULL,  -- Empty for a whole order.
   currency            text NOT NULL,
-  status              text NOT NULL,
-  operation           text CONSTRAINT operation_is_known CHECK (operation IN ('CAPTURE', 'CANCEL')),
+  status              payment_status NOT NULL,
+  operation           payment_operation,
   psp_request         json,           -- Holds the payment token, so it is kept only while the charge may be sent again.
   next_action         json,           -- Kept for as long as the customer might follow it.
   psp_reference       text,
@@ -36,10 +42,7 @@ CREATE TABLE payments (
   decline_code        text,
   psp_decline_code    text,
   metadata            json NOT NULL,
-  CONSTRAINT payment_status_is_known CHECK (status IN (
-    'CREATED', 'PROCESSING', 'UNKNOWN', 'REQUIRES_ACTION', 'AUTHORIZED', 'CAPTURED', 'REVERSED', 'FAILED', 'CANCELLED')),
   CONSTRAINT capture_stays_within_hold CHECK (amount_to_capture BETWEEN 1 AND amount),
-  CONSTRAINT payment_amount_is_positive CHECK (amount > 0),
   CONSTRAINT captured_payment_holds_money CHECK (status <> 'CAPTURED' OR captured_amount > 0),
   CONSTRAINT refunds_stay_within_capture CHECK (refunded_amount BETWEEN 0 AND greatest(captured_amount, reversed_amount))
 );
@@ -47,24 +50,28 @@ CREATE TABLE payments (
 -- The last column is null for a dead payment, and nulls never collide. So one index both guards and finds an order.
 CREATE UNIQUE INDEX one_live_payment_per_order
   ON payments (merchant_id, order_id, part, nullif(status IN ('FAILED', 'CANCELLED'), true));
-CREATE INDEX payments_by_merchant ON payments (merchant_id, created_at, id);
+-- Only a query that names a time can use it. A plan made for an empty table would look for orders here, row by row.
+CREATE INDEX payments_by_merchant ON payments (merchant_id, created_at, id) WHERE created_at IS NOT NULL;
+CREATE INDEX payments_by_status ON payments (merchant_id, status, created_at, id)
+  WHERE created_at IS NOT NULL AND status NOT IN ('CAPTURED', 'PROCESSING', 'UNKNOWN');
 CREATE INDEX payments_by_psp_reference ON payments (psp_reference) WHERE psp_reference IS NOT NULL;
 CREATE INDEX payments_by_charge_reference ON payments (charge_reference) WHERE charge_reference IS NOT NULL;
 CREATE INDEX payments_due ON payments (due_at) WHERE due_at IS NOT NULL;
-CREATE INDEX unknown_payments_by_age ON payments (created_at) WHERE status = 'UNKNOWN';
+CREATE INDEX undecided_payments ON payments (first_attempt_at) WHERE status IN ('PROCESSING', 'UNKNOWN');
 
 CREATE TABLE idempotency_keys (
   created_at   timestamptz NOT NULL DEFAULT now(),
   leased_until timestamptz,  -- Set while the request of an operation is calling the PSP.
   payment_id   uuid  NOT NULL,
   operation_id uuid,
+  sequence     int,   -- Set instead of the body, if that is the payment as this event of it shows it.
   merchant_id  text  NOT NULL,
   key          text  NOT NULL,
   request_hash bytea NOT NULL,
   outcome      text,
   body         text,  -- Not jsonb, which would respell it: a replay is byte for byte.
   PRIMARY KEY (merchant_id, key),
-  CONSTRAINT answer_is_whole CHECK ((outcome IS NULL) = (body IS NULL))
+  CONSTRAINT answer_is_whole CHECK ((outcome IS NULL) = (body IS NULL AND sequence IS NULL))
 );
 
 CREATE INDEX idempotency_keys_by_age ON idempotency_keys (created_at);
@@ -98,7 +105,9 @@ CREATE TABLE refunds (
 );
 
 CREATE INDEX refunds_by_payment ON refunds (payment_id);
-CREATE INDEX refunds_by_merchant ON refunds (merchant_id, created_at, id);
+CREATE INDEX refunds_by_merchant ON refunds (merchant_id, created_at, id) WHERE created_at IS NOT NULL;
+CREATE INDEX refunds_by_status ON refunds (merchant_id, status, created_at, id)
+  WHERE created_at IS NOT NULL AND status <> 'SUCCEEDED';
 CREATE INDEX refunds_by_psp_reference ON refunds (psp_reference) WHERE psp_reference IS NOT NULL;
 CREATE INDEX refunds_due ON refunds (due_at) WHERE due_at IS NOT NULL;
 

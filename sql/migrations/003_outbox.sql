@@ -1,3 +1,5 @@
+CREATE DOMAIN destination AS text CONSTRAINT destination_is_known CHECK (VALUE IN ('events', 'refunds'));
+
 CREATE TABLE outbox (
   id            bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   stream_id     uuid NOT NULL,  -- The payment or break. A stream's rows reach each destination in order.
@@ -7,7 +9,7 @@ CREATE TABLE outbox (
   sequence      int,
   is_replay     boolean NOT NULL DEFAULT false,
   merchant_id   text,           -- Set on the events that a merchant may read.
-  destination   text NOT NULL CONSTRAINT destination_is_known CHECK (destination IN ('events', 'refunds')),
+  destination   destination NOT NULL,
   type          text NOT NULL,
   body          json NOT NULL
 );

@@ -1,13 +1,12 @@
 CREATE TABLE ledger_transfers (
   id             bigint GENERATED ALWAYS AS IDENTITY,
   posted_at      timestamptz NOT NULL DEFAULT now(),
-  amount         bigint NOT NULL,
+  amount         positive_amount NOT NULL,
   payment_id     uuid,
   cause          text NOT NULL CONSTRAINT one_transfer_per_cause PRIMARY KEY,
   debit_account  text NOT NULL,
   credit_account text NOT NULL,
   currency       text NOT NULL,
-  CONSTRAINT transfer_amount_is_positive CHECK (amount > 0),
   CONSTRAINT transfer_has_two_accounts CHECK (debit_account <> credit_account)
 );
 

@@ -1,6 +1,4 @@
 -- Each holds only unfinished work, so that a gauge reads a few entries however large its table is.
-CREATE INDEX undecided_payments ON payments (first_attempt_at)
-  WHERE status IN ('PROCESSING', 'UNKNOWN') AND due_at IS NOT NULL;
 CREATE INDEX pending_operations ON payments (first_attempt_at) WHERE operation IS NOT NULL;
 CREATE INDEX pending_refunds ON refunds (created_at) WHERE status = 'PENDING' AND due_at IS NOT NULL;
 CREATE INDEX unapplied_webhooks ON webhook_inbox (received_at) WHERE result IS NULL;

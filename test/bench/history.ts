@@ -12,9 +12,8 @@ export const history = (last = STORED_PAYMENTS) => `(
     FROM (SELECT n, md5(n::text) AS hash FROM generate_series(1, ${last}) n OFFSET 0) numbers, history_start
 ) history`;
 
-// A real event and a real answer, with each payment's id.
-const spelled = (table, column) =>
-  `replace((SELECT ${column}::text FROM ${table} LIMIT 1), (SELECT id::text FROM payments LIMIT 1), id::text)`;
+// A real event, with each payment's id.
+const EVENT = `replace((SELECT body::text FROM outbox LIMIT 1), (SELECT stream_id::text FROM outbox LIMIT 1), id::text)::json`;
 
 const FILLS = [
   `INSERT INTO payments (id, amount, captured_amount, refunded_amount, created_at, captured_at, last_sequence, merchant_id,
@@ -25,12 +24,12 @@ const FILLS = [
    SELECT refund_id, id, 500, at, at, merchant_id, 'API', key, 'SUCCEEDED', reverse(reference) FROM ${history()} WHERE is_refunded`,
 
   `INSERT INTO outbox (stream_id, created_at, feed_position, sequence, merchant_id, destination, type, body)
-   SELECT id, at, 2 * n + sequence, sequence, merchant_id, 'events', type, ${spelled("outbox", "body")}::json
+   SELECT id, at, 2 * n + sequence, sequence, merchant_id, 'events', type, ${EVENT}
      FROM ${history()}, LATERAL (VALUES (1, 'PaymentCaptured'), (2, 'RefundSucceeded')) events (sequence, type)
     WHERE sequence = 1 OR is_refunded`,
 
-  `INSERT INTO idempotency_keys (created_at, payment_id, merchant_id, key, request_hash, outcome, body)
-   SELECT at, id, merchant_id, key, key::bytea, 'accepted', ${spelled("idempotency_keys", "body")} FROM ${history()}`,
+  `INSERT INTO idempotency_keys (created_at, payment_id, merchant_id, key, request_hash, outcome, sequence)
+   SELECT at, id, merchant_id, key, key::bytea, 'accepted', 1 FROM ${history()}`,
 
   `INSERT INTO ledger_transfers (posted_at, amount, payment_id, cause, debit_account, credit_account, currency)
    SELECT at, amount, id, 'charge:' || id, 'psp:' || account, 'merchant:' || merchant_id, 'EUR' FROM ${history()} UNION ALL

@@ -4,6 +4,7 @@ import { scalar } from "../../functions/platform/database.ts";
 import { toEvent } from "../../infra/local/gateway.ts";
 import { plainPsp } from "./baselines.ts";
 import { median, percentile, rateOf, secondsFor } from "./measure.ts";
+import { relayOf, untilSent } from "./relay.ts";
 import { newOrder } from "./rig.ts";
 
 export async function roundTrips({ rig }) {
@@ -36,7 +37,8 @@ export async function addedLatency({ rig, stubsUrl }) {
 }
 
 /** All tables and indexes, with each payment's webhook, sent event and stored answer, and the room that updates left. */
-export async function storedBytes({ rig }) {
+export async function storedBytes(bench) {
+  const { rig } = bench;
   const { owner } = rig;
   const [secret] = rig.aws.secrets.get("psp").stripe.webhookSecrets;
   const size = () => scalar(owner, "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables");
@@ -60,11 +62,13 @@ export async function storedBytes({ rig }) {
   }
 
   const before = await size();
-  // Autovacuum comes round as often, when measured against a table's size, in a database that has run for a while.
-  for (let round = 0; round < 10; round++) {
-    await rateOf(payAndHear);
-    await owner.query("UPDATE outbox SET feed_position = id WHERE feed_position IS NULL");
-    await owner.query("VACUUM");
-  }
+  // Autovacuum comes round as often, for the size of the tables, in a database that has run for a while.
+  await relayOf(bench)(async () => {
+    for (let round = 0; round < 10; round++) {
+      await rateOf(payAndHear);
+      await owner.query("VACUUM");
+    }
+    await untilSent(rig);
+  });
   return { bytesPerPayment: ((await size()) - before) / (await scalar(owner, "SELECT count(*) FROM payments")) };
 }

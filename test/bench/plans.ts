@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { merchantRoutes, operatorRoutes } from "../../functions/contract/routes.ts";
+import { operatorRoutes } from "../../functions/contract/operator-routes.ts";
+import { merchantRoutes } from "../../functions/contract/routes.ts";
 import { paymentStatuses, refundStatuses } from "../../functions/contract/vocabulary.ts";
 import { column, oneRow, scalar } from "../../functions/platform/database.ts";
 import { toEvent } from "../../infra/local/gateway.ts";

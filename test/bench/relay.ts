@@ -7,7 +7,7 @@ import { medians, percentile, rateOf, secondsFor } from "./measure.ts";
 const UNSENT = "SELECT count(*) FROM outbox WHERE feed_position IS NULL";
 
 /** The real relay and AWS client, on the stub's bus, for as long as `work` lasts. */
-function relayOf({ rig, stubsUrl }) {
+export function relayOf({ rig, stubsUrl }) {
   const runtime = rig.lambdas.runtimes.relay;
   const handler = create(runtime, awsPublishers({ config: { ...runtime.config, AWS_ENDPOINT_URL: stubsUrl } }));
   return async (work) => {
@@ -21,7 +21,7 @@ function relayOf({ rig, stubsUrl }) {
   };
 }
 
-async function untilSent({ owner }) {
+export async function untilSent({ owner }) {
   while (await scalar(owner, "SELECT EXISTS (SELECT FROM outbox WHERE feed_position IS NULL)")) await sleep(10);
 }
 

@@ -57,7 +57,7 @@ export const guards = [
   {
     name: "a payment's events leaving in order",
     tests: "events",
-    edits: [[sql("outbox"), "AND id = (SELECT id FROM outbox", "AND id >= (SELECT id FROM outbox"]],
+    edits: [[sql("outbox"), "AND id = (SELECT min(id)", "AND id >= (SELECT min(id)"]],
   },
   {
     name: "a timeout is not a failure",
@@ -253,7 +253,7 @@ export const guards = [
   {
     name: "a card number is refused",
     tests: "accounts",
-    edits: [["functions/contract/schemas.ts", "!holdsCardNumber(value)", "true"]],
+    edits: [["functions/contract/fields.ts", "!holdsCardNumber(value)", "true"]],
   },
   {
     name: "the breaker's single probe",

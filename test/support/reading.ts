@@ -15,7 +15,7 @@ export function* inChunks(content, chunkBytes = 65_536) {
 export async function linesOf(content, { timeZone = "UTC", afterRow, chunkBytes } = {}) {
   const source = content instanceof Readable ? content : Readable.from(inChunks(content, chunkBytes));
   const lines = [];
-  for await (const line of (await openReport(source, timeZone, afterRow)).items) lines.push(line);
+  for await (const batch of (await openReport(source, timeZone, afterRow)).batches) lines.push(...batch);
   return lines;
 }
 

@@ -1,5 +1,5 @@
+import type { MerchantChanges, PspAccountSettings } from "../../contract/operator-schemas.ts";
 import type { PspAccount } from "../../contract/resources.ts";
-import type { MerchantChanges, PspAccountSettings } from "../../contract/schemas.ts";
 import { maybeScalar, oneRow, type Queryable } from "../../platform/database.ts";
 import type { Merchant } from "./keys.ts";
 

@@ -1,5 +1,6 @@
+import type { NumberedPage } from "../../contract/fields.ts";
+import type { BreakFilter } from "../../contract/operator-schemas.ts";
 import type { AuditEntry, Break, BreakWithEvidence, Page } from "../../contract/resources.ts";
-import type { BreakFilter, NumberedPage } from "../../contract/schemas.ts";
 import type { Queryable } from "../../platform/database.ts";
 import { queryPage } from "../../platform/paging.ts";
 

@@ -1,6 +1,6 @@
 import { v7 as uuid } from "uuid";
+import type { ImportedRecord } from "../../contract/operator-schemas.ts";
 import type { ImportOutcome } from "../../contract/resources.ts";
-import type { ImportedRecord } from "../../contract/schemas.ts";
 import { type Database, scalar } from "../../platform/database.ts";
 
 /** Each record's outcome, in order, or null if there is no such merchant. */

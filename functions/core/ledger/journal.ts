@@ -1,6 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import { type Money, toDecimal } from "../../contract/money.ts";
-import type { JournalFilter } from "../../contract/schemas.ts";
+import type { JournalFilter } from "../../contract/operator-schemas.ts";
 import { oneRow, type Queryable } from "../../platform/database.ts";
 import { queryPage } from "../../platform/paging.ts";
 

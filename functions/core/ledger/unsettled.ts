@@ -1,5 +1,5 @@
+import type { UnsettledFilter } from "../../contract/operator-schemas.ts";
 import type { Page } from "../../contract/resources.ts";
-import type { UnsettledFilter } from "../../contract/schemas.ts";
 import type { Queryable } from "../../platform/database.ts";
 import { queryPage } from "../../platform/paging.ts";
 

@@ -1,6 +1,6 @@
 import type { PaymentEvent } from "../../contract/events.ts";
+import type { NumberedPage } from "../../contract/fields.ts";
 import type { Page } from "../../contract/resources.ts";
-import type { NumberedPage } from "../../contract/schemas.ts";
 import type { Queryable } from "../../platform/database.ts";
 import { type PageRow, queryPage } from "../../platform/paging.ts";
 

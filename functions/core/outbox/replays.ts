@@ -1,4 +1,4 @@
-import type { ReplayRequest } from "../../contract/schemas.ts";
+import type { ReplayRequest } from "../../contract/operator-schemas.ts";
 import { maybeScalar, oneRow, type Queryable } from "../../platform/database.ts";
 
 const PAYMENTS_PER_CALL = 200;

@@ -15,7 +15,7 @@ export function listPayments(db: Queryable, merchantId: string, filter: PaymentF
       WHERE merchant_id = $1
         AND ($2::text IS NULL OR order_id = $2)
         AND ($3::text IS NULL OR status = $3)
-        AND ($4::timestamptz IS NULL OR created_at >= $4)
+        AND created_at >= coalesce($4::timestamptz, '-infinity')
         AND ($5::timestamptz IS NULL OR created_at < $5)
         AND ($6::uuid IS NULL OR (created_at, id) < ((SELECT created_at FROM payments WHERE id = $6), $6))
       ORDER BY created_at DESC, id DESC`,

@@ -1,6 +1,6 @@
 import type { Money } from "../../contract/money.ts";
 import type { Break, RecordKind } from "../../contract/resources.ts";
-import { copyInto } from "../../platform/copy.ts";
+import { type Columns, copyInto, copyRows } from "../../platform/copy.ts";
 import { type Database, oneRow, type Queryable, scalar } from "../../platform/database.ts";
 import { NO_DEADLINE } from "../../platform/time.ts";
 import type { ExportedRecord } from "../../psp/report.ts";
@@ -46,25 +46,22 @@ export interface Comparison {
   notCompared: Record<string, number>;
 }
 
-export function loadExport(db: Database, pspAccount: string, records: AsyncIterable<ExportedRecord>): Promise<void> {
-  return db.transaction((transaction) =>
-    copyInto(
-      transaction,
-      "exported_records",
-      {
-        psp_account: () => pspAccount,
-        kind: (record) => record.kind,
-        order_id: (record) => record.orderId,
-        psp_reference: (record) => record.pspReference,
-        own_reference: (record) => record.refundReference,
-        amount: (record) => record.amount,
-        currency: (record) => record.currency,
-        status: (record) => record.status,
-        occurred_at: (record) => new Date(record.occurredAt),
-      },
-      records,
-    ),
-  );
+export function loadExport(db: Database, pspAccount: string, batches: AsyncIterable<ExportedRecord[]>): Promise<void> {
+  const columns: Columns<ExportedRecord> = {
+    psp_account: () => pspAccount,
+    kind: (record) => record.kind,
+    order_id: (record) => record.orderId,
+    psp_reference: (record) => record.pspReference,
+    own_reference: (record) => record.refundReference,
+    amount: (record) => record.amount,
+    currency: (record) => record.currency,
+    status: (record) => record.status,
+    occurred_at: (record) => new Date(record.occurredAt),
+  };
+  async function* texts(): AsyncGenerator<Buffer> {
+    for await (const records of batches) yield copyRows(columns, records);
+  }
+  return db.transaction((transaction) => copyInto(transaction, "exported_records", columns, texts()));
 }
 
 /** An ordinary run over a loaded export and its reports. A period, not the account's lag, says what is missing. */

@@ -12,7 +12,7 @@ export function listRefunds(db: Queryable, merchantId: string, filter: RefundFil
   return queryPage(
     db,
     `SELECT id AS cursor, refund_json(r) AS item FROM refunds r
-      WHERE merchant_id = $1
+      WHERE merchant_id = $1 AND created_at > '-infinity'
         AND ($2::uuid IS NULL OR payment_id = $2)
         AND ($3::text IS NULL OR status = $3)
         AND ($4::uuid IS NULL OR (created_at, id) < ((SELECT created_at FROM refunds WHERE id = $4), $4))

@@ -1,5 +1,6 @@
+import type { NumberedPage } from "../../contract/fields.ts";
+import type { BatchFilter, FileFilter } from "../../contract/operator-schemas.ts";
 import type { Batch, Page, SettlementFile } from "../../contract/resources.ts";
-import type { BatchFilter, FileFilter, NumberedPage } from "../../contract/schemas.ts";
 import type { Queryable } from "../../platform/database.ts";
 import { queryPage } from "../../platform/paging.ts";
 import { bridgeOf, type Parts } from "./bridge.ts";

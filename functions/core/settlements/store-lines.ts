@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
-import { type Columns, copyInto } from "../../platform/copy.ts";
+import { rememberingLast } from "../../platform/cache.ts";
+import { type Columns, copyInto, copyRows } from "../../platform/copy.ts";
 import { type Database, scalar } from "../../platform/database.ts";
 import type { Budget } from "../../platform/time.ts";
 import type { Report, SettlementLine } from "../../psp/report.ts";
@@ -15,34 +16,52 @@ export interface ReadingFile {
 const LINES_PER_CHUNK = 10_000;
 const TIME_FOR_A_CHUNK_MS = 30_000;
 
+interface Chunk {
+  texts: Buffer[];
+  count: number;
+  afterRow: number;
+  lastRow: number;
+}
+
 /** Each chunk commits with the number of its last row. Stops early if time is short, or another reader is ahead. */
 export async function storeLines(db: Database, file: ReadingFile, report: Report, budget: Budget): Promise<void> {
-  let { afterRow } = file;
-  let chunk: SettlementLine[] = [];
+  const columns = columnsFor(file);
+  const chunkAfter = (afterRow: number): Chunk => ({ texts: [], count: 0, afterRow, lastRow: afterRow });
 
-  async function store(isEnd: boolean): Promise<boolean> {
-    const lastRow = chunk.at(-1)?.row ?? afterRow;
-    const progress = [file.id, afterRow, lastRow, chunk.length, report.layout.format, isEnd];
-    const isStored = await db.transaction(async (transaction) => {
+  function store({ texts, count, afterRow, lastRow }: Chunk, isEnd: boolean): Promise<boolean> {
+    const progress = [file.id, afterRow, lastRow, count, report.layout.format, isEnd];
+    return db.transaction(async (transaction) => {
       const isNext = await scalar<boolean>(transaction, "SELECT note_rows_if_next($1, $2, $3, $4, $5, $6)", progress);
-      if (isNext) await copyInto(transaction, "settlement_lines", columnsFor(file), chunk);
+      if (isNext) await copyInto(transaction, "settlement_lines", columns, texts);
       return isNext;
     });
-    [afterRow, chunk] = [lastRow, []];
-    return isStored;
   }
 
-  for await (const line of report.items) {
-    if (chunk.push(line) < LINES_PER_CHUNK) continue;
-    if (!(await store(false)) || budget.getRemainingTimeInMillis() < TIME_FOR_A_CHUNK_MS) return;
+  // The database stores one chunk while the next is read.
+  let [chunk, storing] = [chunkAfter(file.afterRow), Promise.resolve(true)];
+  try {
+    for await (const lines of report.batches) {
+      chunk.texts.push(copyRows(columns, lines));
+      chunk.count += lines.length;
+      chunk.lastRow = lines.at(-1)?.row ?? chunk.lastRow;
+      if (chunk.count < LINES_PER_CHUNK) continue;
+
+      if (!(await storing)) return;
+      [chunk, storing] = [chunkAfter(chunk.lastRow), store(chunk, false)];
+      storing.catch(() => {});
+      if (budget.getRemainingTimeInMillis() < TIME_FOR_A_CHUNK_MS) return;
+    }
+    if (await storing) await store(chunk, true);
+  } finally {
+    await storing;
   }
-  await store(true);
 }
 
 function columnsFor({ id, pspAccount, lineBase }: ReadingFile): Columns<SettlementLine> {
+  const timeText = rememberingLast((time: number) => new Date(time).toISOString());
   return {
     id: (line) => lineBase + line.row,
-    likeness: (line) => hash("md5", JSON.stringify([pspAccount, line.key ?? lastingFieldsOf(line)])),
+    likeness: (line) => likenessOf(pspAccount, line),
     file_id: () => id,
     psp_account: () => pspAccount,
     file_row: (line) => line.row,
@@ -64,13 +83,18 @@ function columnsFor({ id, pspAccount, lineBase }: ReadingFile): Columns<Settleme
     closes_batch: (line) => line.closesBatch,
     is_paid_out: (line) => line.isPaidOut,
     slack_ms: (line) => line.slackMs,
-    occurred_at: (line) => new Date(line.occurredAt),
+    occurred_at: (line) => timeText(line.occurredAt),
   };
 }
 
-/** What every copy of a row has, even one that a spreadsheet has saved. Stored lines are known by its hash. */
-function lastingFieldsOf(line: SettlementLine): unknown[] {
+/**
+ * A hash of the line's id or, without one, of what every copy of it has, even one that a spreadsheet has saved. That
+ * begins with its minute, so that a day's lines lie together in the index.
+ */
+function likenessOf(pspAccount: string, line: SettlementLine): string {
+  if (line.key !== null) return hash("md5", JSON.stringify([pspAccount, line.key]));
   const { pspType, pspReference, ownReference, amount, currency, net, netCurrency, occurredAt } = line;
-  const minute = Math.floor(occurredAt / 60_000);
-  return [pspType.toLowerCase(), pspReference, ownReference, amount, currency, net, netCurrency, minute];
+  const minute = (Math.floor(occurredAt / 60_000) >>> 0).toString(16).padStart(8, "0");
+  const lasting = [pspAccount, pspType.toLowerCase(), pspReference, ownReference, amount, currency, net, netCurrency];
+  return minute + hash("md5", JSON.stringify(lasting)).slice(8);
 }

@@ -1,4 +1,4 @@
-import type { LineKind, Report } from "../../psp/report.ts";
+import type { LineKind, Report, SettlementLine } from "../../psp/report.ts";
 import { type FileBatch, FileBridges } from "./bridge.ts";
 import { add, type Sums } from "./sums.ts";
 
@@ -23,12 +23,12 @@ const GROSS_TOTALS: Partial<Record<LineKind, "charges" | "refunds" | "chargeback
   PAYOUT: "payouts",
 };
 
-export async function totalsOf({ layout, items }: Report): Promise<Totals> {
+export async function totalsOf({ layout, batches }: Report): Promise<Totals> {
   const sums = { charges: {}, refunds: {}, chargebacks: {}, fees: {}, payouts: {}, net: {} };
   const totals: Totals = { format: layout.format, rows: 0, ...sums, unrecognised: Object.create(null), batches: [] };
   const bridges = new FileBridges();
 
-  for await (const line of items) {
+  function count(line: SettlementLine): void {
     totals.rows += 1;
     const gross = GROSS_TOTALS[line.kind];
     if (gross && !line.isReversal) add(totals[gross], line.currency, line.amount);
@@ -37,5 +37,7 @@ export async function totalsOf({ layout, items }: Report): Promise<Totals> {
     add(totals.net, line.netCurrency, line.net);
     bridges.add(line);
   }
+
+  for await (const lines of batches) lines.forEach(count);
   return { ...totals, batches: bridges.list() };
 }

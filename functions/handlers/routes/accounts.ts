@@ -1,6 +1,6 @@
 import { invalidField } from "../../contract/errors.ts";
-import type { OperatorRoutes } from "../../contract/routes.ts";
-import { slug } from "../../contract/schemas.ts";
+import type { OperatorRoutes } from "../../contract/operator-routes.ts";
+import { slug } from "../../contract/operator-schemas.ts";
 import { knownTimeZone, listPspAccounts, savePspAccount } from "../../core/access/accounts.ts";
 import type { Operator } from "../../core/access/keys.ts";
 import { audit } from "../../core/access/operators.ts";

@@ -1,5 +1,5 @@
 import { Problem } from "../../contract/errors.ts";
-import type { OperatorRoutes } from "../../contract/routes.ts";
+import type { OperatorRoutes } from "../../contract/operator-routes.ts";
 import type { Operator } from "../../core/access/keys.ts";
 import { balancesAt, setBooksTimeZone } from "../../core/ledger/balances.ts";
 import { readJournal } from "../../core/ledger/journal.ts";

@@ -1,5 +1,5 @@
 import { invalidField, notFound, Problem } from "../../contract/errors.ts";
-import type { OperatorRoutes } from "../../contract/routes.ts";
+import type { OperatorRoutes } from "../../contract/operator-routes.ts";
 import type { Operator } from "../../core/access/keys.ts";
 import { BreakActions, type Outcome, type Refusal } from "../../core/breaks/actions.ts";
 import { findBreak, listAuditEntries, listBreaks } from "../../core/breaks/queries.ts";

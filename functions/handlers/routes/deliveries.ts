@@ -1,5 +1,5 @@
 import { notFound } from "../../contract/errors.ts";
-import type { OperatorRoutes } from "../../contract/routes.ts";
+import type { OperatorRoutes } from "../../contract/operator-routes.ts";
 import { type QueueName, queues } from "../../contract/topology.ts";
 import { listMerchants } from "../../core/access/accounts.ts";
 import type { Operator } from "../../core/access/keys.ts";

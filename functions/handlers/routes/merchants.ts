@@ -1,6 +1,6 @@
 import { invalidField, NoCredentials, notFound, Problem } from "../../contract/errors.ts";
-import type { OperatorRoutes } from "../../contract/routes.ts";
-import { slug } from "../../contract/schemas.ts";
+import type { OperatorRoutes } from "../../contract/operator-routes.ts";
+import { slug } from "../../contract/operator-schemas.ts";
 import { addMerchant, changeMerchant, listMerchants } from "../../core/access/accounts.ts";
 import { newKey, type Operator } from "../../core/access/keys.ts";
 import { addMerchantKey, listMerchantKeys, revokeMerchantKey } from "../../core/access/merchant-keys.ts";

@@ -1,5 +1,5 @@
+import { text } from "../../contract/fields.ts";
 import type { MerchantRoutes } from "../../contract/routes.ts";
-import { text } from "../../contract/schemas.ts";
 import type { Merchant } from "../../core/access/keys.ts";
 import { reportOrder, reportOrders } from "../../core/orders/orders.ts";
 import type { Queryable } from "../../platform/database.ts";

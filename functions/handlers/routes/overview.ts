@@ -1,4 +1,4 @@
-import type { OperatorRoutes } from "../../contract/routes.ts";
+import type { OperatorRoutes } from "../../contract/operator-routes.ts";
 import type { Operator } from "../../core/access/keys.ts";
 import { readActivity } from "../../core/overview/activity.ts";
 import { readHealth } from "../../core/overview/health.ts";

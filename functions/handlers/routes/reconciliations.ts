@@ -1,4 +1,4 @@
-import type { OperatorRoutes } from "../../contract/routes.ts";
+import type { OperatorRoutes } from "../../contract/operator-routes.ts";
 import type { Operator } from "../../core/access/keys.ts";
 import { findRun, queueRun } from "../../core/reconciliation/runs.ts";
 import type { Queryable } from "../../platform/database.ts";

@@ -1,4 +1,4 @@
-import type { OperatorRoutes } from "../../contract/routes.ts";
+import type { OperatorRoutes } from "../../contract/operator-routes.ts";
 import type { Operator } from "../../core/access/keys.ts";
 import { listFiles, listReportFetches } from "../../core/settlements/queries.ts";
 import type { Bucket } from "../../platform/aws/bucket.ts";

@@ -1,7 +1,7 @@
 import type { Self } from "../../contract/console.ts";
 import { invalidField, Problem } from "../../contract/errors.ts";
-import { type OperatorRoutes, operatorRoutes } from "../../contract/routes.ts";
-import { operatorName } from "../../contract/schemas.ts";
+import { type OperatorRoutes, operatorRoutes } from "../../contract/operator-routes.ts";
+import { operatorName } from "../../contract/operator-schemas.ts";
 import { newKey, type Operator } from "../../core/access/keys.ts";
 import { addOperator, listOperators, removeOperator } from "../../core/access/operators.ts";
 import type { Queryable } from "../../platform/database.ts";

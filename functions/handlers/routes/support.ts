@@ -1,5 +1,5 @@
 import { notFound } from "../../contract/errors.ts";
-import type { OperatorRoutes } from "../../contract/routes.ts";
+import type { OperatorRoutes } from "../../contract/operator-routes.ts";
 import type { Operator } from "../../core/access/keys.ts";
 import { findPaymentStory, merchantOfPayment, searchPayments } from "../../core/payments/stories.ts";
 import type { PspServices } from "../../core/psp-calls.ts";

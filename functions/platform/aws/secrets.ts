@@ -1,4 +1,4 @@
-import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
+import { AwsClient } from "aws4fetch";
 import * as z from "zod";
 import { cached } from "../cache.ts";
 import type { Config } from "../config.ts";
@@ -10,13 +10,20 @@ const SECRET_LIFETIME_MS = 5 * 60_000;
 
 export const loginSecret = z.object({ username: z.string(), password: z.string() });
 
+/** By a signed request, since every function makes this call and the SDK's client would add a quarter to its import. */
 export function secretReader(config: Config): ReadSecret {
-  const client = new SecretsManagerClient(clientOptions(config));
+  const { region, credentials, endpoint = `https://secretsmanager.${region}.amazonaws.com` } = clientOptions(config);
+  const client = new AwsClient({ ...credentials, region, service: "secretsmanager", retries: 2 });
 
   const read = cached(SECRET_LIFETIME_MS, async (id): Promise<unknown> => {
-    const { SecretString } = await client.send(new GetSecretValueCommand({ SecretId: id }), inTime());
+    const response = await client.fetch(endpoint, {
+      headers: { "content-type": "application/x-amz-json-1.1", "x-amz-target": "secretsmanager.GetSecretValue" },
+      body: JSON.stringify({ SecretId: id }),
+      signal: inTime().abortSignal,
+    });
+    if (!response.ok) throw new Error(`The secret ${id} cannot be read: ${response.status} ${await response.text()}`);
     try {
-      return JSON.parse(SecretString ?? "");
+      return JSON.parse(((await response.json()) as { SecretString: string }).SecretString);
     } catch {
       // The parser's own message would quote the secret.
       throw new Error(`The secret ${id} is not JSON`);

@@ -1,11 +1,9 @@
-import { pipeline } from "node:stream";
-import { CsvError, type Info, parse } from "csv-parse";
-import { parse as parseAll } from "csv-parse/sync";
+import { CsvError, type Info, parse } from "csv-parse/sync";
 import { limits } from "../../contract/limits.ts";
 import { type Bytes, peek } from "./bytes.ts";
 import { BadFile } from "./errors.ts";
 import type { Grid, NumberedCells } from "./grid.ts";
-import { skipBytes, skipRows } from "./skip.ts";
+import { inWholeRows, skipBytes, skipRows } from "./row-ends.ts";
 
 const SAMPLE_BYTES = 128 * 1024;
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -17,7 +15,7 @@ export async function delimitedGrids(bytes: Bytes): Promise<Grid[]> {
 
   return DELIMITERS.map((delimiter) => {
     const options = { ...CSV_OPTIONS, delimiter, relax_quotes: true, skip_records_with_error: true, info: true };
-    const records = parseAll(start, options) as unknown as { record: string[]; info: Info }[];
+    const records = parse(start, options) as unknown as { record: string[]; info: Info }[];
     // The sample's end may cut its last row.
     if (start.length === SAMPLE_BYTES) records.pop();
 
@@ -35,31 +33,41 @@ export async function delimitedGrids(bytes: Bytes): Promise<Grid[]> {
 }
 
 async function* readRows(bytes: Bytes, delimiter: string, first: number): AsyncGenerator<NumberedCells[]> {
-  const parser = parse({ ...CSV_OPTIONS, delimiter, max_record_size: limits.rowBytes });
-  const refusal = (cause: string): BadFile => new BadFile(`Row ${first + parser.info.records}: ${cause}.`);
-  const tooLong = `it is longer than ${limits.rowBytes} bytes`;
+  let number = first;
+  for await (const block of inWholeRows(bytes, 4 * limits.rowBytes)) {
+    const records = block.includes('"') ? parseQuoted(block, delimiter, number) : splitPlain(block, delimiter, number);
+    yield records.map((cells) => ({ number: number++, cells }));
+  }
+}
 
-  // The parser's limit counts no delimiters, so a row of nothing else could fill the memory.
-  async function* whileRowsEnd(): Bytes {
-    let bytesInRow = 0;
-    for await (const chunk of bytes) {
-      const { records } = parser.info;
-      yield chunk;
-      bytesInRow = parser.info.records > records ? 0 : bytesInRow + chunk.length;
-      if (bytesInRow > 4 * limits.rowBytes) throw refusal(tooLong);
-    }
+/** Several times as quick as the parser, which only quotes need. */
+function splitPlain(block: Buffer, delimiter: string, first: number): string[][] {
+  const lines = block.toString().split(/\r\n|\n|\r/);
+  if (lines.at(-1) === "") lines.pop();
+  return lines.map((line, index) => {
+    if (line.length > limits.rowBytes) throw tooLong(first + index);
+    return line.split(delimiter);
+  });
+}
+
+function parseQuoted(block: Buffer, delimiter: string, first: number): string[][] {
+  let [number, start] = [first, 0];
+  function checkLength(record: string[], { bytes: end }: Info): string[] {
+    // The parser's own limit counts no delimiters.
+    if (end - start > limits.rowBytes + 2) throw tooLong(number);
+    [number, start] = [number + 1, end];
+    return record;
   }
 
-  let number = first;
   try {
-    // A failure of the source destroys the parser, and so surfaces here.
-    for await (const record of pipeline(whileRowsEnd(), parser, () => {})) {
-      const batch: NumberedCells[] = [];
-      for (let cells = record; cells; cells = parser.read()) batch.push({ number: number++, cells });
-      yield batch;
-    }
+    return parse(block, { ...CSV_OPTIONS, delimiter, max_record_size: limits.rowBytes, on_record: checkLength });
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    throw refusal(error.code === "CSV_MAX_RECORD_SIZE" ? tooLong : "a quote is misplaced or never closed");
+    if (error.code === "CSV_MAX_RECORD_SIZE") throw tooLong(number);
+    throw new BadFile(`Row ${number}: a quote is misplaced or never closed.`);
   }
+}
+
+function tooLong(number: number): BadFile {
+  return new BadFile(`Row ${number}: it is longer than ${limits.rowBytes} bytes.`);
 }

@@ -11,8 +11,8 @@ import { Row } from "./row.ts";
 export interface Table<Item, Chosen> {
   layout: Chosen;
   header: Header;
-  /** Streamed. Throws BadFile at the first row that cannot be read, or at the end if a checksum fails. */
-  items: AsyncIterable<Item>;
+  /** Throws BadFile at the first row that cannot be read, or at the end if a checksum fails. */
+  batches: AsyncIterable<Item[]>;
 }
 
 /**
@@ -26,10 +26,10 @@ export async function openTable<Item, Chosen extends Layout<Item>>(
   afterRow = 0,
 ): Promise<Table<Item, Chosen>> {
   const shape = recognise(await gridsIn(source), layouts, Info.normalizeZone(timeZone));
-  return { layout: shape.layout, header: shape.header, items: readItems(shape, afterRow) };
+  return { layout: shape.layout, header: shape.header, batches: readItems(shape, afterRow) };
 }
 
-async function* readItems<Item>(shape: Shape<Layout<Item>>, afterRow: number): AsyncGenerator<Item> {
+async function* readItems<Item>(shape: Shape<Layout<Item>>, afterRow: number): AsyncGenerator<Item[]> {
   const { layout, grid, header, headerRow, spelling } = shape;
   const holdsData = (cells: Cell[]): boolean =>
     !cells.every(isBlank) && !cells.every((cell, index) => textOf(cell) === header.cells[index]);
@@ -39,14 +39,16 @@ async function* readItems<Item>(shape: Shape<Layout<Item>>, afterRow: number): A
 
   // Starting on a row of data matters: the CSV parser is slow on every row of another width than its first.
   for await (const batch of grid.rowsFrom(Math.max(first?.number ?? headerRow, afterRow))) {
+    const items: Item[] = [];
     for (const { number, cells } of batch) {
       if (number > limits.fileRows) throw new BadFile(`The file has more than ${limits.fileRows} rows.`);
       if (number <= afterRow || !holdsData(cells)) continue;
       if (grid.delimiter && cells.length !== width) {
         throw new BadFile(`Row ${number}: it has ${cells.length} cells where ${width} are expected.`);
       }
-      yield layout.read(new Row(number, cells, header, spelling));
+      items.push(layout.read(new Row(number, cells, header, spelling)));
     }
+    yield items;
   }
 }
 

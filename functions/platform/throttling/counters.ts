@@ -1,5 +1,7 @@
-import { Valkey } from "iovalkey";
-import { type RateLimiterAbstract, RateLimiterMemory, RateLimiterRedis } from "rate-limiter-flexible";
+import type { Valkey } from "iovalkey";
+import type { RateLimiterAbstract } from "rate-limiter-flexible";
+import RateLimiterMemory from "rate-limiter-flexible/lib/RateLimiterMemory.js";
+import RateLimiterRedis from "rate-limiter-flexible/lib/RateLimiterRedis.js";
 import { describe, type Log } from "../log.ts";
 
 /** Numbers that expire. They never fail: without Valkey, each instance counts on its own. */
@@ -18,25 +20,19 @@ const OPTIONS = { keyPrefix: "cuadre", points: Number.MAX_SAFE_INTEGER, duration
 
 export function openCounters(url: string | undefined, log: Log): Counters {
   const memory = new RateLimiterMemory(OPTIONS);
-  if (!url) return countersOn(memory, () => {});
+  let store: RateLimiterAbstract = memory;
+  const connecting = url
+    ? connect(url, log).then((storeClient) => {
+        store = new RateLimiterRedis({
+          ...OPTIONS,
+          storeClient,
+          insuranceLimiter: memory,
+          rejectIfRedisNotReady: true,
+        });
+        return storeClient;
+      })
+    : undefined;
 
-  // A payment must never wait for Valkey, so nothing is queued or repeated.
-  const storeClient = new Valkey(url, { commandTimeout: 100, enableOfflineQueue: false, maxRetriesPerRequest: 0 });
-  const warnOnce = (): unknown =>
-    storeClient.once("error", (error) => log.warn("Valkey is not available", describe(error)));
-  storeClient.on("error", () => {}).on("ready", warnOnce);
-  warnOnce();
-
-  const shared = new RateLimiterRedis({
-    ...OPTIONS,
-    storeClient,
-    insuranceLimiter: memory,
-    rejectIfRedisNotReady: true,
-  });
-  return countersOn(shared, () => storeClient.disconnect());
-}
-
-function countersOn(store: RateLimiterAbstract, close: () => void): Counters {
   return {
     add: async (name, customDuration) => (await store.penalty(name, 1, { customDuration })).consumedPoints,
     async read(name) {
@@ -46,6 +42,15 @@ function countersOn(store: RateLimiterAbstract, close: () => void): Counters {
     },
     restart: (name, seconds) => store.set(name, 1, seconds),
     clear: (name) => store.delete(name),
-    close,
+    close: () => void connecting?.then((client) => client.disconnect()),
   };
+}
+
+/** A payment must never wait for Valkey, so nothing is queued or repeated, and its client loads after the handler. */
+async function connect(url: string, log: Log): Promise<Valkey> {
+  const { Valkey: Client } = await import("iovalkey");
+  const client = new Client(url, { commandTimeout: 100, enableOfflineQueue: false, maxRetriesPerRequest: 0 });
+  const warnOnce = (): unknown => client.once("error", (error) => log.warn("Valkey is not available", describe(error)));
+  warnOnce();
+  return client.on("error", () => {}).on("ready", warnOnce);
 }

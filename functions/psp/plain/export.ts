@@ -32,8 +32,8 @@ const exportLayout: Layout<ExportedRecord> = {
 };
 
 /** The `--ours` file. */
-export async function openExport(source: Readable, timeZone: string): Promise<AsyncIterable<ExportedRecord>> {
-  return (await openTable(source, [exportLayout], timeZone)).items;
+export async function openExport(source: Readable, timeZone: string): Promise<AsyncIterable<ExportedRecord[]>> {
+  return (await openTable(source, [exportLayout], timeZone)).batches;
 }
 
 function oneOf<const Value extends string>(row: Row, column: string, values: Value[]): Value | undefined {

@@ -37,3 +37,30 @@ export async function* skipRows(count: number, bytes: Bytes): Bytes {
     if (hasStarted) yield chunk.subarray(start);
   }
 }
+
+/** Blocks that end where a row ends, so that each can be parsed alone. A row beyond `limit` is cut off, and comes last. */
+export async function* inWholeRows(bytes: Bytes, limit: number): Bytes {
+  let rest: Buffer = Buffer.alloc(0);
+  for await (const chunk of bytes) {
+    const block = Buffer.concat([rest, chunk]);
+    const end = endOfLastRow(block);
+    yield block.subarray(0, end);
+    rest = block.subarray(end);
+    if (rest.length > limit) break;
+  }
+  yield rest;
+}
+
+function endOfLastRow(block: Buffer): number {
+  // A line feed may yet follow a return at the very end.
+  const length = block.at(-1) === RETURN ? block.length - 1 : block.length;
+  let isQuoted = false;
+  for (let at = block.indexOf(QUOTE); at >= 0; at = block.indexOf(QUOTE, at + 1)) isQuoted = !isQuoted;
+
+  for (let end = length; end > 0; end--) {
+    const byte = block[end - 1];
+    if (byte === QUOTE) isQuoted = !isQuoted;
+    else if ((byte === LINE_FEED || byte === RETURN) && !isQuoted) return end;
+  }
+  return 0;
+}

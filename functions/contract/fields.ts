@@ -1,0 +1,70 @@
+import * as z from "zod";
+import { holdsCardNumber } from "./card-numbers.ts";
+import { limits } from "./limits.ts";
+import { isCurrency } from "./money.ts";
+
+export const string = z.string({ error: ({ input }) => (input === undefined ? "is required" : "must be a string") });
+
+// PostgreSQL refuses a NUL, and would store two different lone surrogates as the same character.
+export const storable = string.refine(
+  (value) => value.isWellFormed() && !value.includes("\0"),
+  "must not hold a NUL or a lone surrogate",
+);
+
+export function textOf(maxLength: number): z.ZodString {
+  return storable
+    .refine((value) => value.trim() !== "", "must not be empty")
+    .max(maxLength, `must be at most ${maxLength} characters`);
+}
+
+export const text = textOf(limits.textLength);
+export const longText = textOf(limits.noteLength);
+
+export const amount = z.int(`must be an integer from 1 to ${limits.amount}, in minor units`).min(1).max(limits.amount);
+export const currency = string.toUpperCase().refine(isCurrency, "must be an ISO 4217 code, such as USD");
+export const id = z.guid("must be an id from an earlier answer");
+
+export const instant = z.iso
+  .datetime({ offset: true, error: "must be an ISO 8601 time with a zone, such as 2027-01-31T09:00:00Z" })
+  .transform((value) => new Date(value))
+  .refine((date) => date.getTime() >= 0 && date.getUTCFullYear() <= 9999, "must lie between 1970 and 9999");
+
+export const date = z.iso
+  .date("must be a date, such as 2027-01-31")
+  .refine((value) => value >= "1970", "must lie after 1969");
+
+export function withoutCardNumber<Schema extends z.ZodType>(schema: Schema): Schema {
+  return schema.refine(
+    (value) => !holdsCardNumber(value),
+    "looks like a card number; send only what the PSP's own component yields",
+  );
+}
+
+export const flag = z.boolean("must be true or false");
+const pageSize = z.coerce.number(`must be an integer from 1 to ${limits.pageSize}`).int().min(1).max(limits.pageSize);
+export const page = { limit: pageSize.default(100), cursor: id.optional() };
+
+export function oneOf<const Values extends readonly string[]>(
+  values: Values,
+): z.ZodType<Values[number], Values[number]> {
+  const spelled = (value: string): string =>
+    values.find((known) => known.toLowerCase() === value.toLowerCase()) ?? value;
+  const schema = string
+    .meta({ enum: [...values] })
+    .transform(spelled)
+    .pipe(z.enum(values, `must be one of ${values.join(", ")}`));
+  return schema as z.ZodType<Values[number], Values[number]>;
+}
+
+export function bulk<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
+  return z.array(item, `must be a list of 1 to ${limits.bulkItems}`).min(1).max(limits.bulkItems);
+}
+
+export const nothing = z.strictObject({});
+
+export const numberedPage = z.strictObject({
+  limit: page.limit,
+  cursor: string.regex(/^\d{1,15}$/, "must be a nextCursor from an earlier answer").optional(),
+});
+
+export type NumberedPage = z.output<typeof numberedPage>;
