@@ -72,3 +72,18 @@ test("a straggler in the next day's file does not turn an absent file into many 
 
   expect(await cuadre.reconcile()).toMatchObject([{ reason: "FILE_MISSING" }]);
 });
+
+test("a run in small steps finds each overdue payment of each account", async ({ cuadre }) => {
+  for (const account of ["stripe", "adyen"]) {
+    for (const order of [1, 2, 3]) await cuadre.shopAt(account).pay({ orderId: `${account}-${order}` });
+    await cuadre.upload(
+      await cuadre.pspReport(account).then((report) => report.split("\n").slice(0, 2).join("\n")),
+      `${account}/a.csv`,
+    );
+  }
+  await cuadre.ops.post("/reconciliations", { asOf: daysFromNow(10) });
+  while ((await cuadre.sql("SELECT advance_reconciliation(1) AS more"))[0].more);
+
+  const missing = (await cuadre.breaks()).filter(({ reason }) => reason === "MISSING_AT_PSP");
+  expect(missing.map(({ orderId }) => orderId).sort()).toEqual(["adyen-2", "adyen-3", "stripe-2", "stripe-3"]);
+});

@@ -63,6 +63,9 @@ BEGIN
   PERFORM resolve_by_evidence(ARRAY(
     SELECT id FROM breaks
      WHERE status <> 'RESOLVED' AND reason = 'FILE_MISSING' AND psp_account = p_account.name AND last_seen_by <> p_run_id
-       AND subject NOT IN (SELECT DISTINCT to_char(since AT TIME ZONE p_account.time_zone, 'YYYY-MM-DD')
-                             FROM awaited_records WHERE psp_account = p_account.name AND NOT covered @> since)));
+       AND NOT EXISTS (
+         SELECT FROM awaited_records
+          WHERE psp_account = p_account.name AND NOT covered @> since
+            AND since >= subject::timestamp AT TIME ZONE p_account.time_zone
+            AND since < (subject::date + 1)::timestamp AT TIME ZONE p_account.time_zone OFFSET 0)));
 END $$;

@@ -69,19 +69,23 @@ BEGIN
   RETURN subject_ids[p_chunk];
 END $$;
 
+-- Its cursor is the last row that it took.
 CREATE OR REPLACE FUNCTION step_overdue(run reconciliation_runs, p_chunk int) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-  accounts   text[];
-  cutoffs    timestamptz[];
-  record_ids uuid[];
+  last    awaited_records := run.cursor::awaited_records;
+  overdue awaited_records[] := ARRAY(
+    SELECT w FROM psp_accounts a, LATERAL (
+      SELECT w FROM awaited_records w
+       WHERE psp_account = a.name AND since < settlement_cutoff(run.as_of, a)
+         AND (since, record_id) > (CASE a.name WHEN last.psp_account THEN last.since ELSE '-infinity' END,
+                                   coalesce(last.record_id, repeat('0', 32)::uuid))
+       ORDER BY since, record_id LIMIT p_chunk) oldest
+     WHERE a.name >= coalesce(last.psp_account, '')
+     ORDER BY a.name, (w).since, (w).record_id LIMIT p_chunk);
 BEGIN
-  SELECT array_agg(name), array_agg(settlement_cutoff(run.as_of, a)) INTO accounts, cutoffs FROM psp_accounts a;
-  record_ids := ARRAY(SELECT record_id FROM awaited_records
-                       WHERE record_id > uuid_cursor(run) AND since < cutoffs[array_position(accounts, psp_account)]
-                       ORDER BY record_id LIMIT p_chunk);
   PERFORM examine_overdue(run.id, a, array_agg(record_id))
-     FROM awaited_records JOIN psp_accounts a ON a.name = psp_account WHERE record_id = ANY (record_ids) GROUP BY a.name;
-  RETURN record_ids[p_chunk];
+     FROM unnest(overdue) JOIN psp_accounts a ON a.name = psp_account GROUP BY a.name;
+  RETURN overdue[p_chunk];
 END $$;
 
 -- What the ledger holds for a payment, against what its captures, refunds and disputes say. A second charge, or one in

@@ -37,6 +37,8 @@ CREATE TABLE awaited_records (
   psp_account text NOT NULL
 );
 
+CREATE INDEX awaited_by_age ON awaited_records (psp_account, since, record_id);
+
 GRANT SELECT, INSERT ON ledger_transfers, ledger_checkpoints TO cuadre_app;
 GRANT SELECT, UPDATE ON books TO cuadre_app;
 GRANT SELECT, INSERT, UPDATE, DELETE ON awaited_records TO cuadre_app;

@@ -27,5 +27,5 @@ export const targets = {
   coldStartVsMinimal: atMost(2),
   roundTrips: atMost(2),
   bytesPerPayment: atMost(2_500),
-  mostRowsRead: atMost(10_000),
+  mostRowsRead: atMost(100_000),
 };

@@ -65,7 +65,7 @@ export async function storedBytes(bench) {
   // Autovacuum comes round as often, for the size of the tables, in a database that has run for a while.
   await relayOf(bench)(async () => {
     for (let round = 0; round < 10; round++) {
-      await rateOf(payAndHear);
+      await rateOf(payAndHear, { seconds: 2 });
       await owner.query("VACUUM");
     }
     await untilSent(rig);

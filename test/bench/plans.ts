@@ -5,6 +5,7 @@ import { paymentStatuses, refundStatuses } from "../../functions/contract/vocabu
 import { column, oneRow, scalar } from "../../functions/platform/database.ts";
 import { toEvent } from "../../infra/local/gateway.ts";
 import { startLambdas } from "../../infra/local/lambdas.ts";
+import { history } from "./history.ts";
 
 // What the server has counted, so the queries inside functions count too, and so does a walk along a whole index.
 const ROWS_READ = `
@@ -26,7 +27,7 @@ function requestsAbout({ id, order_id, psp_reference, refund_id, break_id, run_i
     ...[order_id, psp_reference, id, "nothing"].map((text) => `/v1/ops/payments?q=${text}`),
     `/v1/refunds?paymentId=${id}`,
     "/v1/events?cursor=1000000",
-    "/v1/ops/unsettled?pspAccount=stripe",
+    "/v1/ops/unsettled?pspAccount=adyen",
     "/v1/ops/breaks?status=UNRESOLVED&assignee=nobody",
     "/v1/ops/activity?period=month",
   ];
@@ -46,6 +47,9 @@ export async function rowsRead({ cleanup, fullRig }) {
   await warm.invoke("reconcile", {});
   await owner.query(
     `INSERT INTO breaks (psp_account, subject, reason, status) VALUES ('adyen', '2000-01-01', 'FILE_MISSING', 'OPEN')`,
+  );
+  await owner.query(
+    `INSERT INTO awaited_records SELECT id, at, false, account FROM ${history()} WHERE account = 'stripe'`,
   );
   await owner.query("VACUUM ANALYZE awaited_records");
   const sample = await oneRow(
@@ -89,7 +93,6 @@ export async function rowsRead({ cleanup, fullRig }) {
     const answer = await lambdas.invoke(target, event);
     if (answer?.statusCode >= 300) throw new Error(`${name} got ${answer.body}`);
     const rows = (await totalRead()) - before;
-    if (process.env.DEBUG_ROWS && rows > 1000) console.error(name, rows);
     if (rows > most.mostRowsRead) most = { mostRowsRead: rows, mostRowsReadBy: name };
   }
   return most;

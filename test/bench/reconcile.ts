@@ -13,7 +13,7 @@ import { history } from "./history.ts";
 import { interleave, median, secondsFor } from "./measure.ts";
 import { COLUMNS, paymentsIn, writeSettlementFile } from "./settlement-file.ts";
 
-const ROUNDS = Number(process.env.ROUNDS ?? 3);
+const ROUNDS = 3;
 
 // Back to the moment before the file came, with a run waiting whose clock lies past the account's lag.
 const resetFor = (lines) => `
