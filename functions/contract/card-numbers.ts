@@ -16,6 +16,7 @@ export function holdsCardNumber(value: unknown): boolean {
         !(name === "encryptedCardNumber" && TEST_STAND_IN.test(member)) && holdsCardNumber(`${name} ${member}`),
     );
   }
+  if (!/\d{4}/.test(String(value))) return false;
   const numbers = SPELLINGS.flatMap((spelling) => [...String(value).matchAll(spelling)]);
   return numbers
     .map(([, run = ""]) => run.replace(/\D/g, ""))

@@ -7,7 +7,10 @@ export interface Login {
   password: string;
 }
 
-/** The settings sit on the login, because SET would pin a connection of RDS Proxy. */
+/**
+ * The settings sit on the login, because SET would pin a connection of RDS Proxy. Sequential scans are off because a
+ * connection keeps the plans that it made while a table was small.
+ */
 export async function provideLogin(owner: Queryable, role: DatabaseRole, { username, password }: Login): Promise<void> {
   const login = pg.escapeIdentifier(username);
   const existing = await owner.query("SELECT FROM pg_roles WHERE rolname = $1", [username]);
@@ -16,5 +19,6 @@ export async function provideLogin(owner: Queryable, role: DatabaseRole, { usern
     GRANT ${pg.escapeIdentifier(`cuadre_${role}`)} TO ${login};
     ALTER ROLE ${login} SET statement_timeout = '5s';
     ALTER ROLE ${login} SET idle_in_transaction_session_timeout = '1min';
-    ALTER ROLE ${login} SET jit = off`);
+    ALTER ROLE ${login} SET jit = off;
+    ALTER ROLE ${login} SET enable_seqscan = off`);
 }

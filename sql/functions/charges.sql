@@ -39,10 +39,11 @@ BEGIN
     RETURN book_charge_if_unexpected(p_id, p_reference, p_charge_reference, p_amount, p_currency);
   END IF;
 
-  PERFORM post_principal(charge_cause(payment), payment, p_amount, p_currency);
-  PERFORM announce('PaymentCaptured', payment);
-  PERFORM review_refund_cover(payment);
-  PERFORM resolve_break(p_id::text, 'UNRESOLVED_OUTCOME');
+  PERFORM post_principal(charge_cause(payment), payment, p_amount, p_currency), announce('PaymentCaptured', payment);
+  -- A young payment that was never reversed can have neither break.
+  IF payment.reversed_charges IS NOT NULL OR payment.created_at <= now() - doubt_limit() THEN
+    PERFORM review_refund_cover(payment), resolve_break(p_id::text, 'UNRESOLVED_OUTCOME');
+  END IF;
   RETURN 'captured';
 END $$;
 

@@ -7,13 +7,10 @@ $$;
 CREATE OR REPLACE FUNCTION announce(p_type text, p payments, p_refund refunds DEFAULT NULL, p_dispute disputes DEFAULT NULL)
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-  event record;
-  body  json;
+  body json;
 BEGIN
   p.next_action := NULL;  -- It can hold a secret of the customer's, and every subscriber would see it.
-  SELECT gen_random_uuid() AS "eventId", p_type AS type, 1 AS version, p.last_sequence AS sequence,
-         iso_time(now()) AS "occurredAt", p.merchant_id AS "merchantId", payment_json(p) AS payment INTO event;
-  body := to_json(event);
+  body := to_json((gen_random_uuid(), p_type, 1, p.last_sequence, iso_time(now()), p.merchant_id, show_payment(p))::shown_event);
   IF p_refund.id IS NOT NULL THEN
     body := with_member(body, 'refund', refund_json(p_refund));
   ELSIF p_dispute.id IS NOT NULL THEN

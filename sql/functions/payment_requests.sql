@@ -95,17 +95,20 @@ BEGIN
   -- Between the look and the insert, another key can take the order. The index then refuses, and we look again.
   outcome := 'in_progress';
   FOR try IN 1..3 LOOP
-    -- A failed or cancelled payment frees its order, but not while the PSP holds money for it.
-    SELECT * INTO rival FROM payments p
-     WHERE merchant_id = p_merchant_id AND order_id = p_order_id AND (part = p_part OR is_imported)
-       AND (status NOT IN ('FAILED', 'CANCELLED') OR keeps_money(p))
-     ORDER BY status = 'CREATED' LIMIT 1 FOR NO KEY UPDATE;
-    IF rival.status = 'CREATED' THEN
-      PERFORM fail_payment(rival.id, 'superseded', NULL, NULL);
-    ELSIF FOUND THEN
-      outcome := 'order_taken';
-      payment_id := rival.id;
-      EXIT;
+    -- Most orders are new, and this look is the cheaper one.
+    IF EXISTS (SELECT FROM payments WHERE merchant_id = p_merchant_id AND order_id = p_order_id) THEN
+      -- A failed or cancelled payment frees its order, but not while the PSP holds money for it.
+      SELECT * INTO rival FROM payments p
+       WHERE merchant_id = p_merchant_id AND order_id = p_order_id AND (part = p_part OR is_imported)
+         AND (status NOT IN ('FAILED', 'CANCELLED') OR keeps_money(p))
+       ORDER BY status = 'CREATED' LIMIT 1 FOR NO KEY UPDATE;
+      IF rival.status = 'CREATED' THEN
+        PERFORM fail_payment(rival.id, 'superseded', NULL, NULL);
+      ELSIF FOUND THEN
+        outcome := 'order_taken';
+        payment_id := rival.id;
+        EXIT;
+      END IF;
     END IF;
 
     INSERT INTO payments (id, merchant_id, psp_account, order_id, part, amount, currency, is_hold, psp_request,
@@ -126,7 +129,17 @@ END $$;
 
 CREATE OR REPLACE FUNCTION finish_payment_request(p_id uuid, p_key text, p_outcome jsonb, OUT outcome text, OUT body text)
 LANGUAGE plpgsql AS $$
+DECLARE
+  p payments;
 BEGIN
-  PERFORM record_charge_outcome(p_id, p_outcome);
-  SELECT * INTO outcome, body FROM answer_payment_key(p_id, p_key);
+  -- The usual case: the payment is just as its new event shows it.
+  IF record_charge_outcome(p_id, p_outcome) = 'captured' THEN
+    SELECT * INTO p FROM payments WHERE id = p_id;
+    UPDATE idempotency_keys k SET outcome = 'accepted', sequence = p.last_sequence
+     WHERE merchant_id = p.merchant_id AND key = p_key AND payment_id = p_id AND k.outcome IS NULL
+    RETURNING k.outcome, payment_json(p) INTO outcome, body;
+  END IF;
+  IF outcome IS NULL THEN
+    SELECT * INTO outcome, body FROM answer_payment_key(p_id, p_key);
+  END IF;
 END $$;

@@ -4,19 +4,18 @@ CREATE OR REPLACE FUNCTION iso_time(p_time timestamptz) RETURNS text LANGUAGE sq
   SELECT to_char(p_time AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')
 $$;
 
-CREATE OR REPLACE FUNCTION payment_json(p payments) RETURNS json LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION show_payment(p payments) RETURNS shown_payment LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN to_json(shown) FROM (
-    SELECT p.id, p.order_id AS "orderId", nullif(p.part, '') AS part, p.amount, p.currency, p.status,
-           CASE WHEN p.is_unwanted AND is_undecided(p) THEN 'CANCEL' ELSE p.operation END AS "pendingOperation",
-           CASE WHEN p.status = 'REQUIRES_ACTION' AND p.operation IS NULL THEN p.next_action END AS "nextAction",
-           p.captured_amount AS "capturedAmount",
-           p.refunded_amount + p.psp_refunded_amount AS "refundedAmount", p.disputed_amount AS "disputedAmount",
-           p.psp_account AS "pspAccount", p.psp_reference AS "pspReference",
-           p.decline_code AS "declineCode", p.psp_decline_code AS "pspDeclineCode", p.metadata,
-           iso_time(p.created_at) AS "createdAt", iso_time(p.captured_at) AS "capturedAt"
-  ) shown;
+  RETURN (p.id, p.order_id, nullif(p.part, ''), p.amount, p.currency, p.status,
+          CASE WHEN p.is_unwanted AND is_undecided(p) THEN 'CANCEL' ELSE p.operation END,
+          CASE WHEN p.status = 'REQUIRES_ACTION' AND p.operation IS NULL THEN p.next_action END,
+          p.captured_amount, p.refunded_amount + p.psp_refunded_amount, p.disputed_amount, p.psp_account, p.psp_reference,
+          p.decline_code, p.psp_decline_code, p.metadata, iso_time(p.created_at), iso_time(p.captured_at))::shown_payment;
 END $$;
+
+CREATE OR REPLACE FUNCTION payment_json(p payments) RETURNS json LANGUAGE sql STABLE AS $$
+  SELECT to_json(show_payment(p))
+$$;
 
 CREATE OR REPLACE FUNCTION refund_json(r refunds) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN

@@ -54,10 +54,21 @@ CREATE UNIQUE INDEX one_live_payment_per_order
 CREATE INDEX payments_by_merchant ON payments (merchant_id, created_at, id) WHERE created_at IS NOT NULL;
 CREATE INDEX payments_by_status ON payments (merchant_id, status, created_at, id)
   WHERE created_at IS NOT NULL AND status NOT IN ('CAPTURED', 'PROCESSING', 'UNKNOWN');
-CREATE INDEX payments_by_psp_reference ON payments (psp_reference) WHERE psp_reference IS NOT NULL;
-CREATE INDEX payments_by_charge_reference ON payments (charge_reference) WHERE charge_reference IS NOT NULL;
+-- A hash takes half the room of these references.
+CREATE INDEX payments_by_psp_reference ON payments USING hash (psp_reference);
+CREATE INDEX payments_by_charge_reference ON payments USING hash (charge_reference);
 CREATE INDEX payments_due ON payments (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX undecided_payments ON payments (first_attempt_at) WHERE status IN ('PROCESSING', 'UNKNOWN');
+
+-- A payment as the API shows it, and an event around it. With a type, making their JSON needs no query.
+CREATE TYPE shown_payment AS (
+  id uuid, "orderId" text, part text, amount bigint, currency text, status text, "pendingOperation" text,
+  "nextAction" json, "capturedAmount" bigint, "refundedAmount" bigint, "disputedAmount" bigint, "pspAccount" text,
+  "pspReference" text, "declineCode" text, "pspDeclineCode" text, metadata json, "createdAt" text, "capturedAt" text
+);
+CREATE TYPE shown_event AS (
+  "eventId" uuid, type text, version int, sequence int, "occurredAt" text, "merchantId" text, payment shown_payment
+);
 
 CREATE TABLE idempotency_keys (
   created_at   timestamptz NOT NULL DEFAULT now(),

@@ -36,12 +36,16 @@ export async function addedLatency({ rig, stubsUrl }) {
   return { addedLatencyMsMedian: added(0.5), addedLatencyMsP99: added(0.99) };
 }
 
-/** All tables and indexes, with each payment's webhook, sent event and stored answer, and the room that updates left. */
+/** All tables and indexes, with each payment's key, transfer and sent event, and the room that updates left. */
 export async function storedBytes(bench) {
   const { rig } = bench;
   const { owner } = rig;
   const [secret] = rig.aws.secrets.get("psp").stripe.webhookSecrets;
-  const size = () => scalar(owner, "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables");
+  async function sizes() {
+    const sql = "SELECT json_object_agg(relname, pg_total_relation_size(relid)) FROM pg_stat_user_tables";
+    const { webhook_inbox: webhooks, ...others } = await scalar(owner, sql);
+    return { webhooks, payments: Object.values(others).reduce((sum, bytes) => sum + bytes) };
+  }
 
   async function payAndHear() {
     const { id, pspReference, amount } = JSON.parse(await rig.pay());
@@ -61,7 +65,7 @@ export async function storedBytes(bench) {
     if (statusCode !== 200) throw new Error(`A webhook got ${statusCode}`);
   }
 
-  const before = await size();
+  const before = await sizes();
   // Autovacuum comes round as often, for the size of the tables, in a database that has run for a while.
   await relayOf(bench)(async () => {
     for (let round = 0; round < 10; round++) {
@@ -70,5 +74,9 @@ export async function storedBytes(bench) {
     }
     await untilSent(rig);
   });
-  return { bytesPerPayment: ((await size()) - before) / (await scalar(owner, "SELECT count(*) FROM payments")) };
+  const [after, count] = [await sizes(), await scalar(owner, "SELECT count(*) FROM payments")];
+  return {
+    bytesPerPayment: (after.payments - before.payments) / count,
+    bytesPerWebhook: (after.webhooks - before.webhooks) / count,
+  };
 }

@@ -9,6 +9,9 @@ async function step(title, work) {
   console.error(`${title} took ${Math.round(await secondsFor(work))} s.`);
 }
 
+// Stripe's SDK takes a stack trace for each call, and a bundle on Lambda has no source map to apply to it.
+process.setSourceMapsEnabled(false);
+
 const lasting = new Cleanup();
 for (const signal of ["SIGINT", "SIGTERM", "disconnect"])
   process.on(signal, () => lasting.run().finally(() => process.exit(1)));

@@ -221,6 +221,21 @@ export const guards = [
     edits: [[sql("charges"), "p_outcome ? 'canBeTriedAgain'", "false"]],
   },
   {
+    name: "a quickly matched line agrees with its payment",
+    tests: "reconciliation",
+    edits: [[sql("matching"), "coalesce(amount_to_capture, p.amount), p.currency) =", "l.amount, l.currency) ="]],
+  },
+  {
+    name: "an expiry waits for the capture that is under way",
+    tests: "adyen-holds",
+    edits: [[sql("holds"), "IF p.operation = 'CAPTURE' THEN", "IF false THEN"]],
+  },
+  {
+    name: "a charge is not imported beside its own undecided payment",
+    tests: "restoring",
+    edits: [[sql("imports"), "AND is_undecided(p) AND", "AND false AND"]],
+  },
+  {
     name: "another payment's details do not pay this one",
     tests: "authentication",
     edits: [["functions/psp/adyen/results.ts", "if (result.merchantReference === asked.paymentId)", "if (true)"]],

@@ -13,9 +13,14 @@ export async function checkInvariants(db: Database): Promise<InvariantResult[]> 
 
   return db.transaction(async (snapshot) => {
     await snapshot.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+    await snapshot.query("SET LOCAL work_mem = '256MB'; SET LOCAL jit = off");
     const results: InvariantResult[] = [];
     for (const [, invariant = "", query] of file.matchAll(/^-- invariant: (.+)\n([^;]+);/gm)) {
-      results.push({ invariant, violations: await snapshot.query(`${query} LIMIT 100`) });
+      // A limit that the planner sees makes it count on early rows, and there should be none.
+      const violations = await snapshot.query<Record<string, unknown>>(
+        `WITH found AS MATERIALIZED (${query}) SELECT * FROM found LIMIT 100`,
+      );
+      results.push({ invariant, violations });
     }
     return results;
   });

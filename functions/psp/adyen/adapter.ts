@@ -26,6 +26,7 @@ const RAW_CARD_FIELDS = ["number", "cvc"];
 const METHODS_WITH_HOLDS = ["scheme", "applepay", "googlepay", "paywithgoogle"];
 
 const received = z.object({ pspReference: reference, status: z.literal("received") });
+const receivedRefund = received.extend({ amount: adyenAmount });
 
 /** Checkout v72. It has no lookup, and answers a capture, a cancel or a refund only by webhook. */
 export function connectAdyen(account: Account): Psp {
@@ -84,7 +85,7 @@ export function connectAdyen(account: Account): Psp {
     refund({ refundId, paymentReference, ...money }, deadline): Promise<RefundOutcome> {
       const body = { merchantAccount, amount: toAdyenAmount(money), reference: refundId };
       const read = (answer: unknown): RefundOutcome => {
-        const { pspReference, amount } = received.extend({ amount: adyenAmount }).parse(answer);
+        const { pspReference, amount } = receivedRefund.parse(answer);
         return { kind: "pending", pspReference, pspCode: null, ...fromAdyenAmount(amount) };
       };
       return post(

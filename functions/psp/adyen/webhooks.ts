@@ -27,6 +27,8 @@ const notification = z.object({
     .max(100),
 });
 
+const ourId = z.guid();
+
 type Item = z.output<typeof item>;
 
 const DISPUTE_STATUSES = new Map<string, DisputeStatus>([
@@ -101,7 +103,7 @@ function noticesOf(item: Item): Notice[] {
   const subject = {
     // Adyen has no event id. An event can come again with news in its unsigned part, but a refusal has none.
     eventId: hash("sha256", [signedText(item), ...(isSuccess ? [asOf, reason] : [])].join("\n")),
-    ourId: z.guid().safeParse(item.merchantReference).data ?? null,
+    ourId: ourId.safeParse(item.merchantReference).data ?? null,
     paymentReference: originalReference || null,
     chargeReference: null,
   };

@@ -11,6 +11,8 @@ export const REFUND_ID_COLUMN = `refund_metadata[${REFUND_ID_KEY}]`;
 export const metadata = z.record(z.string(), z.string()).nullish();
 export const reference = z.string().min(1);
 
+const positive = z.int().positive();
+
 export const paymentIntent = z.object({
   id: reference,
   status: z.string(),
@@ -27,7 +29,7 @@ export const paymentIntent = z.object({
 export const refund = z.object({
   id: reference,
   status: z.string().nullable(),
-  amount: z.int().positive(),
+  amount: positive,
   currency: z.string(),
   payment_intent: reference.nullish(),
   charge: reference.nullish(),
@@ -60,7 +62,7 @@ export function chargeOutcomeOf(intent: z.output<typeof paymentIntent>): ChargeO
   const { id: pspReference, status, last_payment_error: error } = intent;
 
   if (status === "succeeded") {
-    const money = fromStripeAmount(z.int().positive().parse(intent.amount_received), intent.currency);
+    const money = fromStripeAmount(positive.parse(intent.amount_received), intent.currency);
     return { kind: "succeeded", pspReference, chargeReference: intent.latest_charge ?? null, ...money };
   }
   if (status === "requires_capture") {
