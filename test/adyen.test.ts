@@ -175,6 +175,25 @@ it("a second payment under our reference is a break, after a reversal too", asyn
   expect(await cuadre.breaks()).toMatchObject([{ reason: "DUPLICATE_AT_PSP" }]);
 });
 
+it("a second payment that is cancelled before its capture leaves the books", async ({ cuadre, payment }) => {
+  await tell(cuadre, { eventCode: "AUTHORISATION", pspReference: "SECOND", merchantReference: payment.id });
+  await tell(cuadre, { eventCode: "CANCELLATION", originalReference: "SECOND", merchantReference: payment.id });
+
+  expect([await cuadre.bothBalances(payment), await cuadre.breaks()]).toMatchObject([
+    [100_000, 100_000],
+    [{ status: "RESOLVED" }],
+  ]);
+});
+
+it("a webhook that changes nothing is kept whole, unless it only repeats the capture", async ({ cuadre, payment }) => {
+  await cuadre.hearAll();
+  await tell(cuadre, { eventCode: "EXPIRE", ...about(payment) });
+
+  expect(
+    await cuadre.sql("SELECT notice#>'{outcome,amount}' AS amount FROM webhook_inbox ORDER BY received_at"),
+  ).toEqual([{ amount: null }, { amount: 100_000 }]);
+});
+
 it("an authorisation that names no amount is for the whole", async ({ cuadre, shop }) => {
   cuadre.psp.on(
     CHARGE_AT.adyen,

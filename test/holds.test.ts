@@ -322,3 +322,13 @@ describe("after a person has declared that nothing moved", () => {
     expect((await cuadre.books(payment)).refunds).toMatchObject([{ amount: 100_000 }]);
   });
 });
+
+test("a payment's first final answer shows an operation that no event has told of", async ({ cuadre, shop }) => {
+  const payment = await cuadre.unknown({ capture: false }, "key");
+  await cuadre.recoverAfter();
+  const hold = await shop.payment(payment);
+  cuadre.psp.on(operationRoute(hold, "cancel"), fault.status(500));
+  await shop.cancel(hold);
+
+  expect((await shop.pay({ capture: false }, "key")).body.pendingOperation).toBe("CANCEL");
+});

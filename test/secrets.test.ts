@@ -7,11 +7,12 @@ import { clientOptions } from "../functions/platform/aws/client.ts";
 import { secretReader } from "../functions/platform/aws/secrets.ts";
 import { listen, sendJson } from "../infra/local/http.ts";
 
-test("a secret is asked for as AWS's own client asks, and signed as it signs", async () => {
+test("a secret is asked for as AWS's own client asks, signed as it signs, and again after a reset or a refusal", async () => {
   const calls = [];
   const server = await listen(0, async (request, response) => {
     calls.push({ method: request.method, headers: request.headers, body: await text(request) });
-    sendJson(response, calls.length === 2 ? 503 : 200, { SecretString: '{"a":1}' });
+    if (calls.length === 2) request.socket.destroy();
+    else sendJson(response, calls.length === 3 ? 400 : 200, { SecretString: '{"a":1}' });
   });
   onTestFinished(server.close);
   const config = {
@@ -26,7 +27,7 @@ test("a secret is asked for as AWS's own client asks, and signed as it signs", a
   expect(await secretReader(config)("psp", z.unknown())).toEqual({ a: 1 });
 
   // One verifier must accept both.
-  const [theirs, , ours] = await Promise.all(
+  const [theirs, ours] = await Promise.all(
     calls.map(async ({ method, headers, body }) => {
       const signed = /SignedHeaders=([^,]+)/
         .exec(headers.authorization)[1]

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { CHARGE, daysFromNow, REFUND, test } from "./support/cuadre.ts";
+import { CHARGE, daysFromNow, intentOf, REFUND, test } from "./support/cuadre.ts";
 import { fault } from "./support/wiretap.ts";
 
 async function declined(shop) {
@@ -286,4 +286,19 @@ test("a capture made again on a failed payment is booked from its file, in whate
 
   expect(await cuadre.reconcile()).toMatchObject([{ reason: "STATUS_MISMATCH" }]);
   expect(await cuadre.bothBalances(payment)).toEqual([100_000, 100_000]);
+});
+
+test("a new capture that overtakes the commit of a reversal is a capture", async ({ cuadre, shop }) => {
+  const payment = await cuadre.captured();
+  const { id, pspReference, amount, currency } = payment;
+  const taken = { kind: "reversed", pspReference, chargeReference: cuadre.atPsp(payment).chargeId, amount, currency };
+  const reversal = await cuadre.holding("SELECT record_charge_outcome($1, $2)", [id, taken]);
+  const hearing = cuadre.deliver(
+    cuadre.signedWebhook("payment_intent.succeeded", intentOf(payment, { latest_charge: "ch_2" })),
+  );
+  await reversal.untilBlocking(1);
+  await reversal.commit();
+  await hearing;
+
+  expect(await shop.eventTypes(payment)).toEqual(["PaymentCaptured", "PaymentReversed", "PaymentCaptured"]);
 });

@@ -1,5 +1,9 @@
 -- What a PSP does to a charge unasked. These are facts, and are always booked.
 
+CREATE OR REPLACE FUNCTION has_extra_charge(p_id uuid, p_reference text) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT EXISTS (SELECT FROM ledger_transfers WHERE cause = concat_ws(':', 'extra_charge', p_id, p_reference))
+$$;
+
 -- It took money that the payment was not waiting for: the payment had ended, was paid already, or asked for another sum.
 CREATE OR REPLACE FUNCTION book_charge_if_unexpected(
   p_id uuid, p_reference text, p_charge_reference text, p_amount bigint, p_currency text
@@ -12,7 +16,7 @@ BEGIN
   SELECT * INTO STRICT payment FROM payments WHERE id = p_id FOR NO KEY UPDATE;
   is_second := payment.captured_at IS NOT NULL;
 
-  IF may_be_reversed(payment, p_charge_reference) OR EXISTS (SELECT FROM ledger_transfers WHERE cause = extra_cause) THEN
+  IF may_be_reversed(payment, p_charge_reference) OR has_extra_charge(p_id, p_reference) THEN
     RETURN 'already_recorded';
   ELSIF is_second AND p_reference = payment.psp_reference AND p_charge_reference <> payment.charge_reference THEN
     -- Another capture of the same payment. It waits for the news that one of the two was taken back.
@@ -69,7 +73,7 @@ BEGIN
   UPDATE payments SET reversed_charges = reversed_charges || p_charge_reference WHERE id = payment.id
   RETURNING * INTO payment;
 
-  IF EXISTS (SELECT FROM ledger_transfers WHERE cause = concat_ws(':', 'extra_charge', payment.id, p_reference)) THEN
+  IF has_extra_charge(payment.id, p_reference) THEN
     PERFORM post_principal(concat_ws(':', 'extra_charge_reversed', payment.id, p_charge_reference),
                            payment, -p_amount, p_currency);
     PERFORM resolve_break(stray_subject(payment.id, p_reference, NULL), 'DUPLICATE_AT_PSP');

@@ -129,12 +129,6 @@ DECLARE
   result    text   := 'already_recorded';
   payment   payments;
 BEGIN
-  -- The usual case, whose one statement takes the row's lock by itself.
-  IF kind = 'succeeded' AND NOT p_outcome ? 'asOf' THEN
-    result := capture_payment(p_id, reference, p_outcome->>'chargeReference', amount, currency);
-    RETURN CASE WHEN result = 'already_recorded' THEN defer_payment(p_id, p_outcome) ELSE result END;
-  END IF;
-
   SELECT * INTO STRICT payment FROM payments WHERE id = p_id FOR NO KEY UPDATE;
   IF kind = 'authorized' AND p_outcome ? 'isCapturedUnlessHeld' AND NOT payment.is_hold THEN
     kind := 'succeeded';
@@ -150,6 +144,8 @@ BEGIN
     result := capture_payment(p_id, reference, p_outcome->>'chargeReference', amount, currency);
   ELSIF kind = 'reversed' THEN
     result := reverse_charge(payment, reference, p_outcome->>'chargeReference', amount, currency);
+  ELSIF p_outcome ? 'beatsAutomaticCapture' AND has_extra_charge(p_id, reference) THEN
+    result := reverse_charge(payment, reference, reference, amount, currency);
   ELSIF payment.psp_reference <> reference THEN
     NULL;
   ELSIF kind = 'released' THEN

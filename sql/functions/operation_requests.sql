@@ -53,7 +53,7 @@ DECLARE
 BEGIN
   SELECT * INTO STRICT payment FROM payments WHERE id = p_payment_id FOR NO KEY UPDATE;
   SELECT * INTO used FROM idempotency_keys WHERE merchant_id = payment.merchant_id AND key = p_key;
-  "isReplay" := used.body IS NOT NULL;
+  "isReplay" := used.outcome IS NOT NULL;
 
   -- A retry only reads. Only the caller has an authentication's result, so that is sent again.
   step := CASE WHEN used.request_hash <> p_request_hash THEN 'key_reused'

@@ -16,27 +16,27 @@ LANGUAGE plpgsql AS $$
 DECLARE
   payment payments;
   used    idempotency_keys;
+  same_as int;
 BEGIN
   SELECT * INTO STRICT payment FROM payments WHERE id = p_payment_id;
   outcome := CASE WHEN payment.status IN ('CAPTURED', 'AUTHORIZED', 'REQUIRES_ACTION') THEN 'accepted'
                   WHEN payment.status IN ('FAILED', 'CANCELLED') THEN 'declined'
                   WHEN payment.status = 'CREATED' THEN 'not_received' ELSE 'undecided' END;
 
-  -- Its latest event holds the same text, but for the next action.
+  body := payment_json(payment);
   IF outcome IN ('accepted', 'declined') THEN
+    -- Most often its latest event holds the same text.
+    same_as := CASE body WHEN payment_in_event(p_payment_id, payment.last_sequence) THEN payment.last_sequence END;
     UPDATE idempotency_keys k
-       SET outcome = answer_payment_key.outcome, body = CASE WHEN payment.next_action IS NOT NULL THEN payment_json(payment) END,
-           sequence = CASE WHEN payment.next_action IS NULL THEN payment.last_sequence END
-     WHERE merchant_id = payment.merchant_id AND key = p_key AND payment_id = p_payment_id AND k.outcome IS NULL
-    RETURNING * INTO used;
-  END IF;
-  IF used.key IS NULL THEN
-    SELECT * INTO used FROM idempotency_keys
-     WHERE merchant_id = payment.merchant_id AND key = p_key AND payment_id = p_payment_id;
+       SET outcome = answer_payment_key.outcome, sequence = same_as,
+           body = CASE WHEN same_as IS NULL THEN answer_payment_key.body END
+     WHERE merchant_id = payment.merchant_id AND key = p_key AND payment_id = p_payment_id AND k.outcome IS NULL;
   END IF;
 
+  SELECT * INTO used FROM idempotency_keys
+   WHERE merchant_id = payment.merchant_id AND key = p_key AND payment_id = p_payment_id;
   outcome := coalesce(used.outcome, outcome);
-  body := coalesce(used.body, payment_in_event(p_payment_id, used.sequence), payment_json(payment)::text);
+  body := coalesce(used.body, payment_in_event(p_payment_id, used.sequence), body);
 END $$;
 
 -- A retry only reads, unless the PSP provably never received the payment and there is a lease to send it under.

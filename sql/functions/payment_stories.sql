@@ -5,7 +5,8 @@ CREATE OR REPLACE FUNCTION found_payment_json(p payments) RETURNS jsonb LANGUAGE
   SELECT payment_json(p)::jsonb - 'nextAction' || jsonb_build_object('merchantId', p.merchant_id)
 $$;
 
--- The indexes on an order and on time begin with the merchant, so each merchant is asked in turn.
+-- The indexes on an order and on time begin with the merchant, so each merchant is asked in turn. The second serves
+-- only a query with a bound on the time.
 CREATE OR REPLACE FUNCTION search_payments(p_text text, p_limit int) RETURNS SETOF jsonb LANGUAGE plpgsql STABLE
 SET enable_seqscan = off AS $$
 DECLARE

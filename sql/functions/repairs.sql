@@ -12,6 +12,7 @@ BEGIN
                  WHERE psp_reference = line.psp_reference AND psp_account = line.psp_account AND id <> ours.payment_id) THEN
     RETURN NULL;
   END IF;
+  PERFORM FROM payments WHERE id = ours.payment_id FOR NO KEY UPDATE;
   RETURN CASE ours.kind
     WHEN 'CHARGE' THEN capture_payment(ours.id, line.psp_reference, line.charge_reference, line.amount, line.currency)
     ELSE complete_refund(ours.id, b.own_reference) END;

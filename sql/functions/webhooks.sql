@@ -62,6 +62,13 @@ CREATE OR REPLACE FUNCTION finding_for(w webhook_inbox) RETURNS SETOF finding LA
    WHERE kind = 'DISPUTE' OR outcome->>'kind' IN ('succeeded', 'reversed') OR outcome ? 'isCapturedUnlessHeld'
 $$;
 
+CREATE OR REPLACE FUNCTION repeats_capture(p_notice jsonb) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN p_notice->>'kind' = 'CHARGE' AND p_notice#>>'{outcome,kind}' IN ('succeeded', 'authorized') AND EXISTS (
+    SELECT FROM payments, jsonb_to_record(p_notice->'outcome') AS said ("pspReference" text, amount bigint)
+     WHERE id = (p_notice->>'ourId')::uuid AND (psp_reference, captured_amount) = ("pspReference", said.amount));
+END $$;
+
 -- A webhook that matches nothing may be waiting for its payment to be recovered. It becomes a break after an hour,
 -- and is tried ever more rarely for 30 days.
 CREATE OR REPLACE FUNCTION apply_webhook_if_waiting(p_account text, p_event_id text) RETURNS void LANGUAGE plpgsql AS $$
@@ -81,7 +88,7 @@ BEGIN
   UPDATE webhook_inbox
      SET result = applied_as, payment_id = payment_of_notice(p_account, notice),
          -- Most only repeat what an answer has said, and their gist is enough for the timeline.
-         notice = CASE WHEN applied_as = 'already_recorded' AND notice->>'kind' = 'CHARGE'
+         notice = CASE WHEN applied_as = 'already_recorded' AND repeats_capture(notice)
                        THEN jsonb_build_object('kind', 'CHARGE', 'outcome', jsonb_build_object('kind', notice#>'{outcome,kind}'))
                        ELSE notice END,
          due_at = CASE WHEN applied_as IN ('unmatched', 'not_ours_so_far') AND waited < interval '30 days'

@@ -27,5 +27,7 @@ export const targets = {
   coldStartVsMinimal: atMost(2),
   roundTrips: atMost(2),
   bytesPerPayment: atMost(2_500),
+  flashSaleRefusalMsP99: atMost(500),
+  flashSaleMemoryGrowthMb: atMost(256),
   mostRowsRead: atMost(100_000),
 };

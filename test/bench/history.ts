@@ -64,3 +64,12 @@ export async function storeHistory(rig) {
   await rig.lambdas.invoke("reconcile", {});
   await owner.query("CHECKPOINT");
 }
+
+/** Stripe's half has had no file yet. */
+export async function awaitStripesFile({ owner }) {
+  await owner.query(
+    `INSERT INTO awaited_records SELECT id, at, false, account FROM ${history()} WHERE account = 'stripe' ON CONFLICT DO NOTHING`,
+  );
+  await owner.query("VACUUM ANALYZE awaited_records");
+  await owner.query("CHECKPOINT");
+}

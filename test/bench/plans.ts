@@ -1,11 +1,16 @@
 import { randomUUID } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { join } from "node:path";
 import { operatorRoutes } from "../../functions/contract/operator-routes.ts";
 import { merchantRoutes } from "../../functions/contract/routes.ts";
 import { paymentStatuses, refundStatuses } from "../../functions/contract/vocabulary.ts";
 import { column, oneRow, scalar } from "../../functions/platform/database.ts";
 import { toEvent } from "../../infra/local/gateway.ts";
 import { startLambdas } from "../../infra/local/lambdas.ts";
-import { history } from "./history.ts";
+import { scratchDirectory } from "../../infra/local/scratch.ts";
+import { deliverNext } from "../../infra/local/triggers.ts";
+import { awaitStripesFile, history } from "./history.ts";
+import { paymentsIn, writeSettlementFile } from "./settlement-file.ts";
 
 // What the server has counted, so the queries inside functions count too, and so does a walk along a whole index.
 const ROWS_READ = `
@@ -41,17 +46,34 @@ function requestsAbout({ id, order_id, psp_reference, refund_id, break_id, run_i
   ];
 }
 
+// So that each step of recovery and of the run has a little to do, beside large tables of finished work.
+const AFTER = paymentsIn(1_000_000);
+const SOME_WORK = `
+  UPDATE breaks SET status = 'RESOLVED', resolution = 'ACCEPTED', resolved_at = now() WHERE random() > 0.05;
+  INSERT INTO breaks (psp_account, subject, reason, status) VALUES ('adyen', '2000-01-01', 'FILE_MISSING', 'OPEN');
+  UPDATE reconciliation_runs SET last_event_id = (SELECT max(id) - 1000 FROM outbox);
+  INSERT INTO awaited_records SELECT id, at - interval '30 days', false, account FROM ${history(AFTER + 2_100)} WHERE n > ${AFTER};
+  INSERT INTO orders (amount, updated_at, status, needs_review, merchant_id, order_id, currency)
+  SELECT amount, at, 'paid', n % 1000 = 0, merchant_id, order_id, 'EUR' FROM ${history(300_000)};
+  INSERT INTO webhook_inbox (psp_account, event_id, notice, result, payment_id, due_at)
+  SELECT account, key, jsonb_build_object('kind', 'CHARGE', 'ourId', id, 'outcome', '{"kind": "pending"}'::jsonb),
+         'already_recorded', id, CASE WHEN n <= 10 THEN now() END FROM ${history(300_000)};
+  UPDATE idempotency_keys SET created_at = created_at - interval '3 days'
+   WHERE created_at < (SELECT began_at + interval '10 seconds' FROM history_start)`;
+
 /** The most rows of large tables that one request or scheduled job reads. */
 export async function rowsRead({ cleanup, fullRig }) {
-  const { owner, environment, merchants, settings, lambdas: warm } = await fullRig();
-  await warm.invoke("reconcile", {});
-  await owner.query(
-    `INSERT INTO breaks (psp_account, subject, reason, status) VALUES ('adyen', '2000-01-01', 'FILE_MISSING', 'OPEN')`,
-  );
-  await owner.query(
-    `INSERT INTO awaited_records SELECT id, at, false, account FROM ${history()} WHERE account = 'stripe'`,
-  );
-  await owner.query("VACUUM ANALYZE awaited_records");
+  const rig = await fullRig();
+  const { owner, environment, merchants, settings, aws } = rig;
+  await awaitStripesFile(rig);
+  await rig.lambdas.invoke("reconcile", {});
+  await owner.query(SOME_WORK);
+  await owner.query("VACUUM ANALYZE orders, webhook_inbox, breaks");
+  const file = join(await scratchDirectory(cleanup), "next.csv");
+  await writeSettlementFile(owner, file, 2_000, AFTER);
+  await aws.bucket.put("adyen/next.csv", createReadStream(file));
+  await deliverNext(rig.lambdas, aws.queues, "settlement-files");
+
   const sample = await oneRow(
     owner,
     `SELECT p.id, order_id, p.psp_reference, r.id AS refund_id, (SELECT id FROM breaks LIMIT 1) AS break_id,
@@ -63,7 +85,7 @@ export async function rowsRead({ cleanup, fullRig }) {
   async function endConnections() {
     await column(
       owner,
-      "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND usename <> current_user",
+      "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()",
     );
   }
   const lambdas = startLambdas({ ...environment, DATABASE_POOL_SIZE: "1" });
@@ -87,6 +109,7 @@ export async function rowsRead({ cleanup, fullRig }) {
   );
 
   await endConnections();
+  await owner.query("SELECT pg_stat_force_next_flush()");
   let most = { mostRowsRead: 0 };
   for (const [name, target, event] of jobs) {
     const before = await totalRead();

@@ -19,26 +19,26 @@ export const COLUMNS = [
 const major = (minor) => `((${minor}) / 100.0)::numeric(15, 2)`;
 
 /**
- * Adyen's report of the first payments, their refunds and their payout. Of every thousand charges one is left out, one
+ * Adyen's report of the next payments, their refunds and their payout. Of every thousand charges one is left out, one
  * has another amount, and one is a stranger's instead. Returns the breaks that this must give.
  */
-export async function writeSettlementFile(db, path, lines) {
+export async function writeSettlementFile(db, path, lines, after = 0) {
   const payments = paymentsIn(lines);
   const rows = `
     WITH lines AS MATERIALIZED (
       SELECT n, at, type, gross, fee, own, echoed,
              CASE WHEN n % 1000 = 3 THEN 'X' || reference ELSE reference END AS reference,
              CASE WHEN n % 1000 <> 3 THEN id END AS id
-        FROM ${history(payments)}, LATERAL (VALUES
+        FROM ${history(after + payments)}, LATERAL (VALUES
           ('Settled', amount + (n % 1000 = 2)::int, 35, upper(left(key, 16)), NULL::uuid),
           ('Refunded', -500, 0, reverse(reference), refund_id)) kinds (type, gross, fee, own, echoed)
-       WHERE CASE type WHEN 'Settled' THEN n % 1000 <> 1 ELSE is_refunded END
+       WHERE n > ${after} AND CASE type WHEN 'Settled' THEN n % 1000 <> 1 ELSE is_refunded END
       UNION ALL SELECT NULL, now(), 'MerchantPayout', NULL, NULL, NULL, NULL, NULL, NULL
     )
     SELECT 'Company', 'ShopECOM', reference, id, 'visa', to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS'), 'UTC', type, own,
            'EUR', ${major("nullif(greatest(-gross, 0), 0)")}, ${major("nullif(greatest(gross, 0), 0)")}, 1,
            'EUR', ${major("nullif(greatest(-net, 0), 0)")}, ${major("nullif(greatest(net, 0), 0)")},
-           ${major("fee")}, NULL, NULL, NULL, 'visacredit', echoed, 7
+           ${major("fee")}, NULL, NULL, NULL, 'visacredit', echoed, ${after + 1}
       FROM lines, LATERAL (SELECT coalesce(gross - fee, (SELECT -sum(gross - fee) FROM lines)) AS net) settled`;
 
   await db.transaction(({ client }) =>

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { payBare, payByTheBook, plainPsp } from "./baselines.ts";
+import { awaitStripesFile } from "./history.ts";
 import { medians, rateOf } from "./measure.ts";
 
 const ROUNDS = 11;
@@ -51,6 +52,7 @@ export async function oneMerchantVsMany({ rig }) {
 
 export async function fullVsEmpty({ rig, fullRig }) {
   const stored = await fullRig();
+  await awaitStripesFile(stored);
   const { full, empty } = await medians(ROUNDS, {
     full: () => rateOf(() => stored.pay()),
     empty: () => rateOf(() => rig.pay()),

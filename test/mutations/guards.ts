@@ -221,6 +221,11 @@ export const guards = [
     edits: [[sql("charges"), "p_outcome ? 'canBeTriedAgain'", "false"]],
   },
   {
+    name: "an outcome waits for the payment's lock",
+    tests: "surprises",
+    edits: [[sql("charges"), "WHERE id = p_id FOR NO KEY UPDATE;", "WHERE id = p_id;"]],
+  },
+  {
     name: "a quickly matched line agrees with its payment",
     tests: "reconciliation",
     edits: [[sql("matching"), "coalesce(amount_to_capture, p.amount), p.currency) =", "l.amount, l.currency) ="]],

@@ -8,6 +8,7 @@ export function findRefund(db: Queryable, merchantId: string, id: string): Promi
   return maybeScalar(db, sql, [id, merchantId]);
 }
 
+/** Only a query with a bound on the time can use the index of this list. */
 export function listRefunds(db: Queryable, merchantId: string, filter: RefundFilter): Promise<Page<Refund>> {
   return queryPage(
     db,

@@ -45,7 +45,7 @@ function splitPlain(block: Buffer, delimiter: string, first: number): string[][]
   const lines = block.toString().split(/\r\n|\n|\r/);
   if (lines.at(-1) === "") lines.pop();
   return lines.map((line, index) => {
-    if (line.length > limits.rowBytes) throw tooLong(first + index);
+    if (3 * line.length > limits.rowBytes && Buffer.byteLength(line) > limits.rowBytes) throw tooLong(first + index);
     return line.split(delimiter);
   });
 }
