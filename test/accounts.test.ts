@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { browserInfo } from "./support/adyen.ts";
 import { CHARGE, CHARGE_AT, test } from "./support/cuadre.ts";
 import { fault } from "./support/wiretap.ts";
 
@@ -31,16 +32,7 @@ test("after a merchant moves, each payment stays with its account, and an unknow
 test("each PSP takes what its own component yields, and not the other's", async ({ cuadre, shop }) => {
   const source = { type: "scheme", encryptedCardNumber: `eyJ${"a".repeat(900)}`, holderName: "A. Customer" };
   const sent = {
-    browserInfo: {
-      acceptHeader: "*/*",
-      userAgent: "Browser",
-      language: "nl",
-      colorDepth: 24,
-      screenHeight: 1,
-      screenWidth: 1,
-      timeZoneOffset: -60,
-      javaEnabled: false,
-    },
+    browserInfo,
     origin: "https://shop.example",
   };
 

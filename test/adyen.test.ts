@@ -274,7 +274,7 @@ it("a report that was given up is fetched when Adyen announces it again", async 
   expect(await statusAfterFetching()).toBe("GIVEN_UP");
 
   await shop.pay();
-  await fetch(`${pspUrl}/_sim/reports/adyen/publish`, { method: "POST" });
+  await cuadre.publishReport("adyen");
   await cuadre.hearAll();
   expect(await statusAfterFetching()).toBe("FETCHED");
 });

@@ -2,9 +2,6 @@ import { expect } from "vitest";
 import { daysFromNow, test } from "./support/cuadre.ts";
 import { Wiretap } from "./support/wiretap.ts";
 
-const publish = ({ settings }, account) =>
-  fetch(`${settings.pspUrl}/_sim/reports/${account}/publish`, { method: "POST" });
-
 async function fetchReports(cuadre, lambdas = cuadre.lambdas) {
   await cuadre.passTime("10 seconds");
   await lambdas.invoke("fetch-reports", {});
@@ -17,10 +14,10 @@ test("Stripe's reports are run once each, one after another, with the columns th
   shop,
 }) => {
   await cuadre.captured();
-  await publish(cuadre, "stripe");
+  await cuadre.publishReport("stripe");
   expect(await fetchReports(cuadre)).toEqual([]);
   const unknown = await cuadre.unknown();
-  await publish(cuadre, "stripe");
+  await cuadre.publishReport("stripe");
   for (const _ of [1, 2]) await fetchReports(cuadre);
 
   expect(await fetchReports(cuadre)).toMatchObject([
@@ -37,7 +34,7 @@ test("a download that is redirected or cut short stores nothing, and is tried ag
   const { adyen } = cuadre.aws.secrets.get("psp");
   cuadre.aws.secrets.set("psp", { adyen: { ...adyen, reportsUrl } });
   await cuadre.adyenShop.pay();
-  await publish(cuadre, "adyen");
+  await cuadre.publishReport("adyen");
   const webhook = await cuadre.webhook("REPORT_AVAILABLE");
   for (const _ of [1, 2])
     await cuadre.deliver({ ...webhook, body: webhook.body.replace(cuadre.settings.pspUrl, reportsUrl) });

@@ -26,7 +26,7 @@ describe.for(ACCOUNTS)("at %s", (account) => {
     expect([status, late.status]).toEqual([202, "UNKNOWN"]);
     await cuadre.recoverAfter();
 
-    await fetch(`${cuadre.settings.pspUrl}/_sim/reports/${account}/publish`, { method: "POST" });
+    await cuadre.publishReport(account);
     await cuadre.hearAll();
     for (const _ of [1, 2]) {
       await cuadre.lambdas.invoke("fetch-reports", {});

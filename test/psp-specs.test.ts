@@ -3,6 +3,7 @@ import Ajv from "ajv/dist/2020.js";
 import { describe, expect } from "vitest";
 import { readAdyenWebhook } from "../functions/psp/adyen/webhooks.ts";
 import { notificationOf } from "../infra/local/psp/adyen/notifications.ts";
+import { browserInfo } from "./support/adyen.ts";
 import { samples } from "./support/cli.ts";
 import { test } from "./support/cuadre.ts";
 
@@ -50,7 +51,7 @@ async function exercise(cuadre, account, extras) {
   await cuadre.surprise(paid, "dispute", { status: "warning_needs_response" });
   for (const status of ["needs_response", "under_review", "lost", "won", "lost"])
     await cuadre.surprise(paid, "move-dispute", { status });
-  await fetch(`${cuadre.settings.pspUrl}/_sim/reports/${account}/publish`, { method: "POST" });
+  await cuadre.publishReport(account);
   await cuadre.surprise(approved, "take-back");
   return { answers, webhooks: cuadre.mailbox.calls.map(({ body }) => JSON.parse(body)) };
 }
@@ -59,16 +60,6 @@ describe.runIf(samples)("against the PSPs' own descriptions", () => {
   test("what the adapter sends to Adyen, and what the simulator answers and posts, fit Adyen's OpenAPI files", async ({
     cuadre,
   }) => {
-    const browserInfo = {
-      acceptHeader: "*/*",
-      userAgent: "Browser",
-      language: "nl",
-      colorDepth: 24,
-      screenHeight: 1,
-      screenWidth: 1,
-      timeZoneOffset: -60,
-      javaEnabled: false,
-    };
     const { answers, webhooks } = await exercise(cuadre, "adyen", {
       browserInfo,
       origin: "https://shop.example",

@@ -280,7 +280,7 @@ test("each bundled handler does its job with the template's settings, and is gra
   await invoke("reconcile", { daily: true });
 
   await invoke("monitor", {});
-  await fetch(`${cuadre.settings.pspUrl}/_sim/reports/stripe/publish`, { method: "POST" });
+  await cuadre.publishReport("stripe");
   // The first asks for a run of the report, and the second finds it done.
   for (const _ of [1, 2]) await cuadre.passTime("10 seconds").then(() => invoke("fetch-reports", {}));
   const sqs = new SQSClient(cuadre.aws.options);

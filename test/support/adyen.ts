@@ -20,3 +20,14 @@ export function notification({ home }, item, keys = {}) {
 export async function tell(cuadre, item) {
   expect((await cuadre.deliver(notification(cuadre, item))).status).toBe(200);
 }
+
+export const browserInfo = {
+  acceptHeader: "*/*",
+  userAgent: "Browser",
+  language: "nl",
+  colorDepth: 24,
+  screenHeight: 1,
+  screenWidth: 1,
+  timeZoneOffset: -60,
+  javaEnabled: false,
+};

@@ -272,6 +272,11 @@ class Cuadre {
     return account === "adyen" ? this.adyenShop : this.shop;
   }
 
+  /** Has the PSP close its batch, and offer the report by itself. */
+  publishReport(account) {
+    return fetch(`${this.settings.pspUrl}/_sim/reports/${account}/publish`, { method: "POST" });
+  }
+
   async pspReport(account = "stripe") {
     return (await fetch(`${this.settings.pspUrl}/_sim/reports/${account}`, { method: "POST" })).text();
   }
