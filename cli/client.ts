@@ -101,7 +101,7 @@ export async function uploadFile(system: OperatorAccess, upload: Upload): Promis
 
   const query = new URLSearchParams({ version: String(response.headers["x-amz-version-id"]) });
   return pollUntil(async () => {
-    const [file] = (await callOperatorApi<Page<SettlementFile>>(system, `/settlement-files?${query}`)).data;
+    const [file] = await listFromOperatorApi<SettlementFile>(system, `/settlement-files?${query}`);
     if (file?.status !== "LOADING") return file;
     onProgress?.(file.rows);
   }, 3 * 3_600_000);

@@ -1,6 +1,6 @@
 import { Argument, type Command, Option } from "commander";
 import { queues } from "../../functions/contract/topology.ts";
-import { accessTo, callOperatorApi, type Target } from "../client.ts";
+import { accessTo, callOperatorApi, listFromOperatorApi, type Target } from "../client.ts";
 import { remote } from "../options.ts";
 import { BadInput, count, print, printJson, progress } from "../output.ts";
 import { list } from "./access.ts";
@@ -77,8 +77,8 @@ async function replayPeriod({
 /** Stops at those that were there at first, since a message that fails again comes back. */
 async function redrive(queue: string, options: Options): Promise<void> {
   const system = accessTo(options);
-  const { data } = await callOperatorApi<{ data: { queue: string; messages: number }[] }>(system, "/dead-letters");
-  const waiting = data.find((counted) => counted.queue === queue)?.messages ?? 0;
+  const counts = await listFromOperatorApi<{ queue: string; messages: number }>(system, "/dead-letters");
+  const waiting = counts.find((counted) => counted.queue === queue)?.messages ?? 0;
 
   let total = 0;
   for (let isDone = false; !isDone; ) {

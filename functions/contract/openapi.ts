@@ -2,7 +2,7 @@ import * as z from "zod";
 import { descriptions } from "./answers.ts";
 import { problems } from "./errors.ts";
 import { cuadreEvent } from "./events.ts";
-import { operatorRoutes } from "./operator-routes.ts";
+import { operatorRoutes, rolesAllowedOn } from "./operator-routes.ts";
 import { merchantRoutes, type Route } from "./routes.ts";
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
@@ -49,7 +49,8 @@ export function openApi(version: string): object {
     return properties.schema;
   }
 
-  function operationOf(name: keyof typeof descriptions, { method, path, input, roles }: Route): object {
+  function operationOf(name: keyof typeof descriptions, route: Route): object {
+    const { method, path, input, roles } = route;
     const [summary, answers] = descriptions[name];
     const schema = referenceTo(input);
     const inQuery = Object.entries(method === "GET" ? (schema.properties ?? {}) : {});
@@ -82,7 +83,7 @@ export function openApi(version: string): object {
     return {
       operationId: name,
       summary,
-      description: roles && `Roles: ${[...roles, "admin"].join(", ")}.`,
+      description: roles && `Roles: ${rolesAllowedOn(route).join(", ")}.`,
       tags: [roles ? "operator" : "merchant"],
       security: [{ [roles ? "operatorKey" : "merchantKey"]: [] }],
       parameters,

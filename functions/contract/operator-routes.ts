@@ -75,3 +75,7 @@ export const operatorRoutes = {
 };
 
 export type OperatorRoutes = typeof operatorRoutes;
+
+export function rolesAllowedOn({ roles = [] }: Route): OperatorRole[] {
+  return [...roles, "admin"];
+}

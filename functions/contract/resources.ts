@@ -271,7 +271,6 @@ export type ImportOutcome = z.output<typeof importOutcome>;
 
 export type PaymentStatus = Payment["status"];
 export type DeclineCode = NonNullable<Payment["declineCode"]>;
-export type RefundStatus = Refund["status"];
 export type DisputeStatus = Dispute["status"];
 export type OrderStatus = Order["status"];
 export type OperatorRole = Operator["role"];

@@ -1,5 +1,5 @@
 import { Problem } from "../contract/errors.ts";
-import { operatorRoutes } from "../contract/operator-routes.ts";
+import { operatorRoutes, rolesAllowedOn } from "../contract/operator-routes.ts";
 import { consoleRouteKeys } from "../contract/route-keys.ts";
 import type { Route } from "../contract/routes.ts";
 import { type Operator, operatorAuthenticator } from "../core/access/keys.ts";
@@ -37,9 +37,9 @@ export function create(runtime: Runtime): HttpHandler {
   };
   const authenticate = operatorAuthenticator(db);
 
-  async function admit(key: string, { roles = [] }: Route): Promise<Operator | undefined> {
+  async function admit(key: string, route: Route): Promise<Operator | undefined> {
     const operator = await authenticate(key);
-    const allowed = [...roles, "admin"];
+    const allowed = rolesAllowedOn(route);
     if (operator && !allowed.includes(operator.role)) {
       throw new Problem("forbidden", `This needs the role ${allowed.join(" or ")}, and yours is ${operator.role}.`);
     }

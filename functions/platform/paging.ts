@@ -20,3 +20,7 @@ export async function queryPage<Item>(
     nextCursor: rows.length > limit ? (shown.at(-1)?.cursor ?? null) : null,
   };
 }
+
+export function onlyPage<Item>(data: Item[]): Page<Item> {
+  return { data, nextCursor: null };
+}

@@ -1,4 +1,5 @@
 import { limits } from "../contract/limits.ts";
+import { atMost } from "../platform/tabular/bytes.ts";
 
 /** Follows no redirect, which would take the key in `headers` to a host that nobody configured. */
 export async function download(
@@ -8,14 +9,5 @@ export async function download(
 ): Promise<AsyncIterable<Uint8Array>> {
   const { ok, status, body } = await fetch(url, { headers, signal, redirect: "manual" });
   if (!ok || !body) throw new Error(`The PSP answered ${status}.`);
-  return withinLimit(body);
-}
-
-async function* withinLimit(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-  let bytes = 0;
-  for await (const chunk of chunks) {
-    bytes += chunk.length;
-    if (bytes > limits.fileBytes) throw new Error(`The report is larger than ${limits.fileBytes} bytes.`);
-    yield chunk;
-  }
+  return atMost(limits.fileBytes, "The report", body);
 }

@@ -1,6 +1,6 @@
-import type { Break, Page, Payment, Reconciliation } from "../../../functions/contract/resources.ts";
+import type { Break, Payment, Reconciliation } from "../../../functions/contract/resources.ts";
 import type { LocalSettings } from "../../../infra/local/home.ts";
-import { callOperatorApi, pollUntil } from "../../client.ts";
+import { callOperatorApi, listFromOperatorApi, pollUntil } from "../../client.ts";
 import { count, print } from "../../output.ts";
 
 export interface Answer<Body> {
@@ -43,7 +43,7 @@ export async function reconcile(system: LocalSettings, asOf?: Date): Promise<Bre
     async () => (await callOperatorApi<Reconciliation>(system, `/reconciliations/${id}`)).completedAt,
     PATIENCE_MS,
   );
-  return (await callOperatorApi<Page<Break>>(system, "/breaks")).data;
+  return listFromOperatorApi(system, "/breaks");
 }
 
 export function line(label: string, text: string): void {

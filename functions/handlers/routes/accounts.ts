@@ -8,12 +8,13 @@ import type { Database, Queryable } from "../../platform/database.ts";
 import type { RouteHandlers } from "../../platform/http/handler.ts";
 import { validate } from "../../platform/http/requests.ts";
 import { json } from "../../platform/http/responses.ts";
+import { onlyPage } from "../../platform/paging.ts";
 
 export function accountRoutes(
   db: Database,
 ): RouteHandlers<OperatorRoutes, Operator, "listPspAccounts" | "putPspAccount"> {
   return {
-    listPspAccounts: async () => json(200, { data: await listPspAccounts(db), nextCursor: null }),
+    listPspAccounts: async () => json(200, onlyPage(await listPspAccounts(db))),
 
     async putPspAccount({ caller, input, event }) {
       const name = validate(slug, event.pathParameters?.name, "name");

@@ -29,16 +29,18 @@ function securityPolicy(bucketOrigin: string): string {
 }
 
 export function consoleFiles(directory: string, bucket: Bucket): (event: HttpEvent) => Promise<HttpResponse> {
+  let policy: string | undefined;
   return async (event) => {
     const name = event.pathParameters?.file || "index.html";
     const type = TYPES.get(name);
     if (!type) throw notFound("file");
 
     const body = await readFile(join(directory, name), "utf8");
+    // Signing calls nobody, and only the SDK knows which host it will sign for.
+    policy ??= securityPolicy(new URL(await bucket.uploadUrl("any")).origin);
     const headers = {
       "content-type": `${type}; charset=utf-8`,
-      // Signing calls nobody, and only the SDK knows which host it will sign for.
-      "content-security-policy": securityPolicy(new URL(await bucket.uploadUrl("any")).origin),
+      "content-security-policy": policy,
       "x-content-type-options": "nosniff",
       "referrer-policy": "no-referrer",
       "cache-control": "no-cache",

@@ -10,6 +10,7 @@ import type { Queryable } from "../../platform/database.ts";
 import type { RouteHandlers } from "../../platform/http/handler.ts";
 import { pathId } from "../../platform/http/requests.ts";
 import { found, json } from "../../platform/http/responses.ts";
+import { onlyPage } from "../../platform/paging.ts";
 
 type Names = "replayPayment" | "replayPeriod" | "listDeadLetters" | "redriveDeadLetters";
 
@@ -27,7 +28,7 @@ export function deliveryRoutes(
       return json(200, await replayPeriod(db, caller.name, input));
     },
 
-    listDeadLetters: async () => json(200, { data: await deadLetters.count(), nextCursor: null }),
+    listDeadLetters: async () => json(200, onlyPage(await deadLetters.count())),
 
     async redriveDeadLetters({ caller, event, budget }) {
       const queue = event.pathParameters?.queue as QueueName;

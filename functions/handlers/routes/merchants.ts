@@ -10,13 +10,14 @@ import type { PspServices } from "../../core/psp-calls.ts";
 import type { RouteHandlers } from "../../platform/http/handler.ts";
 import { type HttpEvent, pathId } from "../../platform/http/requests.ts";
 import { found, json } from "../../platform/http/responses.ts";
+import { onlyPage } from "../../platform/paging.ts";
 import { requirePspAccount } from "./accounts.ts";
 
 type Names = Extract<keyof OperatorRoutes, `${string}Merchant${string}`> | "importRecords";
 
 export function merchantAdminRoutes({ db, psps }: PspServices): RouteHandlers<OperatorRoutes, Operator, Names> {
   return {
-    listMerchants: async () => json(200, { data: await listMerchants(db), nextCursor: null }),
+    listMerchants: async () => json(200, onlyPage(await listMerchants(db))),
 
     async createMerchant({ caller, input }) {
       await requirePspAccount(db, input.pspAccount);
@@ -45,7 +46,7 @@ export function merchantAdminRoutes({ db, psps }: PspServices): RouteHandlers<Op
 
     async listMerchantKeys({ event }) {
       const data = await listMerchantKeys(db, merchantIn(event));
-      return found("merchant", data.length ? { data, nextCursor: null } : undefined);
+      return found("merchant", data.length ? onlyPage(data) : undefined);
     },
 
     async createMerchantKey({ caller, input, event }) {

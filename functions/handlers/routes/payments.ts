@@ -16,6 +16,7 @@ import {
   markIfReplayed,
   problemDocument,
 } from "../../platform/http/responses.ts";
+import { onlyPage } from "../../platform/paging.ts";
 import { keyProblem } from "./idempotency.ts";
 
 type Routes = RouteHandlers<MerchantRoutes, Merchant, "createPayment" | "getPayment" | "listPayments" | "listDisputes">;
@@ -29,7 +30,7 @@ export function paymentRoutes(services: PspServices): Routes {
       found("payment", await findPayment(db, caller.id, pathId(event, "payment"))),
     async listDisputes({ caller, event }) {
       const payment = await findPayment(db, caller.id, pathId(event, "payment"));
-      return found("payment", payment && { data: await listDisputes(db, payment.id), nextCursor: null });
+      return found("payment", payment && onlyPage(await listDisputes(db, payment.id)));
     },
     listPayments: async ({ caller, input }) => json(200, await listPayments(db, caller.id, input)),
   };

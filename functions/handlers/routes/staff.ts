@@ -1,6 +1,6 @@
 import type { Self } from "../../contract/console.ts";
 import { invalidField, Problem } from "../../contract/errors.ts";
-import { type OperatorRoutes, operatorRoutes } from "../../contract/operator-routes.ts";
+import { type OperatorRoutes, operatorRoutes, rolesAllowedOn } from "../../contract/operator-routes.ts";
 import { operatorName } from "../../contract/operator-schemas.ts";
 import { newKey, type Operator } from "../../core/access/keys.ts";
 import { addOperator, listOperators, removeOperator } from "../../core/access/operators.ts";
@@ -8,6 +8,7 @@ import type { Queryable } from "../../platform/database.ts";
 import type { RouteHandlers } from "../../platform/http/handler.ts";
 import { validate } from "../../platform/http/requests.ts";
 import { found, json } from "../../platform/http/responses.ts";
+import { onlyPage } from "../../platform/paging.ts";
 
 type Names = "getSelf" | "createOperator" | "listOperators" | "removeOperator";
 
@@ -15,11 +16,11 @@ export function staffRoutes(db: Queryable): RouteHandlers<OperatorRoutes, Operat
   return {
     async getSelf({ caller: { name, role } }) {
       const names = Object.keys(operatorRoutes) as Self["may"];
-      const may = names.filter((route) => role === "admin" || operatorRoutes[route].roles?.includes(role));
+      const may = names.filter((route) => rolesAllowedOn(operatorRoutes[route]).includes(role));
       return json(200, { name, role, may } satisfies Self);
     },
 
-    listOperators: async () => json(200, { data: await listOperators(db), nextCursor: null }),
+    listOperators: async () => json(200, onlyPage(await listOperators(db))),
 
     async createOperator({ caller, input }) {
       const apiKey = newKey("operator");

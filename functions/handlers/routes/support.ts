@@ -7,6 +7,7 @@ import { requestRefund } from "../../core/refunds/request-refund.ts";
 import type { RouteHandlers } from "../../platform/http/handler.ts";
 import { idempotencyOf, pathId } from "../../platform/http/requests.ts";
 import { found, json } from "../../platform/http/responses.ts";
+import { onlyPage } from "../../platform/paging.ts";
 import { refundResponse } from "./refunds.ts";
 
 type Routes = RouteHandlers<OperatorRoutes, Operator, "searchPayments" | "getPaymentStory" | "refundPayment">;
@@ -14,7 +15,7 @@ type Routes = RouteHandlers<OperatorRoutes, Operator, "searchPayments" | "getPay
 export function supportRoutes(services: PspServices): Routes {
   const { db } = services;
   return {
-    searchPayments: async ({ input }) => json(200, { data: await searchPayments(db, input.q), nextCursor: null }),
+    searchPayments: async ({ input }) => json(200, onlyPage(await searchPayments(db, input.q))),
     getPaymentStory: async ({ event }) => found("payment", await findPaymentStory(db, pathId(event, "payment"))),
 
     async refundPayment({ caller, input, event }) {

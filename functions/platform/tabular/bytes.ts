@@ -23,7 +23,11 @@ export async function peek(bytes: Bytes, size: number): Promise<{ start: Buffer;
   return { start: Buffer.concat(seen, Math.min(length, size)), whole: whole() };
 }
 
-export async function* atMost(limit: number, name: string, bytes: Bytes): Bytes {
+export async function* atMost<Chunk extends Uint8Array>(
+  limit: number,
+  name: string,
+  bytes: AsyncIterable<Chunk>,
+): AsyncIterable<Chunk> {
   let length = 0;
   for await (const chunk of bytes) {
     length += chunk.length;

@@ -1,7 +1,7 @@
 import { CsvError, type Info, parse } from "csv-parse/sync";
 import { limits } from "../../contract/limits.ts";
 import { type Bytes, peek } from "./bytes.ts";
-import { BadFile } from "./errors.ts";
+import { BadFile, rowTooLong } from "./errors.ts";
 import type { Grid, NumberedCells } from "./grid.ts";
 import { inWholeRows, skipBytes, skipRows } from "./row-ends.ts";
 
@@ -45,7 +45,7 @@ function splitPlain(block: Buffer, delimiter: string, first: number): string[][]
   const lines = block.toString().split(/\r\n|\n|\r/);
   if (lines.at(-1) === "") lines.pop();
   return lines.map((line, index) => {
-    if (3 * line.length > limits.rowBytes && Buffer.byteLength(line) > limits.rowBytes) throw tooLong(first + index);
+    if (3 * line.length > limits.rowBytes && Buffer.byteLength(line) > limits.rowBytes) throw rowTooLong(first + index);
     return line.split(delimiter);
   });
 }
@@ -54,7 +54,7 @@ function parseQuoted(block: Buffer, delimiter: string, first: number): string[][
   let [number, start] = [first, 0];
   function checkLength(record: string[], { bytes: end }: Info): string[] {
     // The parser's own limit counts no delimiters.
-    if (end - start > limits.rowBytes + 2) throw tooLong(number);
+    if (end - start > limits.rowBytes + 2) throw rowTooLong(number);
     [number, start] = [number + 1, end];
     return record;
   }
@@ -63,11 +63,7 @@ function parseQuoted(block: Buffer, delimiter: string, first: number): string[][
     return parse(block, { ...CSV_OPTIONS, delimiter, max_record_size: limits.rowBytes, on_record: checkLength });
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    if (error.code === "CSV_MAX_RECORD_SIZE") throw tooLong(number);
+    if (error.code === "CSV_MAX_RECORD_SIZE") throw rowTooLong(number);
     throw new BadFile(`Row ${number}: a quote is misplaced or never closed.`);
   }
-}
-
-function tooLong(number: number): BadFile {
-  return new BadFile(`Row ${number}: it is longer than ${limits.rowBytes} bytes.`);
 }

@@ -1,3 +1,5 @@
+import { limits } from "../../contract/limits.ts";
+
 /** The file itself is at fault, so reading it again will not help. */
 export class BadFile extends Error {}
 
@@ -6,4 +8,8 @@ export class BadValue extends Error {}
 
 export function damagedWorkbook(cause: string): BadFile {
   return new BadFile(`The workbook is damaged: ${cause}.`);
+}
+
+export function rowTooLong(number: number): BadFile {
+  return new BadFile(`Row ${number}: it is longer than ${limits.rowBytes} bytes.`);
 }

@@ -1,7 +1,7 @@
 import { limits } from "../../contract/limits.ts";
 import type { Bytes } from "./bytes.ts";
 import { type DateFormat, dateText } from "./date-cells.ts";
-import { BadFile, damagedWorkbook } from "./errors.ts";
+import { BadFile, damagedWorkbook, rowTooLong } from "./errors.ts";
 import type { Cell, NumberedCells } from "./grid.ts";
 import { type Attributes, type Visitor, visitInSteps } from "./xml.ts";
 
@@ -89,8 +89,7 @@ class SheetVisitor implements Visitor {
       throw new BadFile(`Row ${number}: it has more than ${limits.workbookColumns} columns.`);
     }
     this.rowLength += typeof content === "string" ? content.length : 0;
-    if (this.rowLength > limits.rowBytes)
-      throw new BadFile(`Row ${number}: it is longer than ${limits.rowBytes} bytes.`);
+    if (this.rowLength > limits.rowBytes) throw rowTooLong(number);
     cells[column] = content;
   }
 

@@ -24,8 +24,8 @@ const FORGET_AFTER_SECONDS = 600;
  */
 export function circuitBreaker(counters: Counters, log: Log): CircuitBreaker {
   return async (account) => {
-    const [isOpen, turn, failures, successes] = ["open", "turn", "failures", "successes"].map(
-      (name) => `breaker:${account}:${name}`,
+    const [isOpen, turn, failures, successes] = ["open", "turn", "failures", "successes"].map((name) =>
+      counterOf(account, name),
     ) as [string, string, string, string];
 
     // The turn is taken first, so that nobody sees an open breaker with a free turn.
@@ -64,5 +64,9 @@ export function circuitBreaker(counters: Counters, log: Log): CircuitBreaker {
 
 /** Only looks, so it takes no probe's turn. */
 export async function isBreakerOpen(counters: Counters, account: string): Promise<boolean> {
-  return (await counters.read(`breaker:${account}:open`)) > 0;
+  return (await counters.read(counterOf(account, "open"))) > 0;
+}
+
+function counterOf(account: string, name: string): string {
+  return `breaker:${account}:${name}`;
 }
