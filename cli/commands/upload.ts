@@ -33,5 +33,6 @@ export async function upload(path: string, options: Target & { account?: string;
   print(`Loaded ${file.key}: ${count(file.rows, "row")}, ${file.newRows?.toLocaleString("en")} of them new.`);
   if (replaced) print(`It replaces ${replaced.key}, which is withdrawn.`);
   else if (file.replacedRows) print(`It restates ${count(file.replacedRows, "row")} of earlier files.`);
+  for (const payout of file.continuedPayouts) print(`It adds lines to the payout ${payout} of an earlier file.`);
   print(`Its id is ${file.id}.`);
 }

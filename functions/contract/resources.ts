@@ -156,6 +156,7 @@ export const settlementFile = named("SettlementFile", {
   rows: z.int(),
   newRows: z.int().nullable(),
   replacedRows: z.int().nullable().describe("Lines of earlier files that this one restates."),
+  continuedPayouts: z.array(text).describe("Payouts of earlier files to which this one adds lines."),
   rejection: optionalText,
   receivedAt: time,
   bytes: z.int(),

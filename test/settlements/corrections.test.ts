@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { daysFromNow, test } from "../support/cuadre.ts";
-import { adyen, csv } from "../support/files.ts";
+import { adyen, csv, STRIPE_HEADER } from "../support/files.ts";
 
 const rows = (...lines) => csv("psp_reference,type,amount,fee,currency,created_at,refund_reference,batch", ...lines);
 const PAID = "po_9,PAYOUT,100,0,EUR,2026-05-02 10:00:07,,0042";
@@ -75,4 +75,52 @@ test("a report that was saved again does not get into a second account", async (
   await cuadre.upload(report, "first/report.csv");
 
   expect((await cuadre.upload(`${report}\n\n`, "second/report.csv")).rejection).toContain("in the account first");
+});
+
+test("a plain file in which every row was corrected is refused, and another day's is not", async ({ cuadre }) => {
+  const charges = (names, amount, hour) =>
+    rows(...names.map((name) => `${name},CHARGE,${amount},1,EUR,2026-05-02 ${hour}:00:07,,`));
+  const { id } = await cuadre.upload(charges(["a", "b", "c"], 10, 10));
+
+  for (const amount of [10, 11]) {
+    expect((await cuadre.upload(charges(["a", "b", "c", "d"], amount, 12))).rejection).toContain(`--replaces ${id}`);
+  }
+  expect((await cuadre.upload(charges(["a", "e", "f"], 10, 14))).status).toBe("LOADED");
+  expect(await cuadre.balance("fees:stripe")).toBe(600);
+});
+
+const payoutOf = (...hours) =>
+  csv(
+    `${STRIPE_HEADER},automatic_payout_id`,
+    ...hours.map((hour) => `txn_${hour},2026-05-04 ${hour}:00:00,eur,100,0,100,other_adjustment,,,po_1`),
+  );
+
+test("a copy of a Stripe payout with an invented line is refused, and so is the original after such a copy", async ({
+  cuadre,
+}) => {
+  const [sound, copy] = [payoutOf(10, 12), payoutOf(10, 11, 12)];
+  const original = await cuadre.upload(sound);
+  expect((await cuadre.upload(copy)).rejection).toMatch(/^Row 3 .*payout po_1 without such a line.*--replaces/);
+  expect(await cuadre.balance("bank")).toBe(20_000);
+
+  const { id } = await cuadre.replace(original, copy);
+  expect((await cuadre.upload(sound)).rejection).toMatch(new RegExp(`in row 3, that this file lacks.*${id}`));
+});
+
+test("a file may continue an uploaded payout, and says so, but not one that was fetched", async ({ cuadre }) => {
+  await cuadre.upload(payoutOf(10, 11));
+  expect(await cuadre.upload(payoutOf(11, 12))).toMatchObject({ newRows: 1, continuedPayouts: ["po_1"] });
+
+  await cuadre.captured();
+  await cuadre.publishReport("stripe");
+  for (const _ of ["asked for", "ready"]) {
+    await cuadre.passTime("1 minute");
+    await cuadre.lambdas.invoke("fetch-reports", {});
+  }
+  await cuadre.drain("settlement-files");
+  const [{ id }] = (await cuadre.ops.get("/settlement-files")).body.data;
+  const report = await (await fetch((await cuadre.ops.get(`/settlement-files/${id}/download`)).body.downloadUrl)).text();
+  const invented = report.trim().split("\n").at(-1).replace("txn_", "txn_2");
+  expect((await cuadre.upload(`${report}${invented}\n`)).rejection).toContain(`--replaces ${id}`);
+  expect((await cuadre.upload(report)).status).toBe("LOADED");
 });

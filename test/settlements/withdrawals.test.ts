@@ -102,7 +102,7 @@ test("a corrected plain file is refused with the way to replace the wrong one, a
   };
   for (const [field, content] of Object.entries(corrections)) {
     expect((await cuadre.upload(content)).rejection).toMatch(
-      new RegExp(`only in the ${field}.*--replaces ${wrong.id}$`),
+      new RegExp(`with another ${field}.*--replaces ${wrong.id}$`),
     );
   }
 

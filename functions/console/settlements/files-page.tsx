@@ -30,7 +30,8 @@ const COLUMNS: Column<SettlementFile>[] = [
   ],
 ];
 
-function FileName({ file: { key, sha256, rejection, replacedRows, withdrawal } }: { file: SettlementFile }) {
+function FileName({ file }: { file: SettlementFile }) {
+  const { key, sha256, rejection, replacedRows, continuedPayouts, withdrawal } = file;
   return (
     <>
       <span title={sha256 ? `SHA-256 ${sha256}` : undefined}>{key}</span>
@@ -38,6 +39,7 @@ function FileName({ file: { key, sha256, rejection, replacedRows, withdrawal } }
       {replacedRows ? (
         <small class="below">Takes the place of {count(replacedRows, "row")} of earlier files</small>
       ) : null}
+      {continuedPayouts.length > 0 && <small class="below">Adds lines to {continuedPayouts.join(", ")}</small>}
       {withdrawal && (
         <small class="below">
           Withdrawn by {withdrawal.by}: {withdrawal.reason}

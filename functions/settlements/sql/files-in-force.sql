@@ -92,7 +92,7 @@ BEGIN
          load_order = nextval('file_load_order'), new_rows = (SELECT count(*) FROM lines_of(f))
    WHERE id = ANY (changed) AND stage = 'ENTERING';
   PERFORM audit('reconciliation', 'file_restated', json_build_object('fileId', id, 'key', object_key, 'lines', replaced_rows))
-     FROM settlement_files WHERE id = f.id AND stage = 'MATCHING' AND replaced_rows > 0;
+     FROM settlement_files WHERE id = f.id AND stage = 'MATCHING' AND replaced_rows > 0 AND changed = ARRAY[f.id];
   PERFORM end_leaving(left_file) FROM settlement_files left_file WHERE id = ANY (changed) AND stage = 'LEAVING';
   PERFORM refuse_inexact_sums(f.psp_account) WHERE f.stage = 'ENTERING';
 END $$;

@@ -144,6 +144,9 @@ BEGIN
            f.row_count AS rows, CASE f.status WHEN 'LOADED' THEN f.new_rows END AS "newRows",
            CASE f.status WHEN 'LOADED' THEN f.replaced_rows END AS "replacedRows",
            f.rejection, iso_time(f.received_at) AS "receivedAt", f.bytes, f.sha256, u.operator AS "uploadedBy", u.replaces,
+           ARRAY(SELECT DISTINCT batch FROM batch_versions own JOIN versions_in_force old USING (psp_account, batch, currency)
+                  WHERE own.file_id = f.id AND f.new_rows > 0 AND own.is_paid_out AND old.is_paid_out AND old.line_base < f.line_base
+                    AND own.fingerprint <> old.fingerprint ORDER BY batch LIMIT 100) AS "continuedPayouts",
            (SELECT json_build_object('by', operator, 'reason', reason, 'replacedBy', successor_id, 'requestedAt', iso_time(requested_at))
               FROM withdrawals WHERE file_id = f.id) AS withdrawal
       FROM (SELECT) one LEFT JOIN uploads u ON u.id = f.upload_id

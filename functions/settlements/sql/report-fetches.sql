@@ -20,3 +20,7 @@ RETURNS void LANGUAGE sql SET search_path FROM CURRENT AS $$
          due_at = CASE WHEN p_failure IS NOT NULL AND created_at > now() - interval '7 days' THEN next_try_at(created_at) END
    WHERE id = p_id AND fetched_at IS NULL
 $$;
+
+CREATE FUNCTION was_fetched(f settlement_files) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT f.upload_id IS NULL AND EXISTS (SELECT FROM report_fetches WHERE psp_account = f.psp_account AND psp_account || '/' || file_name = f.object_key)
+$$;
