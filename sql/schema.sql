@@ -528,6 +528,7 @@ CREATE TABLE settlement_files (
   sha256 text,
   upload_id uuid,
   keeps_repeats boolean NOT NULL DEFAULT false,
+  charge_sample bigint[],
   failed_steps integer NOT NULL DEFAULT 0,
   CONSTRAINT file_status_is_known CHECK (status = ANY (ARRAY['LOADING'::text, 'LOADED'::text, 'REJECTED'::text, 'WITHDRAWN'::text])),
   CONSTRAINT one_file_per_object UNIQUE (object_version, object_key),

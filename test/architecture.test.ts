@@ -39,7 +39,7 @@ test.for([
     /^(functions\/contract\/|functions\/platform\/release-code\.ts$|infra\/aws\/|infra\/(console|sources)\.ts$|aws-cdk-lib|constructs$|esbuild$|node:)/,
   ],
   ["functions/console", /^(functions\/(console|contract)\/|preact(\/hooks)?$)/],
-  ["infra/local/psp", /^(infra\/local\/(psp\/|http\.ts)|node:|zod$|stripe$)/],
+  ["infra/local/psp", /^(infra\/local\/(psp\/|http\.ts)|node:|zod$|stripe$|csv-stringify)/],
   ["sdk", /^(sdk\/|functions\/contract\/)/],
   ["examples", /^(examples\/|sdk\/index\.ts$|node:|pg$|commander$|aws-lambda$|@aws-sdk\/|aws-cdk-lib|constructs$)/],
 ])("%s imports only what it may", ([folder, allowed]) => {

@@ -6,7 +6,9 @@ export default defineConfig({
     globalSetup: "test/support/servers.ts",
     testTimeout: 60_000,
     hookTimeout: 120_000,
-    maxWorkers: 3,
+    maxWorkers: 4,
+    // Importing the whole system anew for each file would take a quarter of the run.
+    isolate: false,
     expect: { poll: { timeout: 30_000, interval: 20 }, requireAssertions: true },
     env: {
       // Far from UTC and from the zones under test, so that nothing can lean on the server's own.

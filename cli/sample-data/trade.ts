@@ -1,5 +1,6 @@
 import type { OrderStatus } from "../../functions/contract/resources.ts";
-import type { Calls } from "./calls.ts";
+import type { LocalSettings } from "../../infra/local/home.ts";
+import { asMerchant, atPsp } from "../local-calls.ts";
 import type { Fate, Sale } from "./plan.ts";
 
 /** Something that was done to a payment just now, and belongs `offsetMs` from now. */
@@ -23,60 +24,49 @@ const ORDER_STATUSES: Partial<Record<Fate, OrderStatus>> = {
   "order cancelled": "cancelled",
 };
 
-export async function sell(calls: Calls, sale: Sale): Promise<Deed> {
+export async function sell(system: LocalSettings, sale: Sale): Promise<Deed> {
   const { merchant, orderId, amount, currency, fate, at } = sale;
   const offsetMs = at - Date.now();
-  const { id, paymentId = id } = await calls.asMerchant<{ id: string; paymentId?: string }>(
-    merchant,
-    "POST",
-    "/payments",
-    {
-      orderId,
-      amount,
-      currency,
-      source: SOURCES[fate] ?? "tok_visa",
-      capture: fate !== "held" && fate !== "released",
-    },
-  );
-  await reportOrder(calls, sale, ORDER_STATUSES[fate] ?? "paid", at);
+  const source = SOURCES[fate] ?? "tok_visa";
+  const body = { orderId, amount, currency, source, capture: fate !== "held" && fate !== "released" };
+  const answer = await asMerchant<{ id: string; paymentId?: string }>(system, "POST /payments", { merchant, body });
+  const { id, paymentId = id } = answer.body;
+  await reportOrder(system, sale, ORDER_STATUSES[fate] ?? "paid", at);
   return { sale, paymentId, offsetMs };
 }
 
 /** What follows a sale on the next day, if anything does. */
-export async function followUp(calls: Calls, { sale, paymentId }: Deed, at: number): Promise<Deed[]> {
+export async function followUp(system: LocalSettings, { sale, paymentId }: Deed, at: number): Promise<Deed[]> {
   const deed = { sale, paymentId, offsetMs: at - Date.now() };
   const post = (action: string, body?: object) =>
-    calls.asMerchant(sale.merchant, "POST", `/payments/${paymentId}/${action}`, body);
+    asMerchant(system, `POST /payments/${paymentId}/${action}`, { merchant: sale.merchant, body });
 
   switch (sale.fate) {
     case "held":
       await post("capture");
-      await reportOrder(calls, sale, "fulfilled", at);
+      await reportOrder(system, sale, "fulfilled", at);
       return [deed];
     case "released":
       await post("cancel");
-      await reportOrder(calls, sale, "cancelled", at);
+      await reportOrder(system, sale, "cancelled", at);
       return [deed];
     case "refunded":
       await post("refunds", { reason: "Returned within 14 days" });
-      await reportOrder(calls, sale, "refunded", at);
+      await reportOrder(system, sale, "refunded", at);
       return [deed];
     case "part refunded":
       await post("refunds", { amount: Math.ceil(sale.amount / 400) * 100, reason: "One item was out of stock" });
       return [deed];
     case "disputed":
-      await calls.atPsp(`/payments/${paymentId}/dispute`);
+      await atPsp(system, `/payments/${paymentId}/dispute`);
       return [deed];
     default:
       return [];
   }
 }
 
-function reportOrder(
-  calls: Calls,
-  { merchant, orderId, amount, currency }: Sale,
-  status: OrderStatus,
-  at: number,
-): Promise<unknown> {
-  return calls.asMerchant(merchant, "PUT", `/orders/${orderId}`, { status, amount, currency, updatedAt: new Date(at) });
+function reportOrder(system: LocalSettings, sale: Sale, status: OrderStatus, at: number): Promise<unknown> {
+  const { merchant, orderId, amount, currency } = sale;
+  const body = { status, amount, currency, updatedAt: new Date(at) };
+  return asMerchant(system, `PUT /orders/${orderId}`, { merchant, body });
 }

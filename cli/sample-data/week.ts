@@ -2,9 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Database, openDatabase, scalar } from "../../functions/platform/database.ts";
 import type { System } from "../../infra/local/system.ts";
 import { ask, uploadText } from "../client.ts";
+import { atPsp } from "../local-calls.ts";
 import { print, progress } from "../output.ts";
 import { BackDating } from "./back-dating.ts";
-import { Calls } from "./calls.ts";
 import { DAY_MS, DAYS, HOUR_MS, salesOf, timeOfDay } from "./plan.ts";
 import { doctor } from "./reports.ts";
 import { type Deed, followUp, sell } from "./trade.ts";
@@ -29,7 +29,6 @@ export async function addSampleWeek(system: System): Promise<void> {
 
 /** Lives each day through the APIs, and then moves it to its place in the past. */
 class Week {
-  private readonly calls: Calls;
   private readonly backDating: BackDating;
   /** Nothing is dated later. */
   private readonly end: number;
@@ -39,7 +38,6 @@ class Week {
     private readonly owner: Database,
     began: Date,
   ) {
-    this.calls = new Calls(system.settings);
     this.backDating = new BackDating(owner, began);
     this.end = began.getTime() - MARGIN_MS;
   }
@@ -63,7 +61,9 @@ class Week {
     const sales = salesOf(day, midnight, this.system.settings.merchants).filter(({ at }) => at < this.end);
     const deeds: Deed[] = [];
     while (sales.length)
-      deeds.push(...(await Promise.all(sales.splice(0, SALES_AT_ONCE).map((sale) => sell(this.calls, sale)))));
+      deeds.push(
+        ...(await Promise.all(sales.splice(0, SALES_AT_ONCE).map((sale) => sell(this.system.settings, sale)))),
+      );
     return deeds;
   }
 
@@ -71,7 +71,7 @@ class Week {
     const due = sold
       .map((deed) => ({ deed, at: midnight + timeOfDay(deed.sale.orderId) }))
       .filter(({ at }) => at < this.end);
-    return (await Promise.all(due.map(({ deed, at }) => followUp(this.calls, deed, at)))).flat();
+    return (await Promise.all(due.map(({ deed, at }) => followUp(this.system.settings, deed, at)))).flat();
   }
 
   /** The next morning, each account's file comes and is reconciled. */
@@ -79,13 +79,9 @@ class Week {
     const morning = midnight + DAY_MS + 6 * HOUR_MS;
     const offsetMs = morning - Date.now();
     for (const account of Object.keys(this.system.psp.accounts)) {
-      const report = doctor(await this.calls.atPsp(`/reports/${account}`), deeds, offsetMs);
-      await uploadText(
-        this.system.settings,
-        account,
-        `settlement-${new Date(midnight).toISOString().slice(0, 10)}.csv`,
-        report,
-      );
+      const report = doctor(await atPsp(this.system.settings, `/reports/${account}`), deeds, offsetMs);
+      const name = `settlement-${new Date(midnight).toISOString().slice(0, 10)}.csv`;
+      await uploadText(this.system.settings, account, name, report);
     }
     await this.reconcile(morning);
     await this.backDating.backOffice(offsetMs);

@@ -49,8 +49,9 @@ export function withPsps({ config, counters, db, log, readSecret }: Runtime): Ps
 /** Lambda's entry point. It wires the handler on first use, and tries again if that fails. */
 export function lambda<Event, Result>(create: (runtime: Runtime) => Handler<Event, Result>): Handler<Event, Result> {
   let handler: Handler<Event, Result> | undefined;
-  return logged<Event, Result>((event, context) => {
+  const wired: Handler<Event, Result> = (event, context) => {
     handler ??= create(createRuntime(readConfig()));
     return handler(event, context);
-  }).use(bareErrors);
+  };
+  return logged(wired, () => createLog(readConfig())).use(bareErrors);
 }

@@ -1,15 +1,22 @@
 import middy, { type MiddlewareObj, type MiddyfiedHandler } from "@middy/core";
 import type { Context } from "aws-lambda";
-import { addLogFields, beginLogScope, describe } from "./log.ts";
+import { addLogFields, beginLogScope, describe, type Log } from "./log.ts";
 
 export type Handler<Event, Result> = (event: Event, context: Context) => Promise<Result>;
 
-// Lambda's own timeout ends the work. Middy's would answer, and leave it to wake in a later invocation.
-export const NO_EARLY_TIMEOUT = { timeoutEarlyInMillis: 0 };
-
-/** Each line that an invocation logs names it. */
-export function logged<Event, Result>(handler: Handler<Event, Result>): MiddyfiedHandler<Event, Result> {
-  return middy<Event, Result>({ ...NO_EARLY_TIMEOUT, requestStart: beginLogScope })
+/**
+ * Each line that an invocation logs names it, and the last says if its time ran out. Middy must not answer then: Lambda would
+ * freeze the work, and a later invocation would wake it after its lease has ended.
+ */
+export function logged<Event, Result>(
+  handler: Handler<Event, Result>,
+  log: () => Log,
+): MiddyfiedHandler<Event, Result> {
+  function timeoutEarlyResponse(): Promise<never> {
+    log().error("The invocation is out of time");
+    return new Promise(() => {});
+  }
+  return middy<Event, Result>({ requestStart: beginLogScope, timeoutEarlyInMillis: 100, timeoutEarlyResponse })
     .before(({ context }) => addLogFields({ function: context.functionName, invocationId: context.awsRequestId }))
     .handler(handler);
 }

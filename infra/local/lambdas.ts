@@ -83,7 +83,7 @@ export function startLambdas(environment: Environment): Lambdas {
       const deadline = Date.now() + timeoutMs;
       const getRemainingTimeInMillis = (): number => (isStopping ? 0 : Math.max(0, deadline - Date.now()));
       const context = { functionName: name, awsRequestId: randomUUID(), getRemainingTimeInMillis };
-      const invocation = logged(handlers[name])(event as never, context as unknown as Context);
+      const invocation = logged(handlers[name], () => shared.log)(event as never, context as unknown as Context);
       running.add(invocation);
       try {
         return await invocation;

@@ -543,4 +543,19 @@ export const guards = [
     tests: "corrections",
     edits: [[sql("settlements", "admission"), "PERFORM refuse_if_read_differently(f);", ""]],
   },
+  {
+    name: "no line is invented in a payout",
+    tests: "corrections",
+    edits: [[sql("settlements", "admission"), "PERFORM refuse_if_payout_has_other_lines(f);", ""]],
+  },
+  {
+    name: "a fetched report has each payout whole",
+    tests: "corrections",
+    edits: [[sql("settlements", "contradictions"), "AND (is_whole OR (", "AND (("]],
+  },
+  {
+    name: "a plain file with every row corrected is refused",
+    tests: "corrections",
+    edits: [[sql("settlements", "admission"), "PERFORM sample_charges(f);", ""]],
+  },
 ];

@@ -120,3 +120,17 @@ test("overlapping requests each log their own ids, and no key, secret or token",
     expect(JSON.stringify(lines)).not.toContain(secret);
   }
 });
+
+test.extend({ environment: { LOG_LEVEL: "ERROR" } })(
+  "an invocation that runs out of time logs that with its name, and its work is not cut short",
+  async ({ cuadre }) => {
+    const lines = captureLog();
+    const lock = await cuadre.holding("LOCK ledger_checkpoints");
+    const invocation = cuadre.lambdas.invoke("reconcile", { daily: true }, 150);
+
+    await expect.poll(() => lines).toMatchObject([{ message: "The invocation is out of time", function: "reconcile" }]);
+    await lock.rollBack();
+    await invocation;
+    expect(await cuadre.count("reconciliation_runs WHERE status = 'RUNNING'")).toBe(1);
+  },
+);

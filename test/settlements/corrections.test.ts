@@ -119,7 +119,9 @@ test("a file may continue an uploaded payout, and says so, but not one that was 
   }
   await cuadre.drain("settlement-files");
   const [{ id }] = (await cuadre.ops.get("/settlement-files")).body.data;
-  const report = await (await fetch((await cuadre.ops.get(`/settlement-files/${id}/download`)).body.downloadUrl)).text();
+  const report = await (
+    await fetch((await cuadre.ops.get(`/settlement-files/${id}/download`)).body.downloadUrl)
+  ).text();
   const invented = report.trim().split("\n").at(-1).replace("txn_", "txn_2");
   expect((await cuadre.upload(`${report}${invented}\n`)).rejection).toContain(`--replaces ${id}`);
   expect((await cuadre.upload(report)).status).toBe("LOADED");

@@ -1,17 +1,20 @@
 import { chromium } from "playwright-core";
-import { afterAll, beforeAll, expect } from "vitest";
+import { expect } from "vitest";
 import { browserPath } from "./browser.ts";
 import { test as base } from "./cuadre.ts";
 
-let browser;
-beforeAll(async () => {
-  browser = await chromium.launch({ executablePath: await browserPath() });
-});
-afterAll(() => browser.close());
-
 /** In every test, the page must break no policy, throw nothing, and ask only the API and the bucket. */
 export const test = base.extend({
-  page: async ({ cuadre: { settings } }, use) => {
+  browser: [
+    // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
+    async ({}, use) => {
+      const browser = await chromium.launch({ executablePath: await browserPath() });
+      await use(browser);
+      await browser.close();
+    },
+    { scope: "file" },
+  ],
+  page: async ({ browser, cuadre: { settings } }, use) => {
     const page = await browser.newPage({ baseURL: settings.apiUrl });
     page.setDefaultTimeout(20_000);
     const faults = [];

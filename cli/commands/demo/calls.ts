@@ -1,37 +1,14 @@
 import type { Break, Payment } from "../../../functions/contract/resources.ts";
 import type { LocalSettings } from "../../../infra/local/home.ts";
 import { ask, pollUntil } from "../../client.ts";
+import { type Answer, asMerchant, atPsp } from "../../local-calls.ts";
 import { count, print } from "../../output.ts";
-
-export interface Answer<Body> {
-  status: number;
-  isReplay: boolean;
-  body: Body & { code?: string };
-}
 
 export const PATIENCE_MS = 30_000;
 
-export async function call<Body>(
-  { apiUrl, merchants }: LocalSettings,
-  path: string,
-  key?: string,
-  body?: object,
-): Promise<Answer<Body>> {
-  const response = await fetch(`${apiUrl}/v1${path}`, {
-    method: body ? "POST" : "GET",
-    headers: { authorization: `Bearer ${merchants[0]?.apiKey}`, ...(key && { "idempotency-key": key }) },
-    body: body && JSON.stringify(body),
-  });
-  return {
-    status: response.status,
-    isReplay: response.headers.has("idempotent-replayed"),
-    body: (await response.json()) as never,
-  };
-}
-
 export function onceItLeaves(system: LocalSettings, path: string, status: string): Promise<Answer<{ status: string }>> {
   return pollUntil(async () => {
-    const answer = await call<{ status: string }>(system, path);
+    const answer = await asMerchant<{ status: string }>(system, `GET ${path}`);
     return answer.body.status === status ? undefined : answer;
   }, PATIENCE_MS);
 }
@@ -51,10 +28,9 @@ export function say(label: string, { status, isReplay, body }: Answer<{ status?:
   line(label, `${status} ${body.code ?? body.status}${isReplay ? ", replayed" : ""}`);
 }
 
-export async function showBooks({ pspUrl }: LocalSettings, { id }: Payment): Promise<void> {
-  const books = (await (await fetch(`${pspUrl}/_sim/books?paymentId=${id}`)).json()) as Record<
-    "charges" | "refunds",
-    unknown[]
-  >;
+export async function showBooks(system: LocalSettings, { id }: Payment): Promise<void> {
+  const books: Record<"charges" | "refunds", unknown[]> = JSON.parse(
+    await atPsp(system, `/books?paymentId=${id}`, "GET"),
+  );
   line("the PSP's own books", `${count(books.charges.length, "charge")}, ${count(books.refunds.length, "refund")}`);
 }

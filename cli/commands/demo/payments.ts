@@ -2,18 +2,19 @@ import type { PaymentEvent } from "../../../functions/contract/events.ts";
 import type { Payment, Refund } from "../../../functions/contract/resources.ts";
 import type { LocalSettings } from "../../../infra/local/home.ts";
 import { pollUntil } from "../../client.ts";
+import { type Answer, asMerchant } from "../../local-calls.ts";
 import { money, print, table } from "../../output.ts";
-import { type Answer, call, onceItLeaves, PATIENCE_MS, say, showBooks } from "./calls.ts";
+import { onceItLeaves, PATIENCE_MS, say, showBooks } from "./calls.ts";
 
 export async function payAndRetry(system: LocalSettings): Promise<Payment> {
   const order = { orderId: "ORD-1001", amount: 100_000, currency: "VND", source: "tok_visa" };
   print("1. A payment");
-  const first = await call<Payment>(system, "/payments", "pay-1001", order);
+  const first = await asMerchant<Payment>(system, "POST /payments", { key: "pay-1001", body: order });
   say(`${order.orderId}, ${money(order.amount, order.currency)}`, first);
 
   print("\n2. Its retries");
-  say("the same key", await call(system, "/payments", "pay-1001", order));
-  say("a new key", await call(system, "/payments", "pay-1001-again", order));
+  say("the same key", await asMerchant(system, "POST /payments", { key: "pay-1001", body: order }));
+  say("a new key", await asMerchant(system, "POST /payments", { key: "pay-1001-again", body: order }));
   await showBooks(system, first.body);
   return first.body;
 }
@@ -21,7 +22,7 @@ export async function payAndRetry(system: LocalSettings): Promise<Payment> {
 export async function surviveTimeout(system: LocalSettings): Promise<void> {
   const order = { orderId: "ORD-1002", amount: 4_999, currency: "USD", source: "tok_sim_timeoutCharged" };
   print("\n3. The PSP charges, and never answers");
-  const unknown = await call<Payment>(system, "/payments", "pay-1002", order);
+  const unknown = await asMerchant<Payment>(system, "POST /payments", { key: "pay-1002", body: order });
   say(`${order.orderId}, ${money(order.amount, order.currency)}`, unknown);
 
   say("after recovery", await onceItLeaves(system, `/payments/${unknown.body.id}`, "UNKNOWN"));
@@ -31,7 +32,7 @@ export async function surviveTimeout(system: LocalSettings): Promise<void> {
 export async function raceRefunds(system: LocalSettings, payment: Payment): Promise<void> {
   print(`\n4. Two refunds of ${money(60_000, payment.currency)} race on ${payment.orderId}`);
   const refund = (key: string): Promise<Answer<Refund>> =>
-    call(system, `/payments/${payment.id}/refunds`, key, { amount: 60_000 });
+    asMerchant(system, `POST /payments/${payment.id}/refunds`, { key, body: { amount: 60_000 } });
   const answers = await Promise.all([refund("refund-a"), refund("refund-b")]);
   for (const [index, answer] of answers.entries()) say(`refund ${index + 1}`, answer);
 

@@ -1,14 +1,15 @@
 import type { LocalSettings } from "../../../infra/local/home.ts";
 import { breakTable } from "../../break-table.ts";
 import { uploadText } from "../../client.ts";
+import { atPsp } from "../../local-calls.ts";
 import { count, print } from "../../output.ts";
 import { reconcile } from "./calls.ts";
 
 export async function findDifference(system: LocalSettings): Promise<void> {
   print("\n6. The PSP's settlement file, in which we change 49.99 to 49.09");
-  const report = await fetch(`${system.pspUrl}/_sim/reports/stripe`, { method: "POST" });
+  const report = await atPsp(system, "/reports/stripe");
   // The net falls with the gross, as a row that does not add up would be refused.
-  const csv = (await report.text()).replaceAll("49.99", "49.09").replace("48.54", "47.64");
+  const csv = report.replaceAll("49.99", "49.09").replace("48.54", "47.64");
   const file = await uploadText(system, "stripe", "today.csv", csv);
 
   const breaks = await reconcile(system);

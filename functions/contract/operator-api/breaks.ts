@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { currency, explanation, id, longText, oneOf, page, slug, text } from "../fields.ts";
+import { currency, explanation, id, longText, nothing, oneOf, page, slug, text } from "../fields.ts";
+import type { OperatorRole } from "../resources.ts";
 import { ANYONE, FINANCE, ops, pageOf, STAFF, SUPPORT } from "../route.ts";
 import { breakKinds, breakReasons, breakStatuses } from "../vocabulary.ts";
 
@@ -24,6 +25,15 @@ const writeOff = explanation.extend({
 
 export type BreakFilter = z.output<typeof breakFilter>;
 
+/** It answers with the break as the action leaves it. */
+function action<Input extends z.ZodType>(name: string, roles: readonly OperatorRole[], summary: string, input: Input) {
+  return ops(`POST /breaks/{id}/${name}`, roles, {
+    summary,
+    input,
+    answers: (shown) => ({ 200: shown.breakWithEvidence }),
+  });
+}
+
 export const breakRoutes = {
   listBreaks: ops("GET /breaks", ANYONE, {
     summary: "List breaks, oldest first",
@@ -34,42 +44,17 @@ export const breakRoutes = {
     summary: "Read a break, with each side's evidence",
     answers: ({ breakWithEvidence }) => ({ 200: breakWithEvidence }),
   }),
-  assignBreak: ops("POST /breaks/{id}/assign", STAFF, {
-    summary: "Assign a break",
-    input: z.strictObject({ assignee: text.nullable() }),
-    answers: ({ breakWithEvidence }) => ({ 200: breakWithEvidence }),
-  }),
-  noteBreak: ops("POST /breaks/{id}/notes", STAFF, {
-    summary: "Add a note to a break",
-    input: note,
-    answers: ({ breakWithEvidence }) => ({ 200: breakWithEvidence }),
-  }),
-  refundBreak: ops("POST /breaks/{id}/refund", SUPPORT, {
-    summary: "Refund a cancelled order's charge, or an unexpected one",
-    answers: ({ breakWithEvidence }) => ({ 200: breakWithEvidence }),
-  }),
-  replayBreak: ops("POST /breaks/{id}/replay", SUPPORT, {
-    summary: "Send the events of a break's payment again",
-    answers: ({ breakWithEvidence }) => ({ 200: breakWithEvidence }),
-  }),
-  resolveBreak: ops("POST /breaks/{id}/resolve", FINANCE, {
-    summary: "Accept a difference",
-    input: explanation,
-    answers: ({ breakWithEvidence }) => ({ 200: breakWithEvidence }),
-  }),
-  writeOffBreak: ops("POST /breaks/{id}/write-off", FINANCE, {
-    summary: "Write a difference off",
-    input: writeOff,
-    answers: ({ breakWithEvidence }) => ({ 200: breakWithEvidence }),
-  }),
-  reopenBreak: ops("POST /breaks/{id}/reopen", FINANCE, {
-    summary: "Undo a person's resolve or write-off",
-    input: explanation,
-    answers: ({ breakWithEvidence }) => ({ 200: breakWithEvidence }),
-  }),
-  declareNotMoved: ops("POST /breaks/{id}/declare-not-moved", FINANCE, {
-    summary: "Declare that the money of an unresolved outcome did not move",
-    input: explanation,
-    answers: ({ breakWithEvidence }) => ({ 200: breakWithEvidence }),
-  }),
+  assignBreak: action("assign", STAFF, "Assign a break", z.strictObject({ assignee: text.nullable() })),
+  noteBreak: action("notes", STAFF, "Add a note to a break", note),
+  refundBreak: action("refund", SUPPORT, "Refund a cancelled order's charge, or an unexpected one", nothing),
+  replayBreak: action("replay", SUPPORT, "Send the events of a break's payment again", nothing),
+  resolveBreak: action("resolve", FINANCE, "Accept a difference", explanation),
+  writeOffBreak: action("write-off", FINANCE, "Write a difference off", writeOff),
+  reopenBreak: action("reopen", FINANCE, "Undo a person's resolve or write-off", explanation),
+  declareNotMoved: action(
+    "declare-not-moved",
+    FINANCE,
+    "Declare that an unresolved outcome moved no money",
+    explanation,
+  ),
 };

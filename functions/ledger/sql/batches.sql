@@ -76,13 +76,10 @@ BEGIN
 END $$;
 
 -- Beyond this a bridge's parts would lose digits in JSON.
-CREATE FUNCTION refuse_inexact_sums(p_account text) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-  IF EXISTS (SELECT FROM batches b WHERE psp_account = p_account AND changed_at = now()
-                AND (SELECT max(abs(amount)) FROM batch_parts WHERE batch_id = b.id) > 9e15) THEN
-    RAISE 'Together with the files in force, its amounts are too large to add up exactly.';
-  END IF;
-END $$;
+CREATE FUNCTION refuse_inexact_sums(p_account text) RETURNS void LANGUAGE sql AS $$
+  SELECT refuse('Together with the files in force, its amounts are too large to add up exactly.') FROM batches b
+   WHERE psp_account = p_account AND changed_at = now() AND (SELECT max(abs(amount)) FROM batch_parts WHERE batch_id = b.id) > 9e15
+$$;
 
 CREATE FUNCTION remainder_of(b batches) RETURNS bigint LANGUAGE sql STABLE AS $$
   SELECT coalesce(sum(amount), 0)::bigint FROM batch_parts WHERE batch_id = b.id

@@ -1,5 +1,11 @@
 -- The files and lines that the books follow.
 
+-- Lets a query refuse a file: it raises at the first row that it finds.
+CREATE FUNCTION refuse(p_cause text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE '%', p_cause;
+END $$;
+
 CREATE FUNCTION is_in_force(f settlement_files) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
   SELECT CASE f.stage WHEN 'ENTERING' THEN true WHEN 'LEAVING' THEN false ELSE f.status = 'LOADED' END
 $$;

@@ -4,7 +4,6 @@ import type * as z from "zod";
 import { invalidField, notFound, Problem } from "../../contract/errors.ts";
 import { type Route, routeKey } from "../../contract/route.ts";
 import type { Log } from "../log.ts";
-import { NO_EARLY_TIMEOUT } from "../middleware.ts";
 import type { Budget } from "../time.ts";
 import { problemDocuments, requestLog } from "./middleware.ts";
 import { bearerToken, type HttpEvent, jsonBody, validate } from "./requests.ts";
@@ -24,7 +23,7 @@ export type RouteHandlers<Table extends Record<string, Route>, Caller> = {
 };
 
 export function httpHandler(log: Log, serve: HttpHandler): HttpHandler {
-  return middy<HttpEvent, HttpResponse>(NO_EARLY_TIMEOUT)
+  return middy<HttpEvent, HttpResponse>({ timeoutEarlyInMillis: 0 })
     .use(requestLog(log))
     .use(problemDocuments(log))
     .handler(serve);

@@ -41,63 +41,40 @@ BEGIN
   END IF;
 END $$;
 
-CREATE FUNCTION refuse_if_batch_is_ambiguous(f settlement_files) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-  names record;
-BEGIN
-  SELECT v.batch AS new, old.batch AS known INTO names
+CREATE FUNCTION refuse_if_batch_is_ambiguous(f settlement_files) RETURNS void LANGUAGE sql AS $$
+  SELECT refuse(format('Batch %s is on record as %s, and may be another. Give every report the Merchant Account column, or none.',
+                       v.batch, old.batch))
     FROM batch_versions v JOIN versions_in_force old
       ON old.psp_account = v.psp_account AND split_part(old.batch, ' (', 1) = split_part(v.batch, ' (', 1)
-   WHERE v.file_id = f.id AND old.file_id <> f.id AND (old.batch LIKE '% (%') <> (v.batch LIKE '% (%');
-  IF FOUND THEN
-    RAISE 'Batch % is on record as %, and may be another. Give every report the Merchant Account column, or none.',
-      names.new, names.known;
-  END IF;
-END $$;
+   WHERE v.file_id = f.id AND old.file_id <> f.id AND (old.batch LIKE '% (%') <> (v.batch LIKE '% (%')
+$$;
 
-CREATE FUNCTION refuse_if_id_has_two_amounts(f settlement_files) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-  later_row int := (
-    SELECT min(differing.file_row) FROM undecided_rows u, LATERAL (
+CREATE FUNCTION refuse_if_id_has_two_amounts(f settlement_files) RETURNS void LANGUAGE sql AS $$
+  SELECT refuse(format('Row %s: its transaction id stands above too, with another type or amount.', min(differing.file_row)))
+    FROM undecided_rows u, LATERAL (
       SELECT max(file_row) AS file_row FROM settlement_lines WHERE likeness = u.likeness AND file_id = f.id AND has_psp_id
       HAVING min(net) <> max(net) OR min(amount) <> max(amount) OR min(kind || currency) <> max(kind || currency)) differing
-     WHERE u.psp_account = f.psp_account);
-BEGIN
-  IF later_row IS NOT NULL THEN
-    RAISE 'Row %: its transaction id stands above too, with another type or amount.', later_row;
-  END IF;
-END $$;
+   WHERE u.psp_account = f.psp_account HAVING count(*) > 0
+$$;
 
 -- The reader holds the same limit, but begins again at zero when it resumes.
-CREATE FUNCTION refuse_if_sums_are_too_large(f settlement_files, p_most bigint) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-  too_large text;
-BEGIN
-  SELECT code INTO too_large FROM (
+CREATE FUNCTION refuse_if_sums_are_too_large(f settlement_files, p_most bigint) RETURNS void LANGUAGE sql AS $$
+  SELECT refuse(format('Its amounts in %s add up to more than the limit of %s digits. Check that no column of amounts holds references.',
+                       code, length(p_most::text))) FROM (
     SELECT currency, net_currency, sum(amount) AS converted, sum(greatest(abs(gross), abs(fee), abs(net))) AS settled
       FROM lines_of(f) GROUP BY currency, net_currency
   ) sums, LATERAL (VALUES (net_currency, settled), (nullif(currency, net_currency), converted)) sides (code, total)
-   WHERE code IS NOT NULL GROUP BY code HAVING sum(total) > p_most;
-  IF FOUND THEN
-    RAISE 'Its amounts in % add up to more than the limit of % digits. Check that no column of amounts holds references.',
-      too_large, length(p_most::text);
-  END IF;
-END $$;
+   WHERE code IS NOT NULL GROUP BY code HAVING sum(total) > p_most
+$$;
 
-CREATE FUNCTION describe_batches(f settlement_files, p_most int) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-  batch_count int;
-BEGIN
+CREATE FUNCTION describe_batches(f settlement_files, p_most int) RETURNS void LANGUAGE sql AS $$
   INSERT INTO batch_versions (file_id, psp_account, batch, currency, row_count, fingerprint, closes, is_paid_out, adds_up,
                               payout_date, last_charge_at)
   SELECT f.id, f.psp_account, batch, net_currency, count(*), sum(uuid_hash_extended(likeness, 0)), bool_or(closes_batch),
          bool_or(is_paid_out), sum(net) = 0, max(payout_date), max(occurred_at) FILTER (WHERE kind = 'CHARGE' AND NOT is_reversal)
     FROM lines_of(f) WHERE batch IS NOT NULL GROUP BY batch, net_currency LIMIT p_most + 1;
-  GET DIAGNOSTICS batch_count = ROW_COUNT;
-  IF batch_count > p_most THEN
-    RAISE 'The file has more than % batches.', p_most;
-  END IF;
-END $$;
+  SELECT refuse(format('The file has more than %s batches.', p_most)) FROM batch_versions WHERE file_id = f.id HAVING count(*) > p_most;
+$$;
 
 -- The file is held against the others as if it were in force, and the one that it replaces were not. A refusal undoes
 -- all of that, so the replaced file stays.

@@ -1,14 +1,12 @@
 -- A file that contradicts one in force is refused, since Cuadre would have to guess which is right, or count money twice.
 
-CREATE FUNCTION refuse_contradiction(p_line_id bigint, p_other_file_id uuid, p_what text) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-  other settlement_files := (SELECT f FROM settlement_files f WHERE id = p_other_file_id);
-BEGIN
-  RAISE 'Row % contradicts %, which is in force: %. If that file is the wrong one, % %',
-    (SELECT file_row FROM settlement_lines WHERE id = p_line_id), other.object_key, p_what,
-    CASE WHEN EXISTS (SELECT FROM settlement_files WHERE psp_account = other.psp_account AND stage = 'LEAVING')
-         THEN 'withdraw it first: cuadre withdraw' ELSE 'replace it: cuadre upload FILE --replaces' END, other.id;
-END $$;
+CREATE FUNCTION refuse_contradiction(p_line_id bigint, p_other_file_id uuid, p_what text) RETURNS void LANGUAGE sql AS $$
+  SELECT refuse(format('Row %s contradicts %s, which is in force: %s. If that file is the wrong one, %s %s',
+           (SELECT file_row FROM settlement_lines WHERE id = p_line_id), object_key, p_what,
+           CASE WHEN EXISTS (SELECT FROM settlement_files WHERE psp_account = other.psp_account AND stage = 'LEAVING')
+                THEN 'withdraw it first: cuadre withdraw' ELSE 'replace it: cuadre upload FILE --replaces' END, id))
+    FROM settlement_files other WHERE id = p_other_file_id
+$$;
 
 -- Once a batch has come whole, only another whole version can restate it, and none can add a transaction to it.
 CREATE FUNCTION refuse_if_batch_is_closed(f settlement_files) RETURNS void LANGUAGE sql AS $$

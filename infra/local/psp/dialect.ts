@@ -37,9 +37,3 @@ export interface Dialect {
 export function csvReply(body: string): Reply {
   return { status: 200, body, headers: { "content-type": "text/csv" } };
 }
-
-export function csvOf(rows: (string | number | undefined)[][]): string {
-  const cell = (value: string | number = ""): string =>
-    /[",\n]/.test(`${value}`) ? `"${`${value}`.replaceAll('"', '""')}"` : `${value}`;
-  return rows.map((cells) => `${cells.map((value) => cell(value)).join(",")}\n`).join("");
-}

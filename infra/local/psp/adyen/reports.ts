@@ -1,4 +1,4 @@
-import { csvOf } from "../dialect.ts";
+import { stringify } from "csv-stringify/sync";
 import type { Table, Tables } from "../journal.ts";
 import { inMajorUnits } from "../money.ts";
 import { clockText, type Entry, nowInSeconds } from "../records.ts";
@@ -14,37 +14,34 @@ interface Row {
   ourReference?: string;
 }
 
-const HEADER = [
-  ...[
-    "Company Account",
-    "Merchant Account",
-    "Psp Reference",
-    "Merchant Reference",
-    "Payment Method",
-    "Creation Date",
-    "TimeZone",
-    "Type",
-    "Modification Reference",
-  ],
-  ...[
-    "Gross Currency",
-    "Gross Debit (GC)",
-    "Gross Credit (GC)",
-    "Exchange Rate",
-    "Net Currency",
-    "Net Debit (NC)",
-    "Net Credit (NC)",
-  ],
-  ...[
-    "Commission (NC)",
-    "Markup (NC)",
-    "Scheme Fees (NC)",
-    "Interchange (NC)",
-    "Payment Method Variant",
-    "Modification Merchant Reference",
-    "Batch Number",
-  ],
-];
+const debit = (amount: number, currency: string): string => (amount < 0 ? inMajorUnits(-amount, currency) : "");
+const credit = (amount: number, currency: string): string => (amount < 0 ? "" : inMajorUnits(amount, currency));
+
+const COLUMNS: Record<string, (row: Row, batch: { number: number; merchantAccount: string }) => unknown> = {
+  "Company Account": () => "Simulated",
+  "Merchant Account": (_, { merchantAccount }) => merchantAccount,
+  "Psp Reference": ({ payment }) => payment?.id,
+  "Merchant Reference": ({ payment }) => payment?.ourId,
+  "Payment Method": ({ payment }) => payment && "visa",
+  "Creation Date": ({ at }) => clockText(at + 3_600),
+  TimeZone: () => "CET",
+  Type: ({ type }) => type,
+  "Modification Reference": ({ reference }) => reference,
+  "Gross Currency": ({ gross, currency }) => gross && currency,
+  "Gross Debit (GC)": ({ gross, currency }) => gross && debit(gross, currency),
+  "Gross Credit (GC)": ({ gross, currency }) => gross && credit(gross, currency),
+  "Exchange Rate": ({ gross }) => gross && 1,
+  "Net Currency": ({ currency }) => currency,
+  "Net Debit (NC)": ({ net, currency }) => debit(net, currency),
+  "Net Credit (NC)": ({ net, currency }) => credit(net, currency),
+  "Commission (NC)": ({ gross, net, currency }) => gross && inMajorUnits(gross - net, currency),
+  "Markup (NC)": () => "",
+  "Scheme Fees (NC)": () => "",
+  "Interchange (NC)": () => "",
+  "Payment Method Variant": ({ payment }) => payment && "visaclassic",
+  "Modification Merchant Reference": ({ ourReference }) => ourReference,
+  "Batch Number": (_, { number }) => number,
+};
 
 const REFUND_TYPES = { succeeded: "Refunded", stalled: "RefundFailed", returned: "RefundedReversed" };
 
@@ -82,40 +79,9 @@ export class SettlementDetails {
       .filter(({ net }) => net > 0)
       .map((row) => ({ ...row, net: -row.net, ourReference: `Balancetransfer from batch ${number}` }));
     this.state.set("next", { number: number + 1, debts: carried });
-    return { number, csv: csvOf([HEADER, ...[...rows, ...closing].map((row) => this.cellsOf(row, number))]) };
-  }
-
-  private cellsOf(
-    { type, currency, net, at, gross, payment, reference, ourReference }: Row,
-    batch: number,
-  ): (string | number | undefined)[] {
-    const major = (amount: number): string => inMajorUnits(amount, currency);
-    const sides = (amount: number): string[] => (amount < 0 ? [major(-amount), ""] : ["", major(amount)]);
-    return [
-      ...[
-        "Simulated",
-        this.merchantAccount,
-        payment?.id,
-        payment?.ourId,
-        payment && "visa",
-        clockText(at + 3_600),
-        "CET",
-        type,
-        reference,
-      ],
-      ...(gross === undefined ? ["", "", "", ""] : [currency, ...sides(gross), 1]),
-      ...[
-        currency,
-        ...sides(net),
-        gross === undefined ? "" : major(gross - net),
-        "",
-        "",
-        "",
-        payment && "visaclassic",
-        ourReference,
-        batch,
-      ],
-    ];
+    const batch = { number, merchantAccount: this.merchantAccount };
+    const cells = [...rows, ...closing].map((row) => Object.values(COLUMNS).map((cell) => cell(row, batch)));
+    return { number, csv: stringify([Object.keys(COLUMNS), ...cells]) };
   }
 }
 
@@ -131,6 +97,6 @@ function rowOf({ news, gross, fee }: Entry): Row {
       ourReference: news.refund.ourId,
     };
   if (news.type !== "dispute") return { ...row, type: gross > 0 ? "Settled" : "CaptureFailed", reference: chargeId };
-  const debit = news.before?.status === "won" ? "SecondChargeback" : "Chargeback";
-  return { ...row, type: gross > 0 ? "ChargebackReversed" : debit, reference: news.dispute.id };
+  const withdrawal = news.before?.status === "won" ? "SecondChargeback" : "Chargeback";
+  return { ...row, type: gross > 0 ? "ChargebackReversed" : withdrawal, reference: news.dispute.id };
 }

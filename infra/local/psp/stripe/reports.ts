@@ -1,5 +1,5 @@
+import { stringify } from "csv-stringify/sync";
 import type { Stripe } from "stripe";
-import { csvOf } from "../dialect.ts";
 import type { Table, Tables } from "../journal.ts";
 import { inMajorUnits } from "../money.ts";
 import { clockText, type Entry, nowInSeconds } from "../records.ts";
@@ -59,7 +59,7 @@ export function stripeReport(
   const rows = payouts.flatMap(({ id, at = nowInSeconds(), entries }) =>
     entries.map((entry) => columns.map((name) => COLUMNS[name]?.(entry, { id, at }))),
   );
-  return csvOf([columns, ...rows]);
+  return stringify([columns, ...rows]);
 }
 
 /** The reporting API. It knows only the batches that have been published. */
