@@ -5,8 +5,9 @@ import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as z from "zod";
+import type { Paging } from "../functions/contract/fields.ts";
 import { type OperatorRoutes, operatorRoutes } from "../functions/contract/operator-api/index.ts";
-import type { SettlementFile } from "../functions/contract/resources.ts";
+import type { Page, SettlementFile } from "../functions/contract/resources.ts";
 import { type LocalSettings, readSettings } from "../infra/local/home.ts";
 import { BadInput } from "./output.ts";
 
@@ -72,9 +73,17 @@ export async function ask<Name extends RouteName>(
   const { method, path } = operatorRoutes[name];
   const filled = path.replace(/{\w+}/g, () => segmentOf(ids.shift() ?? ""));
   const response = await (method === "GET"
-    ? askOperatorApi(system, `${filled}?${new URLSearchParams(input as Record<string, string>)}`)
+    ? askOperatorApi(system, `${filled}?${new URLSearchParams(JSON.parse(JSON.stringify(input)))}`)
     : askOperatorApi(system, filled, input, method));
   return response.json() as Promise<Answer<Name>>;
+}
+
+export async function everyItem<Item>(read: (page: Paging) => Promise<Page<Item>>): Promise<Item[]> {
+  const items: Item[] = [];
+  for (let page = await read({ limit: 200 }); ; page = await read({ limit: 200, cursor: page.nextCursor })) {
+    items.push(...page.data);
+    if (!page.nextCursor) return items;
+  }
 }
 
 export async function pollUntil<Value>(

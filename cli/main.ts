@@ -4,6 +4,7 @@ import { Command, CommanderError, InvalidArgumentError, Option } from "commander
 import { Cleanup } from "../infra/local/cleanup.ts";
 import { addAccessCommands } from "./commands/access.ts";
 import { addDeliveryCommands } from "./commands/deliveries.ts";
+import { addReconciliationCommands } from "./commands/reconciliation.ts";
 import { addSettlementCommands } from "./commands/settlements.ts";
 import { home, json, remote, url, zone } from "./options.ts";
 import { BadInput, EXIT, type ExitStatus, printable } from "./output.ts";
@@ -98,6 +99,7 @@ remote(program, "check", "hold all of the books against the payments and the fil
 );
 
 addSettlementCommands(program);
+addReconciliationCommands(program);
 addAccessCommands(program);
 addDeliveryCommands(program);
 

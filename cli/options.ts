@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, type CommandOptions, InvalidArgumentError, Option } from "commander";
 import { timeZone } from "../functions/contract/fields.ts";
 
 export const home = (): Option =>
@@ -22,7 +22,11 @@ export function wholeNumber(text: string): number {
   return Number(text);
 }
 
+export function instant(text: string): string {
+  return /^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T00:00:00Z` : text;
+}
+
 /** A command that talks to a running system, local or deployed. */
-export function remote(parent: Command, usage: string, description: string): Command {
-  return parent.command(usage).description(description).addOption(home()).addOption(url()).addOption(json());
+export function remote(parent: Command, usage: string, description: string, options?: CommandOptions): Command {
+  return parent.command(usage, options).description(description).addOption(home()).addOption(url()).addOption(json());
 }

@@ -118,6 +118,20 @@ CREATE TABLE books (
   CONSTRAINT books_pkey PRIMARY KEY (is_only_row)
 );
 
+CREATE TABLE break_actions (
+  id uuid NOT NULL DEFAULT gen_random_uuid(),
+  created_at timestamp with time zone NOT NULL DEFAULT now(),
+  completed_at timestamp with time zone,
+  operator text NOT NULL,
+  request_key text,
+  request jsonb NOT NULL,
+  preview jsonb NOT NULL,
+  CONSTRAINT break_actions_pkey PRIMARY KEY (id),
+  CONSTRAINT one_action_per_key UNIQUE (operator, request_key)
+);
+CREATE INDEX actions_by_age ON break_actions USING btree (created_at, id);
+CREATE INDEX unfinished_actions ON break_actions USING btree (created_at) WHERE completed_at IS NULL;
+
 CREATE TABLE breaks (
   id uuid NOT NULL DEFAULT gen_random_uuid(),
   psp_account text NOT NULL,
@@ -146,6 +160,8 @@ CREATE TABLE breaks (
   created_at timestamp with time zone NOT NULL DEFAULT now(),
   resolved_at timestamp with time zone,
   is_reported boolean NOT NULL DEFAULT false,
+  in_file uuid,
+  in_batch text,
   CONSTRAINT break_status_is_known CHECK (status = ANY (ARRAY['SUSPECTED'::text, 'OPEN'::text, 'RESOLVED'::text])),
   CONSTRAINT breaks_pkey PRIMARY KEY (id),
   CONSTRAINT one_break_per_difference UNIQUE (subject, reason, psp_account),
@@ -153,8 +169,12 @@ CREATE TABLE breaks (
   CONSTRAINT resolution_is_whole CHECK (num_nonnulls(resolution, resolved_at) = (2 * (status = 'RESOLVED'::text)::integer))
 );
 CREATE INDEX breaks_by_age ON breaks USING btree (created_at, id);
+CREATE INDEX breaks_by_batch ON breaks USING btree (split_part(in_batch, ' ('::text, 1)) WHERE in_batch IS NOT NULL;
+CREATE INDEX breaks_by_file ON breaks USING btree (in_file, created_at, id) WHERE in_file IS NOT NULL;
 CREATE INDEX breaks_by_order ON breaks USING btree (order_id) WHERE order_id IS NOT NULL;
+CREATE INDEX breaks_by_own_reference ON breaks USING btree (own_reference) WHERE own_reference IS NOT NULL;
 CREATE INDEX breaks_by_payment ON breaks USING btree (payment_id) WHERE payment_id IS NOT NULL;
+CREATE INDEX breaks_by_psp_reference ON breaks USING btree (psp_reference) WHERE psp_reference IS NOT NULL;
 CREATE INDEX breaks_by_subject_id ON breaks USING btree (subject_id) WHERE subject_id IS NOT NULL;
 CREATE INDEX unresolved_breaks ON breaks USING btree (created_at, id) WHERE status <> 'RESOLVED'::text;
 CREATE INDEX unresolved_by_reason ON breaks USING btree (status, reason) WHERE status <> 'RESOLVED'::text;
@@ -169,6 +189,15 @@ CREATE TABLE checks (
   results jsonb NOT NULL DEFAULT '[]'::jsonb,
   CONSTRAINT checks_pkey PRIMARY KEY (id)
 );
+
+CREATE TABLE chosen_breaks (
+  action_id uuid NOT NULL,
+  break_id uuid NOT NULL,
+  amounts jsonb,
+  answer text,
+  CONSTRAINT chosen_breaks_pkey PRIMARY KEY (action_id, break_id)
+);
+CREATE INDEX waiting_breaks ON chosen_breaks USING btree (action_id, break_id) WHERE answer IS NULL;
 
 CREATE TABLE deployed_keys (
   key_hash bytea NOT NULL,
@@ -355,6 +384,7 @@ CREATE TABLE payments (
   CONSTRAINT refunds_stay_within_capture CHECK (refunded_amount >= 0 AND refunded_amount <= GREATEST(captured_amount, reversed_amount))
 );
 CREATE UNIQUE INDEX one_live_payment_per_order ON payments USING btree (merchant_id, order_id, part, NULLIF(status::text = ANY (ARRAY['FAILED'::text, 'CANCELLED'::text]), true));
+CREATE INDEX payments_by_account ON payments USING btree (psp_account, merchant_id, created_at) WHERE created_at IS NOT NULL AND (status::text <> ALL (ARRAY['PROCESSING'::text, 'UNKNOWN'::text]));
 CREATE INDEX payments_by_charge_reference ON payments USING hash (charge_reference);
 CREATE INDEX payments_by_cut_order_id ON payments USING btree (merchant_id, split_part(order_id, '?'::text, 1)) WHERE strpos(order_id, '?'::text) > 0;
 CREATE INDEX payments_by_merchant ON payments USING btree (merchant_id, created_at, id) WHERE created_at IS NOT NULL;
@@ -381,15 +411,20 @@ CREATE TABLE psp_accounts (
   CONSTRAINT psp_accounts_pkey PRIMARY KEY (name)
 );
 
-CREATE TABLE psp_errors (
+CREATE TABLE psp_calls (
+  id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
   payment_id uuid NOT NULL,
   refund_id uuid,
-  answered_at timestamp with time zone NOT NULL DEFAULT now(),
-  http_status integer NOT NULL,
+  first_at timestamp with time zone NOT NULL DEFAULT now(),
+  last_at timestamp with time zone NOT NULL DEFAULT now(),
+  times integer NOT NULL DEFAULT 1,
+  http_status integer,
+  is_retry boolean NOT NULL,
   call text NOT NULL,
+  result text NOT NULL,
   code text,
   request_id text,
-  CONSTRAINT error_is_noted_once UNIQUE NULLS NOT DISTINCT (payment_id, refund_id, call, http_status, code)
+  CONSTRAINT call_is_noted_once UNIQUE NULLS NOT DISTINCT (payment_id, refund_id, call, is_retry, result, http_status, code)
 );
 
 CREATE TABLE reconciliation_runs (

@@ -1,7 +1,7 @@
 import { Argument, type Command, Option } from "commander";
 import { queues } from "../../functions/contract/topology.ts";
 import { accessTo, ask, type Target } from "../client.ts";
-import { remote } from "../options.ts";
+import { instant, remote } from "../options.ts";
 import { BadInput, count, print, printJson, progress } from "../output.ts";
 import { run } from "./access.ts";
 
@@ -30,10 +30,6 @@ export function addDeliveryCommands(program: Command): void {
   remote(deadLetters, "redrive", "move a queue's dead letters back; no refund is paid twice by that")
     .addArgument(new Argument("<queue>").choices(Object.keys(queues)))
     .action(redrive);
-}
-
-function instant(text: string): string {
-  return /^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T00:00:00Z` : text;
 }
 
 async function replay(options: Target & Period & { payment?: string }): Promise<void> {

@@ -2,8 +2,7 @@ import { createWriteStream } from "node:fs";
 import { basename } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
-import type { Page } from "../../functions/contract/resources.ts";
-import { accessTo, ask, pollUntil, type Target } from "../client.ts";
+import { accessTo, ask, everyItem, pollUntil, type Target } from "../client.ts";
 import { remote } from "../options.ts";
 import { BadInput, money, print, printJson, table } from "../output.ts";
 
@@ -16,19 +15,6 @@ export function addSettlementCommands(program: Command): void {
     .option("--out <path>", "where to (default: its own name, in this folder)")
     .action(download);
   remote(program, "payouts", "list the payouts with their status, newest first").action(payouts);
-  remote(program, "reopen <break-id>", "undo a person's resolve or write-off")
-    .requiredOption("--reason <text>", "for the audit trail")
-    .action(reopen);
-}
-
-async function everyItem<Item>(
-  read: (page: { limit: number; cursor?: string }) => Promise<Page<Item>>,
-): Promise<Item[]> {
-  const items: Item[] = [];
-  for (let page = await read({ limit: 200 }); ; page = await read({ limit: 200, cursor: page.nextCursor })) {
-    items.push(...page.data);
-    if (!page.nextCursor) return items;
-  }
 }
 
 async function files(options: Target): Promise<void> {
@@ -78,10 +64,4 @@ async function payouts(options: Target): Promise<void> {
     paid.status,
   ]);
   print(table([["Date", "Account", "Payout", "Amount", "Status"], ...rows], [3]));
-}
-
-async function reopen(id: string, { reason, ...options }: Target & { reason: string }): Promise<void> {
-  const reopened = await ask(accessTo(options), "reopenBreak", { reason }, id);
-  if (options.json) printJson(reopened);
-  else print(`The ${reopened.reason} break is open again.`);
 }

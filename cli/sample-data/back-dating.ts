@@ -6,6 +6,7 @@ const OF_PAYMENTS: Record<string, [payment: string, ...times: string[]]> = {
   payments: ["id", "created_at", "first_attempt_at", "captured_at"],
   refunds: ["payment_id", "created_at", "first_attempt_at", "succeeded_at"],
   disputes: ["payment_id", "created_at"],
+  psp_calls: ["payment_id", "first_at", "last_at"],
   webhook_inbox: ["payment_id", "received_at"],
   outbox: ["stream_id", "created_at"],
   ledger_transfers: ["payment_id", "posted_at"],

@@ -1,15 +1,28 @@
-import { invalidField, notFound, Problem, withoutCredentials } from "../contract/errors.ts";
-import type { breakRoutes } from "../contract/operator-api/breaks.ts";
+import { invalidField, keyProblem, notFound, Problem, withoutCredentials } from "../contract/errors.ts";
+import { limits } from "../contract/limits.ts";
+import { breakRoutes } from "../contract/operator-api/breaks.ts";
 import type { Operator } from "../contract/resources.ts";
+import { requireRole } from "../contract/route.ts";
 import { call } from "../platform/calls.ts";
-import { found, type HttpResponse, json, pathId, type Request, type RouteHandlers } from "../platform/http/index.ts";
-import type { BreakAnswer } from "../platform/signatures.generated.ts";
+import {
+  found,
+  type HttpResponse,
+  idempotencyOf,
+  json,
+  markIfReplayed,
+  pathId,
+  type Request,
+  type RouteHandlers,
+} from "../platform/http/index.ts";
+import { newestFirst } from "../platform/paging.ts";
+import type { BreakAnswer, Decision } from "../platform/signatures.generated.ts";
 import { connectedPsp, type PspServices } from "../psp/calls.ts";
-import { findBreak, listBreaks } from "./queries.ts";
+import { findBreakAction, requestBreakAction } from "./bulk.ts";
+import { findBreak, groupBreaks, listBreaks } from "./queries.ts";
 
 const impossible = (why: string) => (): Problem => new Problem("action_not_possible", why);
 
-const PROBLEMS: Record<Exclude<BreakAnswer, "done">, () => Problem> = {
+const PROBLEMS: Record<Exclude<BreakAnswer, "done" | "already_assigned">, () => Problem> = {
   no_such_operator: () => invalidField("assignee", "is not an operator"),
   already_resolved: impossible("It is resolved already."),
   nothing_to_replay: impossible("It has no payment with an event to replay."),
@@ -36,16 +49,57 @@ export function serveBreaks({ db, psps }: PspServices): RouteHandlers<typeof bre
       const outcome = await act({ id, operator: caller.name }, input);
       const current = await findBreak(db, id);
       if (!current) throw notFound("break");
-      if (outcome !== "done") throw PROBLEMS[outcome]();
+      if (outcome !== "done" && outcome !== "already_assigned") throw PROBLEMS[outcome]();
       return json(200, current);
     };
   }
 
+  const decide = (decision: Decision) =>
+    action<{ reason?: string; assignee?: string | null; amounts?: object }>((by, { amounts, ...evidence }) =>
+      call(db, "decide_break", {
+        ...by,
+        decision,
+        evidence: JSON.stringify(evidence),
+        amounts: JSON.stringify(amounts),
+      }),
+    );
+
   return {
+    groupBreaks: async ({ input }) => json(200, await groupBreaks(db, input)),
+    listBreakActions: async ({ input }) =>
+      json(200, await newestFirst(db, "break_actions", "release.break_action_json", input)),
+    getBreakAction: async ({ event }) => found("action", await findBreakAction(db, pathId(event, "action"))),
+
+    async createBreakAction({ caller, input, event }) {
+      if (input.action !== "assign") requireRole(caller, breakRoutes.resolveBreak);
+      const key = event.headers["idempotency-key"] && idempotencyOf(event, input).key;
+      const { outcome, actionId, preview } = await requestBreakAction(db, caller.name, input, key || undefined);
+      switch (outcome) {
+        case "previewed":
+          return json(200, preview);
+        case "accepted":
+        case "replayed":
+          return markIfReplayed(outcome === "replayed", json(202, await findBreakAction(db, actionId)));
+        case "changed":
+          throw new Problem("breaks_changed", "The breaks have changed since the preview. Nothing was done.", {
+            preview,
+          });
+        case "too_many":
+          throw invalidField(
+            "filter",
+            `matches more than ${limits.breaksInAction.toLocaleString("en")} breaks; narrow it`,
+          );
+        case "no_such_operator":
+          throw PROBLEMS[outcome]();
+        case "key_reused":
+          throw keyProblem(outcome);
+      }
+    },
+
     listBreaks: async ({ input }) => json(200, await listBreaks(db, input)),
     getBreak: async ({ event }) => found("break", await findBreak(db, pathId(event, "break"))),
 
-    assignBreak: action((by, input) => call(db, "assign_break", { ...by, ...input })),
+    assignBreak: decide("assign"),
     noteBreak: action((by, input) => call(db, "note_break", { ...by, ...input })),
     refundBreak: action(async (by) => {
       const account = (await findBreak(db, by.id))?.pspAccount;
@@ -53,11 +107,9 @@ export function serveBreaks({ db, psps }: PspServices): RouteHandlers<typeof bre
       return call(db, "refund_break", by);
     }),
     replayBreak: action((by) => call(db, "replay_break", by)),
-    resolveBreak: action((by, input) => call(db, "close_break", { ...by, ...input, resolution: "ACCEPTED" })),
-    writeOffBreak: action((by, { reason, amounts }) =>
-      call(db, "close_break", { ...by, reason, resolution: "WRITTEN_OFF", amounts: JSON.stringify(amounts) }),
-    ),
-    reopenBreak: action((by, input) => call(db, "reopen_break", { ...by, ...input })),
+    resolveBreak: decide("resolve"),
+    writeOffBreak: decide("write-off"),
+    reopenBreak: decide("reopen"),
     declareNotMoved: action((by, input) => call(db, "declare_not_moved", { ...by, ...input })),
   };
 }

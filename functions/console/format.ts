@@ -11,6 +11,19 @@ export function money(amount: number | null, currency: string | null): string {
   return amount === null || currency === null ? "—" : `${figure(amount, currency)} ${currency}`;
 }
 
+export function sums(byCurrency: Record<string, number>): string {
+  return Object.entries(byCurrency)
+    .map(([currency, amount]) => money(amount, currency))
+    .join(", ");
+}
+
+/** Such as "a loss of 1.00 EUR and a gain of 2.00 USD". */
+export function gainsAndLosses(byCurrency: Record<string, number>): string {
+  return Object.entries(byCurrency)
+    .map(([currency, amount]) => `a ${amount < 0 ? "loss" : "gain"} of ${money(Math.abs(amount), currency)}`)
+    .join(" and ");
+}
+
 /** In minor units. A comma is refused, since it could mean thousands or decimals. */
 export function parseAmount(text: string, currency: string): number | undefined {
   const [, whole, fraction = ""] = /^(\d+)(?:\.(\d+))?$/.exec(text.trim()) ?? [];
@@ -36,8 +49,19 @@ export function duration(ms: number): string {
 
 /** "REQUIRES_ACTION" and "PaymentCaptured" become "Requires action" and "Payment captured". */
 export function words(code: string): string {
-  const text = code.replace(/(?<=[a-z])(?=[A-Z])|_/g, " ").toLowerCase();
+  const text = code
+    .replace(/(?<=[a-z])(?=[A-Z])|_/g, " ")
+    .toLowerCase()
+    .replace(/\bpsp\b/, "PSP");
   return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export const SHORT_TIME = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+
+/** A calendar day, which is the same in every zone. */
+export function day(date: string | null): string {
+  return date ? DAY.format(new Date(date)) : "—";
 }
 
 export function sum(numbers: number[]): number {

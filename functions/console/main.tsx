@@ -1,7 +1,8 @@
 import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Self } from "../contract/console.ts";
-import { access, isSignedIn } from "./api.ts";
+import { changes, isSignedIn } from "./api.ts";
+import { keepFocus } from "./focus.ts";
 import { useAnswer } from "./loading.ts";
 import { Operator } from "./operator.ts";
 import { Loaded } from "./parts/states.tsx";
@@ -13,7 +14,7 @@ function Console() {
   useEffect(() => {
     const follow = (): void => setHasKey(isSignedIn());
     follow();
-    access.addEventListener("change", follow);
+    changes.addEventListener("access", follow);
   }, []);
   return hasKey ? <SignedIn /> : <SignIn />;
 }
@@ -34,4 +35,5 @@ function SignedIn() {
   );
 }
 
+keepFocus();
 render(<Console />, document.body);

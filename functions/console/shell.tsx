@@ -1,18 +1,32 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { AccessPage } from "./access/access-page.tsx";
+import { AuditPage } from "./access/audit-page.tsx";
+import { MerchantPage } from "./access/merchant-page.tsx";
 import { signOut } from "./api.ts";
+import { BooksPage } from "./books/books-page.tsx";
 import { BreakPage } from "./breaks/break-page.tsx";
 import { BreaksPage } from "./breaks/breaks-page.tsx";
 import { useOperator } from "./operator.ts";
 import { OverviewPage } from "./overview/overview-page.tsx";
-import { Brand, Heading } from "./parts/layout.tsx";
+import { Brand, Heading, Links } from "./parts/layout.tsx";
 import { Toasts } from "./parts/toasts.tsx";
 import { PaymentPage } from "./payments/payment-page.tsx";
-import { SearchPage } from "./payments/search-page.tsx";
-import { goTo, linkTo, type Place, usePlace } from "./place.ts";
-import { BatchesPage } from "./settlements/batches-page.tsx";
+import { PaymentsPage } from "./payments/payments-page.tsx";
+import { goTo, notePlace, type Place, usePlace } from "./place.ts";
+import { FilePage } from "./settlements/file-page.tsx";
 import { FilesPage } from "./settlements/files-page.tsx";
+import { PayoutsPage } from "./settlements/payouts-page.tsx";
 
-const SECTIONS = { "": "Overview", payments: "Payments", breaks: "Breaks", files: "Files", payouts: "Payouts" };
+const SECTIONS = {
+  "/": "Overview",
+  "/payments": "Payments",
+  "/breaks": "Breaks",
+  "/files": "Files",
+  "/payouts": "Payouts",
+  "/books": "Books",
+  "/audit": "Audit",
+  "/access": "Access",
+};
 
 export function Shell() {
   const place = usePlace();
@@ -22,17 +36,7 @@ export function Shell() {
       <header class="bar">
         <div>
           <Brand />
-          <nav aria-label="Sections">
-            {Object.entries(SECTIONS).map(([section, title]) => (
-              <a
-                key={section}
-                href={linkTo(`/${section}`)}
-                aria-current={section === place.section ? "page" : undefined}
-              >
-                {title}
-              </a>
-            ))}
-          </nav>
+          <Links name="Sections" links={SECTIONS} current={`/${place.section}`} />
           <SearchBox />
           <div class="who">
             <span>
@@ -44,7 +48,7 @@ export function Shell() {
           </div>
         </div>
       </header>
-      <main class="page stack" key={`${place.section}/${place.id}`}>
+      <main class="page stack" key={`${place.section}/${place.id}`} onClickCapture={notePlace}>
         <CurrentPage {...place} />
       </main>
       <Toasts />
@@ -57,13 +61,19 @@ function CurrentPage({ section, id, query }: Place) {
     case "":
       return <OverviewPage query={query} />;
     case "payments":
-      return id ? <PaymentPage id={id} /> : <SearchPage key={query.q} text={query.q} />;
+      return id ? <PaymentPage id={id} /> : <PaymentsPage key={query.q} query={query} />;
     case "breaks":
-      return id ? <BreakPage id={id} /> : <BreaksPage query={query} />;
+      return id ? <BreakPage id={id} query={query} /> : <BreaksPage query={query} />;
     case "files":
-      return <FilesPage />;
+      return id ? <FilePage id={id} /> : <FilesPage />;
     case "payouts":
-      return <BatchesPage query={query} />;
+      return <PayoutsPage query={query} />;
+    case "books":
+      return <BooksPage id={id} query={query} />;
+    case "audit":
+      return <AuditPage query={query} />;
+    case "access":
+      return id ? <MerchantPage id={id} /> : <AccessPage />;
     default:
       return <Heading title="There is no such page" />;
   }
@@ -95,7 +105,7 @@ function SearchBox() {
           type="search"
           aria-label="Search"
           aria-keyshortcuts="/"
-          placeholder="Order, payment id or PSP reference"
+          placeholder="Order, id or reference"
           maxLength={255}
         />
         <kbd>/</kbd>

@@ -27,6 +27,12 @@ export const activity = z.object({
 
 export const health = z.object({
   oldestUnknownPayment: z.object({ id, ageMs: z.int() }).nullable(),
+  unknownPayments: z.array(z.object({ pspAccount: text, count: z.int(), oldestAgeMs: z.int() })),
+  lateRefunds: z
+    .array(z.object({ paymentId: id, ageMs: z.int() }))
+    .describe("The oldest hundred that have been pending for 15 minutes."),
+  files: z.object({ inForce: z.int(), awaitingRun: z.int(), rejectedToday: z.int().describe("In the last 24 hours.") }),
+  lastRunAt: time.nullable(),
   oldestUnsentEventMs: z.int().describe("Zero when none is waiting."),
   breakers: z.array(z.object({ pspAccount: text, isOpen: z.boolean() })),
   breaksByAge: z
@@ -36,7 +42,12 @@ export const health = z.object({
 
 export const foundPayment = shown.payment
   .omit({ nextAction: true })
-  .extend({ merchantId: text })
+  .extend({
+    merchantId: text,
+    pendingRefundAmount: minorUnits.describe("The part of `refundedAmount` that the PSP has not paid yet."),
+    hasRefundSetBack: z.boolean(),
+    disputeStatus: shown.dispute.shape.status.nullable().describe("Of the dispute that matters most."),
+  })
   .meta({ id: "FoundPayment" });
 
 const pspCall = z.enum(["charge", "details", "capture", "cancel", "refund", "lookup"]);
@@ -47,14 +58,18 @@ const timelineEntry = z.discriminatedUnion("kind", [
   entry.extend({ kind: z.literal("webhook"), eventId: text, topic: text, says: text, result: text }),
   entry
     .extend({
-      kind: z.literal("pspError"),
+      kind: z.literal("pspCall"),
       call: pspCall,
+      isRetry: z.boolean().describe("Cuadre made it by itself, to settle what was left open."),
+      result: text.describe("Such as `succeeded`, `not_found`, `unknown`, `not_received`, `paused` or `interrupted`."),
       refundId: id.nullable(),
-      httpStatus: z.int(),
+      httpStatus: z.int().nullable(),
       code: text.nullable(),
-      requestId: text.nullable().describe("What the PSP's logs and its support know the call by."),
+      requestId: text.nullable().describe("What the PSP's logs and its support know the first such call by."),
+      times: z.int(),
+      lastAt: time,
     })
-    .describe("The first time that the PSP answered this kind of call with this error."),
+    .describe("Calls that no event tells of. Those that ended alike are one entry, at the time of the first."),
   entry.extend({ kind: z.literal("action"), action: shown.auditEntry }),
   entry.extend({ kind: z.literal("transfer"), transfer: shown.transfer }),
   entry.extend({ kind: z.literal("line"), line: shown.settlementLine }).describe("At the time when its file came."),
@@ -65,6 +80,8 @@ const timelineEntry = z.discriminatedUnion("kind", [
       type: text as z.ZodType<PaymentEvent["type"]>,
       sequence: z.int(),
       status: shown.payment.shape.status,
+      capturedAmount: minorUnits,
+      declineCode: shown.payment.shape.declineCode,
       isReplay: z.boolean(),
       isSent: z.boolean(),
       refund: shown.refund.nullable(),
@@ -73,9 +90,19 @@ const timelineEntry = z.discriminatedUnion("kind", [
     .describe("A transition and its event, which commit together. `status` is the payment's after it."),
 ]);
 
+const toldRefund = shown.refund.extend({
+  isSetBack: z.boolean().describe("It failed, and the PSP may yet pay it."),
+  isImported: z.boolean(),
+  operator: text.nullable(),
+});
+
 export const paymentStory = z.object({
   payment: foundPayment,
   refundableAmount: minorUnits.describe("Zero during a dispute."),
+  isUnderDispute: z.boolean(),
+  hasCredentials: z.boolean().describe("Whether Cuadre can call its PSP account."),
+  refunds: z.array(toldRefund).describe("The latest hundred, newest first."),
+  disputes: z.array(shown.dispute),
   order: shown.order.nullable(),
   breaks: z.array(shown.difference),
   timeline: z.array(timelineEntry).describe("The latest 1,000 entries, oldest first."),
@@ -90,3 +117,4 @@ export type Health = z.output<typeof health>;
 export type FoundPayment = z.output<typeof foundPayment>;
 export type TimelineEntry = z.output<typeof timelineEntry>;
 export type PaymentStory = z.output<typeof paymentStory>;
+export type ToldRefund = z.output<typeof toldRefund>;

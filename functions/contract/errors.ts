@@ -17,6 +17,7 @@ export const problems = {
   month_has_ended: { status: 409, title: "A month of the books has ended" },
   file_not_in_force: { status: 409, title: "The file is not in force" },
   action_not_possible: { status: 409, title: "This cannot be done with the break" },
+  breaks_changed: { status: 409, title: "The breaks are no longer as the preview showed them" },
   break_not_in_doubt: { status: 409, title: "The break is not an open, unresolved outcome" },
   money_may_still_move: { status: 409, title: "The money may still move" },
   request_too_large: { status: 413, title: "The request is too large" },

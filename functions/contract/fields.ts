@@ -79,6 +79,7 @@ export const numberedPage = z.strictObject({
   cursor: string.regex(/^\d{1,15}$/, "must be a nextCursor from an earlier answer").optional(),
 });
 
+export type Paging = { limit: number; cursor?: string };
 export type NumberedPage = z.output<typeof numberedPage>;
 
 function isTimeZone(name: string): boolean {

@@ -13,6 +13,7 @@ export const limits = {
   actionLength: 200_000,
   noteLength: 2_000,
   pageSize: 200,
+  breaksInAction: 200_000,
   /** How far a caller's clock may be ahead of ours. It covers a local time that was sent as UTC. */
   clockAheadHours: 24,
   /** What S3 takes in a single PUT. It holds for an unpacked gzip file too. */

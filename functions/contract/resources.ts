@@ -90,8 +90,10 @@ export const difference = named("Break", {
   currency: optionalText,
   pspCurrency: optionalText,
   detail: optionalText,
+  fileId: id.nullish().describe("The settlement file that shows it."),
+  batch: text.nullish(),
   assignee: optionalText,
-  resolution: z.enum(["EVIDENCE", "ACCEPTED", "WRITTEN_OFF"]).nullable(),
+  resolution: z.enum(words.breakResolutions).nullable(),
   ageDays: z.int().describe("Whole days, until now or until it was resolved."),
   createdAt: time,
   resolvedAt: time.nullable(),
@@ -116,6 +118,7 @@ export const transfer = named("Transfer", {
 });
 
 export const settlementLine = named("SettlementLine", {
+  fileId: id,
   file: text,
   row: z.int(),
   type: text,
@@ -177,6 +180,7 @@ export const reportFetch = z.object({
 export const reconciliation = named("Reconciliation", {
   id,
   status: z.enum(["QUEUED", "RUNNING", "COMPLETED"]),
+  isDaily: z.boolean(),
   asOf: time,
   newLines: z.int(),
   repairs: z.int(),
@@ -210,6 +214,8 @@ export const payout = named("Payout", {
   cameBackOn: z.iso.date().nullable(),
   batch: optionalText,
   fileId: id,
+  file: text,
+  unresolvedBreaks: z.int().describe("Of its batch."),
 });
 
 const bridge = z.object({
@@ -233,6 +239,7 @@ export const batch = named("Batch", {
   name: optionalText,
   currency: text,
   lines: z.int(),
+  payoutDate: z.iso.date().nullable(),
   createdAt: time,
   ...bridge.shape,
 });
@@ -302,6 +309,7 @@ export type Payout = z.output<typeof payout>;
 export type Bridge = z.output<typeof bridge>;
 export type Batch = z.output<typeof batch>;
 export type Balance = z.output<typeof balance>;
+export type UnsettledRecord = z.output<typeof unsettledRecord>;
 export type Operator = z.output<typeof operator>;
 export type Merchant = z.output<typeof merchant>;
 export type MerchantKey = z.output<typeof merchantKey>;

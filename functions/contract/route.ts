@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { Problem } from "./errors.ts";
 import { nothing } from "./fields.ts";
-import type { OperatorRole, Page } from "./resources.ts";
+import type { Operator, OperatorRole, Page } from "./resources.ts";
 import type * as shown from "./shown.ts";
 
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -21,7 +22,7 @@ export interface Route<Input extends z.ZodType = z.ZodType, Answers extends Bodi
   input: Input;
   maxBytes?: number;
   /** It takes an Idempotency-Key. */
-  needsKey?: true;
+  needsKey?: true | "optional";
   /** The body, or the media type, of each status that is no problem. A function, so that no Lambda builds them. */
   answers(schemas: typeof shown): Answers;
 }
@@ -59,4 +60,11 @@ export function routeKey({ method, path }: Route): string {
 
 export function rolesAllowedOn({ roles = [] }: Route): OperatorRole[] {
   return [...roles, "admin"];
+}
+
+export function requireRole({ role }: Operator, route: Route): void {
+  const allowed = rolesAllowedOn(route);
+  if (!allowed.includes(role)) {
+    throw new Problem("forbidden", `This needs the role ${allowed.join(" or ")}, and yours is ${role}.`);
+  }
 }

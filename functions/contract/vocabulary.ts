@@ -27,6 +27,8 @@ export const breakReasons = [
   "FILE_UNBALANCED",
   "UNRECOGNISED_LINE",
 ] as const;
+export const breakResolutions = ["EVIDENCE", "ACCEPTED", "WRITTEN_OFF"] as const;
+export const breakDecisions = ["assign", "resolve", "write-off", "reopen"] as const;
 export const breakKinds = ["CHARGE", "REFUND", "CHARGEBACK", "ORDER"] as const;
 export const orderStatuses = ["created", "payment_pending", "paid", "fulfilled", "cancelled", "refunded"] as const;
 export const operatorRoles = ["viewer", "support", "finance", "admin"] as const;

@@ -1,10 +1,9 @@
 import { operatorAuthenticator } from "../access/keys.ts";
 import { serveAccess } from "../access/routes.ts";
 import { serveBreaks } from "../breaks/routes.ts";
-import { Problem } from "../contract/errors.ts";
 import { operatorRoutes } from "../contract/operator-api/index.ts";
 import type { Operator } from "../contract/resources.ts";
-import { type Route, rolesAllowedOn } from "../contract/route.ts";
+import { type Route, requireRole } from "../contract/route.ts";
 import { consoleRouteKeys } from "../contract/route-keys.ts";
 import { serveImports } from "../imports/routes.ts";
 import { serveLedger } from "../ledger/routes.ts";
@@ -31,17 +30,14 @@ export function create(runtime: Runtime): HttpHandler {
     ...serveBreaks(services),
     ...serveLedger(db),
     ...serveDeliveries(db, deadLetters(config)),
-    ...serveReporting(db, counters),
+    ...serveReporting(services, counters),
     ...serveSupportRefunds(services),
   };
   const authenticate = operatorAuthenticator(db);
 
   async function admit(key: string, route: Route): Promise<Operator | undefined> {
     const operator = await authenticate(key);
-    const allowed = rolesAllowedOn(route);
-    if (operator && !allowed.includes(operator.role)) {
-      throw new Problem("forbidden", `This needs the role ${allowed.join(" or ")}, and yours is ${operator.role}.`);
-    }
+    if (operator) requireRole(operator, route);
     return operator;
   }
   const serveApi = router(operatorRoutes, admit, routes);

@@ -1,3 +1,4 @@
+import { advanceBreakActions } from "../breaks/bulk.ts";
 import { checkpointBalances } from "../ledger/balances.ts";
 import { advanceChecks } from "../ledger/invariants.ts";
 import type { Handler } from "../platform/middleware.ts";
@@ -10,6 +11,7 @@ export function create({ db }: Runtime): Handler<{ daily?: boolean }, void> {
     if (daily) await queueDailyRun(db);
     await checkpointBalances(db, context);
     await rollUpActivity(db, context);
+    await advanceBreakActions(db, context);
     await advanceRuns(db, context);
     await advanceChecks(db, context);
   };

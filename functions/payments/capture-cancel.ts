@@ -46,9 +46,11 @@ export async function operate(
   }
 
   // 2. Call the PSP, holding no connection and no lock.
-  const outcome = await callPsp(services, permit, budget, (deadline) =>
-    send(psp, JSON.parse(claim.body), request, deadline),
-  );
+  const outcome = await callPsp(services, permit, budget, {
+    call: kind.toLowerCase() as Lowercase<typeof kind>,
+    isRetry: false,
+    make: (deadline) => send(psp, JSON.parse(claim.body), request, deadline),
+  });
   if ("cause" in outcome) log.warn("An operation got no clear answer", { paymentId, operation: kind, ...outcome });
 
   // 3. Record the transition and the answer together.

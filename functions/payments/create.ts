@@ -57,7 +57,11 @@ export async function createPayment(
 
   // 2. Call the PSP, holding no connection and no lock.
   const charge = { ...pspRequest, orderId, amount, currency, paymentId };
-  const outcome = await callPsp(services, permit, budget, (deadline) => psp.charge(charge, deadline));
+  const outcome = await callPsp(services, permit, budget, {
+    call: "charge",
+    isRetry: false,
+    make: (deadline) => psp.charge(charge, deadline),
+  });
   if ("cause" in outcome) log.warn("A charge got no clear answer", { paymentId, ...outcome });
 
   // 3. Record the transition and the answer together. If this fails, the lease runs out and recovery takes over.

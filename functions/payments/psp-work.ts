@@ -24,7 +24,9 @@ export function callsToSettle(psp: Psp, work: PspWork): Calls<ChargeOutcome> {
   if (!operation) {
     return {
       find: findCharge && ((deadline) => findCharge(paymentId, pspReference, deadline)),
-      send: request ? (deadline) => psp.charge({ ...work, ...request }, deadline) : undefined,
+      send: request
+        ? { call: "charge", isRetry: true, make: (deadline) => psp.charge({ ...work, ...request }, deadline) }
+        : undefined,
     };
   }
   return {
@@ -35,10 +37,14 @@ export function callsToSettle(psp: Psp, work: PspWork): Calls<ChargeOutcome> {
         return ALIVE.includes(state.kind) ? { kind: "not_found" } : state;
       }),
     // Under its old key, a cancel that came too early or failed would only get the same answer again.
-    send: (deadline) =>
+    send:
       operation === "CAPTURE"
-        ? psp.capture(work, deadline)
-        : psp.cancel({ ...work, operationId: randomUUID() }, deadline),
+        ? { call: "capture", isRetry: true, make: (deadline) => psp.capture(work, deadline) }
+        : {
+            call: "cancel",
+            isRetry: true,
+            make: (deadline) => psp.cancel({ ...work, operationId: randomUUID() }, deadline),
+          },
     isHarmless: operation === "CANCEL",
   };
 }

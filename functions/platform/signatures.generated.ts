@@ -5,6 +5,10 @@ export interface SqlFunctions {
     takes: { unit: string; count: number };
     gives: unknown;
   };
+  advance_break_action: {
+    takes: { chunk: number; id?: string | null };
+    gives: boolean;
+  };
   advance_check: {
     takes: Record<string, never>;
     gives: boolean;
@@ -21,16 +25,16 @@ export interface SqlFunctions {
     takes: { account: string; eventId: string };
     gives: unknown;
   };
-  assign_break: {
-    takes: { id: string; operator: string; assignee?: string | null };
-    gives: BreakAnswer;
-  };
   audit: {
     takes: { actor: string; action: string; evidence: string; breakId?: string | null; paymentId?: string | null };
     gives: unknown;
   };
   begin_refund_attempt: {
     takes: { id: string; timeLeftMs: number };
+    gives: unknown;
+  };
+  break_groups: {
+    takes: { filter: string; limit: number };
     gives: unknown;
   };
   checkpoint_balances_if_final: {
@@ -45,8 +49,8 @@ export interface SqlFunctions {
     takes: { id: string; merchantId: string; pspAccount: string; key: string; requestHash: Uint8Array; leaseMs: number; orderId: string; part: string; amount: number; currency: string; isHold: boolean; pspRequest: string; metadata: string };
     gives: { outcome: PaymentAnswer; paymentId: string; body: string };
   };
-  close_break: {
-    takes: { id: string; operator: string; reason: string; resolution: string; amounts?: string | null };
+  decide_break: {
+    takes: { id: string; decision: Decision; operator: string; evidence: string; amounts?: string | null };
     gives: BreakAnswer;
   };
   declare_not_moved: {
@@ -121,10 +125,6 @@ export interface SqlFunctions {
     takes: { fileId: string; reason: string };
     gives: unknown;
   };
-  reopen_break: {
-    takes: { id: string; operator: string; reason: string };
-    gives: BreakAnswer;
-  };
   replay_break: {
     takes: { id: string; operator: string };
     gives: BreakAnswer;
@@ -136,6 +136,10 @@ export interface SqlFunctions {
   report_orders: {
     takes: { merchantId: string; reports: string };
     gives: number;
+  };
+  request_break_action: {
+    takes: { operator: string; request: string; most: number; key?: string | null };
+    gives: { outcome: BulkAnswer; actionId: string; preview: unknown };
   };
   request_refund: {
     takes: { id: string; paymentId: string; key: string; requestHash: Uint8Array; canBeSent: boolean; amount?: number | null; reason?: string | null; operator?: string | null };
@@ -176,6 +180,10 @@ export interface SqlSetFunctions {
     takes: { merchantId: string; keyHash: Uint8Array; endsIn: string; admin?: string | null; retireOthersSeconds?: number | null };
     gives: unknown;
   };
+  find_own_refund: {
+    takes: { paymentId: string; operator: string; key: string };
+    gives: unknown;
+  };
   import_records: {
     takes: { merchantId: string; operator: string; records: string };
     gives: ImportAnswer;
@@ -192,6 +200,14 @@ export interface SqlSetFunctions {
     takes: { limit: number; leaseMs: number };
     gives: unknown;
   };
+  list_breaks: {
+    takes: { filter: string; sort: string; limit: number; cursor?: string | null };
+    gives: unknown;
+  };
+  list_payments: {
+    takes: { limit: number; q?: string | null; status?: string | null; pspAccount?: string | null; merchantId?: string | null; from?: Date | null; to?: Date | null; cursor?: string | null };
+    gives: unknown;
+  };
   queue_run: {
     takes: { actor: string; asOf?: Date | null; dailyOn?: string | null };
     gives: unknown;
@@ -200,18 +216,16 @@ export interface SqlSetFunctions {
     takes: { admin: string; merchantId: string; keyId: string };
     gives: unknown;
   };
-  search_payments: {
-    takes: { limit: number; text?: string | null };
-    gives: unknown;
-  };
   take_unsent_if_leased: {
     takes: { holder: string; leaseMs: number; limit: number };
     gives: { id: number; streamId: string; destination: Channel; type: string; body: string };
   };
 }
 
-export type BreakAnswer = "done" | "already_resolved" | "no_such_operator" | "nothing_to_replay" | "charge_is_wanted" | "disputed" | "nothing_to_refund" | "still_unknown" | "nothing_to_write_off" | "not_due" | "amounts_changed" | "not_decided" | "not_unresolved" | "may_still_move";
+export type BreakAnswer = "done" | "already_resolved" | "no_such_operator" | "nothing_to_replay" | "charge_is_wanted" | "disputed" | "nothing_to_refund" | "still_unknown" | "nothing_to_write_off" | "not_due" | "amounts_changed" | "not_decided" | "not_unresolved" | "may_still_move" | "already_assigned";
+export type BulkAnswer = "previewed" | "accepted" | "replayed" | "key_reused" | "no_such_operator" | "too_many" | "changed";
 export type Channel = "events" | "refunds";
+export type Decision = "assign" | "resolve" | "write-off" | "reopen";
 export type Effect = "captured" | "authorized" | "action_required" | "failed" | "cancelled" | "reversed" | "unexpected_charge" | "capture_refused" | "not_received" | "undecided" | "refunded" | "set_back" | "disputed" | "dispute_named" | "booking_undone" | "queued" | "flagged" | "not_ours" | "not_ours_so_far" | "unmatched" | "already_recorded" | "ignored";
 export type ImportAnswer = "imported" | "known" | "differs" | "order_in_doubt" | "payment_not_found" | "exceeds_charge";
 export type OperationAnswer = "claimed" | "done" | "pending" | "declined" | "wrong_state" | "above_hold" | "not_received" | "breaker_open" | "in_progress" | "key_reused";

@@ -1,9 +1,10 @@
+import type { PspCall } from "../contract/console.ts";
 import { NoCredentials } from "../contract/errors.ts";
 import type { Database } from "../platform/database.ts";
 import type { Log } from "../platform/log.ts";
 import type { CircuitBreaker, Permit } from "../platform/throttling/circuit-breaker.ts";
 import type { Budget } from "../platform/time.ts";
-import type { Psp, PspAccounts } from "./port.ts";
+import type { Explained, Psp, PspAccounts } from "./port.ts";
 
 /** What the capabilities that talk to a PSP need. */
 export interface PspServices {
@@ -16,19 +17,29 @@ export interface PspServices {
 
 export const TIME_TO_RECORD_MS = 2_000;
 
+/** One call, by its deadline. */
+export interface Call<Outcome> {
+  call: PspCall;
+  isRetry: boolean;
+  make(deadline: number): Promise<Outcome>;
+}
+
 /** Ends in time for its outcome to be recorded. Any clear answer, a decline too, shows the breaker a healthy PSP. */
-export async function callPsp<Outcome extends { kind: string; isHealthy?: boolean }>(
+export async function callPsp<Outcome extends Explained & { kind: string; isHealthy?: boolean }>(
   { log, pspTimeoutMs }: PspServices,
   permit: Permit,
   budget: Budget,
-  call: (deadline: number) => Promise<Outcome>,
+  { make, call, isRetry }: Call<Outcome>,
 ): Promise<Outcome> {
   const startedAt = Date.now();
-  const outcome = await call(startedAt + Math.min(pspTimeoutMs, budget.getRemainingTimeInMillis() - TIME_TO_RECORD_MS));
-  const isHealthy = outcome.isHealthy || (outcome.kind !== "unknown" && outcome.kind !== "not_received");
+  const outcome = await make(startedAt + Math.min(pspTimeoutMs, budget.getRemainingTimeInMillis() - TIME_TO_RECORD_MS));
+  const isAnswered = outcome.kind !== "unknown" && outcome.kind !== "not_received";
+  const isHealthy = outcome.isHealthy || isAnswered;
   log.measure({ PspLatency: Date.now() - startedAt, PspFailures: isHealthy ? 0 : 1 });
   await permit.report(isHealthy);
-  return outcome;
+
+  const isOrdinary = isAnswered && !isRetry && !outcome.error;
+  return isOrdinary ? outcome : { ...outcome, calls: [{ ...outcome.error, call, isRetry, result: outcome.kind }] };
 }
 
 /** Undefined for an account with no credentials, which takes only the files that people bring. */

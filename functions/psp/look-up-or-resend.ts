@@ -1,8 +1,8 @@
 import { describe } from "../platform/log.ts";
 import type { Permit } from "../platform/throttling/circuit-breaker.ts";
 import type { Budget } from "../platform/time.ts";
-import { callPsp, type PspServices } from "./calls.ts";
-import type { NoResult, Psp } from "./port.ts";
+import { type Call, callPsp, type PspServices } from "./calls.ts";
+import type { Explained, NoResult, Psp } from "./port.ts";
 
 /** A call whose outcome we do not know. */
 export interface UnknownOutcome {
@@ -10,11 +10,9 @@ export interface UnknownOutcome {
   msSinceFirstAttempt: number;
 }
 
-type Call<Outcome> = (deadline: number) => Promise<Outcome>;
-
 /** Without `find` there is nothing to ask, or no way to. Without `send` the PSP is known to have the request. */
 export interface Calls<Outcome> {
-  find?: Call<Outcome>;
+  find?: Call<Outcome>["make"];
   send?: Call<Outcome>;
   /** Sending it twice can do no harm, even to a PSP that has forgotten the key. */
   isHarmless?: boolean;
@@ -25,31 +23,32 @@ const KEY_LIFETIME_MARGIN_MS = 3_600_000;
 const RESEND_LIMIT_MS = 23 * 3_600_000;
 
 /** Asks the PSP first. Finding nothing proves nothing, so then the same request goes out under the same key. */
-export async function lookUpOrResend<Outcome extends { kind: string }>(
+export async function lookUpOrResend<Outcome extends Explained & { kind: string }>(
   services: PspServices,
   unknown: UnknownOutcome,
   budget: Budget,
   callsTo: (psp: Psp) => Calls<Outcome>,
-): Promise<Outcome | NoResult> {
+): Promise<Outcome | (NoResult & Explained)> {
   const psp = await services.psps(unknown.pspAccount).catch((error) => services.log.error("No PSP", describe(error)));
   if (!psp) return { kind: "not_received", cause: "its credentials could not be read" };
   const { find, send, isHarmless } = callsTo(psp);
 
-  const attempt = async (
-    call: Call<Outcome>,
-    adjust = (permit: Permit): Permit => permit,
-  ): Promise<Outcome | NoResult> => {
+  async function attempt(wanted: Call<Outcome>): Promise<Outcome | (NoResult & Explained)> {
+    const { call, isRetry } = wanted;
     const permit = await services.breaker(unknown.pspAccount);
     return permit
-      ? callPsp(services, adjust(permit), budget, call)
-      : { kind: "not_received", cause: "the circuit breaker is open" };
-  };
+      ? callPsp(services, call === "lookup" ? lenient(permit) : permit, budget, wanted)
+      : { kind: "not_received", cause: "the circuit breaker is open", calls: [{ call, isRetry, result: "paused" }] };
+  }
 
-  const found = find ? await attempt(find, lenient) : ({ kind: "not_found" } as const);
+  const nothing: NoResult & Explained = { kind: "not_found" };
+  const found = find ? await attempt({ call: "lookup", isRetry: true, make: find }) : nothing;
   // To a PSP that has forgotten the key, the same request is a new one.
   const maySendAgain =
     isHarmless || unknown.msSinceFirstAttempt < Math.min(psp.keyLifetimeMs - KEY_LIFETIME_MARGIN_MS, RESEND_LIMIT_MS);
-  return maySendAgain && send && (found.kind === "not_found" || found.kind === "unknown") ? attempt(send) : found;
+  if (!maySendAgain || !send || (found.kind !== "not_found" && found.kind !== "unknown")) return found;
+  const sent = await attempt(send);
+  return found.calls ? { ...sent, calls: [...found.calls, ...(sent.calls ?? [])] } : sent;
 }
 
 /** Lookups are rationed apart from charges, so a failed one is no reason to stop taking payments. */

@@ -36,8 +36,11 @@ export interface PspError {
   requestId: string | null;
 }
 
-/** Any outcome can bear the error that led to it. */
-export type Explained = { error?: PspError };
+/** A call that a payment's timeline tells of. `result` is its outcome's kind. */
+export type NotedCall = Partial<PspError> & { call: PspCall; isRetry: boolean; result: string };
+
+/** An adapter gives the error that led to an outcome, and `callPsp` adds what is to be noted. */
+export type Explained = { error?: PspError; calls?: NotedCall[] };
 
 /** Sent once at most, and not read. */
 export type NotReceived = { kind: "not_received"; cause: string };

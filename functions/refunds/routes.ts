@@ -3,6 +3,7 @@ import type { refundRoutes } from "../contract/merchant-api/refunds.ts";
 import type { supportRefundRoutes } from "../contract/operator-api/refunds.ts";
 import type { Merchant, Operator, Payment } from "../contract/resources.ts";
 import { merchantOfPayment } from "../payments/queries.ts";
+import { callSet } from "../platform/calls.ts";
 import {
   found,
   type HttpResponse,
@@ -13,6 +14,7 @@ import {
   pathId,
   type RouteHandlers,
 } from "../platform/http/index.ts";
+import { onlyPage } from "../platform/paging.ts";
 import type { PspServices } from "../psp/calls.ts";
 import { findRefund, listRefunds } from "./queries.ts";
 import { type RefundResult, requestRefund } from "./request.ts";
@@ -37,6 +39,11 @@ export function serveSupportRefunds(services: PspServices): RouteHandlers<typeof
       const id = await merchantOfPayment(services.db, request.paymentId);
       if (!id) throw notFound("payment");
       return refundResponse(await requestRefund(services, id, request, idempotency, caller.name));
+    },
+
+    async findOwnRefund({ caller, input, event }) {
+      const asked = { paymentId: pathId(event, "payment"), operator: caller.name, key: input.idempotencyKey };
+      return json(200, onlyPage(await callSet(services.db, "find_own_refund", asked)));
     },
   };
 }

@@ -24,7 +24,9 @@ export async function sendRefund(services: PspServices, refundId: string, budget
       findRefund && (pspReference || !isFirstAttempt)
         ? (deadline) => findRefund(refund, pspReference, deadline)
         : undefined,
-    send: pspReference ? undefined : (deadline) => send(refund, deadline),
+    send: pspReference
+      ? undefined
+      : { call: "refund", isRetry: !isFirstAttempt, make: (deadline) => send(refund, deadline) },
   }));
   if ("cause" in outcome) log.warn("A refund got no clear answer", { refundId, ...outcome });
   await call(persistently(db, outcome, budget), "record_refund_outcome", {

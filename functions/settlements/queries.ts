@@ -1,5 +1,5 @@
-import type { AccountFilter, NumberedPage } from "../contract/fields.ts";
-import type { BatchFilter, FileFilter } from "../contract/operator-api/settlements.ts";
+import type { NumberedPage } from "../contract/fields.ts";
+import type { BatchFilter, FileFilter, PayoutFilter } from "../contract/operator-api/settlements.ts";
 import type { Batch, Page, Payout, SettlementFile } from "../contract/resources.ts";
 import { maybeScalar, type Queryable } from "../platform/database.ts";
 import { queryPage } from "../platform/paging.ts";
@@ -29,9 +29,9 @@ export async function listBatches(
     db,
     `SELECT id AS cursor, json_build_object(
               'id', id, 'pspAccount', psp_account, 'name', name, 'currency', currency, 'lines', lines,
-              'createdAt', release.iso_time(created_at),
+              'createdAt', release.iso_time(created_at), 'payoutDate', release.payout_date_of(b),
               'parts', (SELECT json_object_agg(part, amount) FROM batch_parts WHERE batch_id = id)) AS item
-       FROM batches
+       FROM batches b
       WHERE lines > 0 AND ($1::text IS NULL OR psp_account = $1) AND ($2::text IS NULL OR $2 IN (name, split_part(name, ' (', 1)))
         AND ($3::uuid IS NULL OR (created_at, id) < ((SELECT created_at FROM batches WHERE id = $3), $3))
       ORDER BY created_at DESC, id DESC`,
@@ -41,18 +41,25 @@ export async function listBatches(
   return { ...page, data: page.data.map(({ parts, ...batch }) => ({ ...batch, ...bridgeOf(parts) })) };
 }
 
-export function listPayouts(db: Queryable, { pspAccount, cursor, limit }: AccountFilter): Promise<Page<Payout>> {
+export function listPayouts(db: Queryable, filter: PayoutFilter): Promise<Page<Payout>> {
   return queryPage(
     db,
     `WITH dated AS (SELECT *, coalesce(date, came_back_on, '-infinity') AS day FROM release.payouts)
      SELECT id AS cursor, json_build_object(
               'id', id, 'pspAccount', psp_account, 'reference', reference, 'amount', amount, 'currency', currency,
-              'status', status, 'date', date, 'cameBackOn', came_back_on, 'batch', batch, 'fileId', file_id) AS item
+              'status', status, 'date', date, 'cameBackOn', came_back_on, 'batch', batch, 'fileId', file_id,
+              'file', (SELECT object_key FROM settlement_files WHERE id = file_id),
+              'unresolvedBreaks', (SELECT count(*) FROM breaks b
+                                    WHERE split_part(in_batch, ' (', 1) = split_part(batch, ' (', 1) AND in_batch = batch
+                                      AND b.psp_account = dated.psp_account AND b.status <> 'RESOLVED')) AS item
        FROM dated
       WHERE ($1::text IS NULL OR psp_account = $1) AND ($2::uuid IS NULL OR (day, id) < ((SELECT day FROM dated WHERE id = $2), $2))
+        AND ($3::text IS NULL OR strpos(lower(concat_ws(' ', reference, batch)), lower($3)) > 0)
+        AND ($4::uuid IS NULL OR file_id = $4) AND ($5::date IS NULL OR day >= $5) AND ($6::date IS NULL OR day <= $6)
+        AND ($7::text IS NULL OR $7 IN (batch, split_part(batch, ' (', 1)))
       ORDER BY day DESC, id DESC`,
-    [pspAccount, cursor],
-    limit,
+    [filter.pspAccount, filter.cursor, filter.q, filter.fileId, filter.from, filter.to, filter.batch],
+    filter.limit,
   );
 }
 

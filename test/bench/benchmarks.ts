@@ -1,4 +1,5 @@
 import { coldStartVsMinimal } from "./cold-start.ts";
+import { consoleLists } from "./console-lists.ts";
 import { fileShapes, fileVsReleased, withdrawal } from "./files.ts";
 import { flashSale } from "./flash-sale.ts";
 import { addedLatency, roundTrips, storedBytes } from "./one-payment.ts";
@@ -9,7 +10,7 @@ import { apiVsBare, dbVsTextbook, fullVsEmpty, oneMerchantVsMany } from "./throu
 
 export const benchmarks = {
   ...{ flashSale, coldStartVsMinimal, dbVsTextbook, apiVsBare, oneMerchantVsMany, relayVsPayments },
-  ...{ roundTrips, addedLatency, publishDelay, storedBytes, reconcile, fullVsEmpty, rowsRead },
+  ...{ roundTrips, addedLatency, publishDelay, storedBytes, reconcile, fullVsEmpty, rowsRead, consoleLists },
   ...{ withdrawal, fileVsReleased, fileShapes },
 };
 
@@ -34,5 +35,6 @@ export const targets = {
   bytesPerPayment: atMost(2_500),
   flashSaleRefusalMsP99: atMost(500),
   flashSaleMemoryGrowthMb: atMost(256),
+  slowestListMs: atMost(1_000),
   mostRowsRead: atMost(100_000),
 };

@@ -29,6 +29,7 @@ test("each role may do only its own work", async ({ cuadre }) => {
     support: [
       "startReconciliation",
       "startCheck",
+      "createBreakAction",
       "assignBreak",
       "noteBreak",
       "refundBreak",
@@ -44,6 +45,7 @@ test("each role may do only its own work", async ({ cuadre }) => {
       "withdrawFile",
       "startReconciliation",
       "startCheck",
+      "createBreakAction",
       "assignBreak",
       "noteBreak",
       "resolveBreak",

@@ -13,7 +13,7 @@ const report = (fee) =>
     "X,CHARGE,7,EUR,2026-05-04T10:00:00Z,,",
   );
 
-test("on a deployed system, the command line replaces, downloads and withdraws a file, reopens a break and checks the books", async ({
+test("on a deployed system, the command line replaces, downloads and withdraws a file, reopens a break, lists runs, breaks and balances, and checks the books", async ({
   cuadre,
 }) => {
   const { apiUrl: CUADRE_URL, operatorKey: CUADRE_OPERATOR_KEY } = cuadre.settings;
@@ -24,6 +24,14 @@ test("on a deployed system, the command line replaces, downloads and withdraws a
   startTriggers(cuadre.cleanup, { ...cuadre, psp: cuadre.simulator });
 
   expect((await run("reopen", stray.id, "--reason", "Not so")).stdout).toContain("open again");
+  const [runs, breaks, balances] = await Promise.all([run("runs"), run("breaks", "--reference", "X"), run("balances")]);
+  expect(runs.stdout).toMatch(/COMPLETED +3 +0 +1/);
+  expect(breaks.stdout).toMatch(new RegExp(`MISSING_INTERNAL +1 +7.00 EUR[^]*${stray.id} +MISSING_INTERNAL +OPEN`));
+  expect(balances.stdout).toMatch(/bank +9.00 EUR\n +fees:stripe +50.00 EUR/);
+  expect(JSON.parse((await run("runs", "start", "--json")).stdout)).toMatchObject({
+    status: "COMPLETED",
+    unresolvedBreaks: 1,
+  });
   expect(await run("upload", temporaryFile(report(5)), "--account", "stripe")).toMatchObject({
     status: 2,
     stderr: expect.stringContaining(`--replaces ${wrong.id}`),

@@ -1,6 +1,6 @@
 import { test as base, expect } from "vitest";
 import { money, parseAmount } from "../../functions/console/format.ts";
-import { act, button, card, focused, shows, signIn, test } from "../support/console.ts";
+import { act, button, card, focused, loseAnswer, shows, signIn, test, visit } from "../support/console.ts";
 
 const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
 
@@ -52,7 +52,7 @@ test("each role sees only its own buttons", async ({ cuadre, page }) => {
       ["/files", "report.csv"],
     ]) {
       await page.goto(`/console#${path}`);
-      await page.getByText(sign).waitFor();
+      await page.getByText(sign).first().waitFor();
       seen[role].push(...(await page.locator("main button").allInnerTexts()));
     }
     await button(page, "Sign out").click();
@@ -60,18 +60,8 @@ test("each role sees only its own buttons", async ({ cuadre, page }) => {
 
   expect(seen).toEqual({
     viewer: [],
-    support: ["Replay events", "Refund", "Assign", "Add note", "Replay events", "Check the books"],
-    finance: [
-      "Assign",
-      "Add note",
-      "Resolve",
-      "Write off",
-      "Check the books",
-      "Upload",
-      "Download",
-      "Replace",
-      "Withdraw",
-    ],
+    support: ["Replay events", "Refund", "Assign", "Add note", "Replay events"],
+    finance: ["Assign", "Add note", "Resolve", "Write off", "Upload", "Download", "Replace", "Withdraw"],
   });
 });
 
@@ -85,35 +75,34 @@ test("support finds a payment and refunds it once, through double clicks, a lost
   await page.getByRole("searchbox").fill(payment.pspReference);
   await page.keyboard.press("Enter");
   await page.getByRole("link", { name: payment.orderId }).click();
-  await shows(card(page, "Timeline")).toMatch(/Payment captured.*Charge booked\s+12\.500 KWD.*The PSP says/s);
+  await shows(card(page, "Timeline")).toMatch(/^(?!.*(booked|webhook ·)).*Payment captured\s+12\.500 KWD/s);
+  await page.getByLabel("Ledger and webhook detail").check();
+  await shows(card(page, "Timeline")).toMatch(/Charge booked\s+12\.500 KWD.*The PSP sent word/s);
 
   await button(page, "Refund").click();
   await page.getByLabel("Amount").fill("13");
   await button(page, "Review").click();
-  await shows(page.getByRole("alert")).toContain("At most 12.500 KWD");
+  await shows(page.getByRole("alert")).toContain("12.500 KWD is left");
   await page.getByLabel("Amount").fill("2.5");
   await button(page, "Review").click();
 
-  const keys = [];
-  page.on(
-    "request",
-    (request) => request.url().endsWith("/refunds") && keys.push(request.headers()["idempotency-key"]),
-  );
-  await page.route("**/refunds", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  const posts = [];
+  page.on("request", (request) => request.method() === "POST" && posts.push(request.url()));
+  await loseAnswer(page, "**/refunds");
+  await page.route("**/refunds?*", (route) => route.abort());
   const confirm = button(page, "Refund 2.500 KWD");
   await confirm.dispatchEvent("click", { detail: 2 });
   expect(await page.evaluate(() => sessionStorage.length)).toBe(1);
   await confirm.evaluate((element) => [element.click(), element.click()]);
-  await shows(page.getByRole("alert")).toContain("cannot refund twice");
+  await shows(page.getByRole("dialog").getByRole("alert")).toContain("cannot refund twice");
 
+  await page.unrouteAll();
   await page.reload();
-  await button(page, "Finish refund").click();
-  await confirm.dblclick();
-  await shows(page.getByRole("status")).toContain("on its way");
+  await shows(page.getByRole("status")).toContain("got no answer, but it was made");
   await cuadre.settle();
 
   await shows(card(page, "Timeline")).toMatch(/Refunded by our-support\s+2\.500 KWD.*Refund succeeded/s);
-  expect(keys).toEqual([keys[0], keys[0]]);
+  expect(posts).toHaveLength(1);
   expect((await cuadre.books(payment)).refunds).toMatchObject([{ amount: 2_500 }]);
   expect(await button(page, "Refund").count()).toBe(1);
 });
@@ -121,7 +110,7 @@ test("support finds a payment and refunds it once, through double clicks, a lost
 test("finance compares a break's sides, takes it, and writes it off", async ({ cuadre, page }) => {
   await shortByTen(cuadre);
   await signIn({ cuadre, page }, "finance", "/breaks");
-  await page.getByRole("link", { name: "Amounts differ" }).click();
+  await page.getByRole("table").getByRole("link", { name: "Amounts differ" }).click();
   await shows(card(page, "Our books")).toContain("1,000.00 EUR");
   await shows(card(page, "The PSP's files")).toMatch(/990\.00 EUR\s+10\.00 EUR less/);
 
@@ -149,8 +138,8 @@ test("support refunds a cancelled order from its break, and finance declares wha
 
   await act(page, "Replay events");
   await act(page, "Refund");
-  await page.getByRole("link", { name: "Breaks" }).click();
-  await page.getByRole("link", { name: "Outcome unknown" }).click();
+  await page.getByRole("link", { name: "Breaks", exact: true }).click();
+  await page.getByRole("table").getByRole("link", { name: "Outcome unknown" }).click();
   await act(page, "Declare not moved", "The PSP has no trace of it");
 
   expect([(await shop.payment(payment)).refundedAmount, (await shop.payment(unknown)).status]).toEqual([
@@ -171,13 +160,15 @@ test("an upload ends in the reason for its rejection, or in a bridge to the payo
   }
 
   await upload("holiday.csv", "day,plan\n1,beach\n");
-  await shows(page.getByRole("alert")).toMatch(/rejected.*No known header/);
+  await shows(page.getByRole("alert")).toMatch(/Rejected.*No known header/);
   await upload("día 1.csv", await cuadre.pspReport());
-  await shows(card(page, "Upload a file")).toContain("Loaded 1 row, 1 of them new");
+  await shows(card(page, "Upload a file")).toContain("Loaded 1 row.");
   await shows(page.getByRole("table")).toMatch(/día 1\.csv\s+Loaded.*holiday\.csv.*No known header/s);
 
   await page.getByRole("link", { name: "Payouts" }).click();
-  await shows(card(page, "stripe · EUR")).toMatch(/Adds up\s+Charges\s+1,000\.00\s+Fees\s+−29\.00\s+Payout\s+971\.00/);
+  await shows(page.getByRole("region", { name: /^Batch po_/ })).toMatch(
+    /Adds up\s+Charges\s+1,000\.00\s+Fees\s+−29\.00\s+Payout\s+971\.00/,
+  );
 });
 
 test("markup in an order id, metadata or a note stays text, and the policy would stop it anyway", async ({
@@ -219,7 +210,7 @@ test("the keyboard alone reads a chart, finds a payment and refunds it", async (
   async function tabTo(target) {
     await target.waitFor();
     for (let presses = 0; !(await target.and(focused(page)).count()); presses++) {
-      if (presses === 8) throw new Error("Tab does not get there");
+      if (presses === 12) throw new Error("Tab does not get there");
       await keyboard.press("Tab");
     }
   }
@@ -252,43 +243,73 @@ test("a part that fails says so, leaves the others, and can be tried again", asy
   cuadre.dieBefore("balances_before");
   await signIn({ cuadre, page }, "viewer");
 
-  await shows(card(page, "Health")).toContain("Dead letters");
+  await shows(card(page, "Needs attention")).toContain("Nothing.");
   await button(card(page, "Money at the PSP"), "Try again").click();
   await shows(card(page, "Money at the PSP")).toMatch(/stripe\s+1,000\.00 EUR/);
 });
 
-test("no page overflows a screen of 375 pixels", async ({ cuadre, page }) => {
+test("no page overflows a screen of 375 pixels, splits a figure, or shows a code or an ISO time", async ({
+  cuadre,
+  page,
+}) => {
   const long = "W".repeat(255);
   const { payment, place } = await shortByTen(cuadre, { orderId: long, metadata: { [long]: long } });
   await cuadre.adyenShop.pay({ amount: 999_999_999_999, currency: "VND" });
   await cuadre.upload("nonsense", `stripe/${long}`);
+  await cuadre.shop.reportOrder({ orderId: "unpaid", amount: 999_999_999_999, currency: "EUR" }, "paid");
   await cuadre.relayAll();
-  await cuadre.lambdas.invoke("reconcile", {});
+  await cuadre.reconcile();
   await page.setViewportSize({ width: 375, height: 700 });
   await signIn({ cuadre, page }, "admin", "/nowhere");
 
-  const widths = {};
-  for (const path of [
+  const [file] = (await cuadre.ops.get("/settlement-files")).body.data.slice(-1);
+  const sections = [
+    "payments",
+    "breaks",
+    "files",
+    "payouts",
+    "books",
+    "books/unsettled",
+    "books/runs",
+    "audit",
+    "access",
+    "access/shop-1",
+  ];
+  const unpaid = (await cuadre.breaks()).find(({ kind }) => kind === "ORDER");
+  const details = [
     "/?period=month&currency=VND",
     `/payments/${payment.id}`,
     place,
-    "/payments",
-    "/breaks",
-    "/files",
-    "/payouts",
-  ]) {
-    await page.goto(`/console#${path}`);
-    await page.reload();
-    await page.locator("main .card").first().waitFor();
-    await expect.poll(() => page.getByRole("progressbar").count()).toBe(0);
-    widths[path] = await page.evaluate(() => document.documentElement.scrollWidth);
+    `/breaks/${unpaid.id}`,
+    `/files/${file.id}`,
+  ];
+  for (const path of [...details, ...sections.map((section) => `/${section}`)]) {
+    const main = await visit(page, path);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBeLessThanOrEqual(375);
+    expect(await main.evaluate(splitFigures), path).toEqual([]);
+    expect(await main.innerText(), path).not.toMatch(
+      /\b[A-Z]+_[A-Z]+|\d\dT\d\d|\b(psp|merchant|fees):\w|undefined|NaN/,
+    );
   }
-  expect(Object.entries(widths).filter(([, width]) => width > 375)).toEqual([]);
 });
+
+function splitFigures(main) {
+  const texts = document.createTreeWalker(main, NodeFilter.SHOW_TEXT);
+  const split = [];
+  while (texts.nextNode()) {
+    for (const { index, 0: figure } of texts.currentNode.data.matchAll(/\d+(,\d{3})+(\.\d+)?/g)) {
+      const range = new Range();
+      range.setStart(texts.currentNode, index);
+      range.setEnd(texts.currentNode, index + figure.length);
+      if (range.getClientRects().length > 1) split.push(figure);
+    }
+  }
+  return split;
+}
 
 test("support sees on a payment's page with which code and request id the PSP refused it", async ({ cuadre, page }) => {
   const { body: problem } = await cuadre.adyenShop.pay({ source: "tok_sim_unsupported" });
   await signIn({ cuadre, page }, "support", `/payments/${problem.paymentId}`);
 
-  await shows(card(page, "Timeline")).toMatch(/HTTP 500 · 905_1 · Request P\w{15}/);
+  await shows(card(page, "Timeline")).toMatch(/Error 500 · PSP's code 905_1 · PSP's request id P\w{15}/);
 });

@@ -57,7 +57,7 @@ function operationOf(operationId, route) {
     requestParams: {
       path: z.object(Object.fromEntries(inPath)),
       ...(method === "GET" && { query: input }),
-      ...(needsKey && { header: idempotency }),
+      ...(needsKey && { header: needsKey === true ? idempotency : idempotency.partial() }),
     },
     requestBody: method === "GET" || input === nothing ? undefined : body,
     responses: { ...Object.fromEntries(responses), default: refusal },

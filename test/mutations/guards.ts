@@ -104,7 +104,7 @@ export const guards = [
   {
     name: "no sending after the PSP may have forgotten the key",
     tests: "unresolved-outcomes",
-    edits: [["functions/psp/look-up-or-resend.ts", "return maySendAgain &&", "return"]],
+    edits: [["functions/psp/look-up-or-resend.ts", "!maySendAgain || ", ""]],
   },
   {
     name: "a refund keeps its key for ever",
@@ -249,12 +249,12 @@ export const guards = [
   {
     name: "nothing is written off before it is due",
     tests: "undoing-decisions",
-    edits: [[sql("breaks", "actions"), "AND NOT is_due_now(b)", "AND false"]],
+    edits: [[sql("breaks", "decisions"), "WHEN is_due(b, cutoff, time_zone, covered)", "WHEN true"]],
   },
   {
     name: "a write-off is of the sum that was shown",
     tests: "undoing-decisions",
-    edits: [[sql("breaks", "actions"), "ELSIF difference <> p_amounts", "ELSIF false"]],
+    edits: [[sql("breaks", "decisions"), "THEN 'amounts_changed' ELSE", "THEN answer ELSE"]],
   },
   {
     name: "rows that the released code dropped are read again",
@@ -288,7 +288,7 @@ export const guards = [
   {
     name: "the operator's role",
     tests: "working-breaks",
-    edits: [["functions/handlers/operator.ts", "!allowed.includes(operator.role)", "false"]],
+    edits: [["functions/contract/route.ts", "!allowed.includes(role)", "false"]],
   },
   {
     name: "a line with our id is never an older system's",
@@ -557,5 +557,22 @@ export const guards = [
     name: "a plain file with every row corrected is refused",
     tests: "corrections",
     edits: [[sql("settlements", "admission"), "PERFORM sample_charges(f);", ""]],
+  },
+  {
+    name: "a bulk action covers what its preview showed",
+    tests: "bulk-actions",
+    edits: [[sql("breaks", "bulk"), "WHERE value <> preview->key", "WHERE false"]],
+  },
+  {
+    name: "only finance decides breaks in bulk",
+    tests: "bulk-actions",
+    edits: [["functions/breaks/routes.ts", 'if (input.action !== "assign") requireRole', "if (false) requireRole"]],
+  },
+  {
+    name: "a discarded refund's key is used again",
+    tests: "console-support",
+    edits: [
+      ["functions/console/payments/refund-attempt.ts", "store(attempt && { key: attempt.key });", "store(null);"],
+    ],
   },
 ];

@@ -4,7 +4,7 @@ import { ACCOUNTS, CHARGE, CHARGE_AT, operationRoute, REFUND, test } from "../su
 import { fault } from "../support/wiretap.ts";
 
 async function errorsOf({ ops }, id) {
-  return (await ops.get(`/payments/${id}`)).body.timeline.filter(({ kind }) => kind === "pspError");
+  return (await ops.get(`/payments/${id}`)).body.timeline.filter(({ httpStatus }) => httpStatus);
 }
 
 test("a card brand that the Adyen account does not take frees the order, and the breaker stays closed", async ({

@@ -176,3 +176,80 @@ test("only the console's own files are served, and only its origin may upload", 
   const ask = async (origin) => (await fetch(uploadUrl, { method: "OPTIONS", headers: { origin } })).status;
   expect([await ask(apiUrl), await ask("https://elsewhere.example")]).toEqual([200, 403]);
 });
+
+test("payments are listed by status, account, merchant and time, in pages", async ({
+  cuadre,
+  shop,
+  cuadre: { ops },
+}) => {
+  await shop.pay({ orderId: "a" });
+  await cuadre.unknown({ orderId: "b" });
+  const { body: third } = await cuadre.adyenShop.pay({ orderId: "c" });
+  await cuadre.otherShop.pay({ orderId: "d", source: "tok_chargeDeclined" });
+  await cuadre.unknown({ orderId: "e" });
+  async function orders(query, cursor = "") {
+    const { data, nextCursor } = (await ops.get(`/payments?limit=2&${query}${cursor}`)).body;
+    return (
+      data.map(({ orderId }) => orderId).join("") + (nextCursor ? await orders(query, `&cursor=${nextCursor}`) : "")
+    );
+  }
+
+  const expected = {
+    "": "edcba",
+    "status=UNKNOWN": "eb",
+    "status=CAPTURED&pspAccount=stripe": "a",
+    "pspAccount=stripe": "edba",
+    "merchantId=shop-1": "eba",
+    "merchantId=shop-2&status=UNKNOWN": "",
+    [`from=${third.createdAt}`]: "edc",
+    [`to=${third.createdAt}`]: "ba",
+    "q=b&status=CAPTURED": "",
+  };
+  for (const [query, found] of Object.entries(expected)) expect(await orders(query), query).toBe(found);
+});
+
+test("an ordinary payment notes no call, and one that is tried again and again notes each kind of answer once", async ({
+  cuadre,
+  shop,
+}) => {
+  await shop.refund(await cuadre.captured());
+  await cuadre.settle();
+  expect(await cuadre.count("psp_calls")).toBe(0);
+
+  cuadre.psp.on(CHARGE, ...Array(3).fill(fault.status(500)));
+  const { body: payment } = await shop.pay();
+  for (const _ of [1, 2, 3]) await cuadre.recoverAfter();
+  cuadre.dieBefore("finish_payment_request");
+  await shop.pay({ orderId: "killed" });
+  await cuadre.recoverAfter();
+  const callsOf = async ({ id }) =>
+    (await cuadre.ops.get(`/payments/${id}`)).body.timeline
+      .filter(({ kind }) => kind === "pspCall")
+      .map(({ call, isRetry, result, httpStatus, times }) => [call, isRetry, result, httpStatus, times]);
+
+  expect(await callsOf(payment)).toEqual([
+    ["charge", false, "unknown", 500, 1],
+    ["lookup", true, "not_found", null, 3],
+    ["charge", true, "unknown", 500, 2],
+    ["charge", true, "succeeded", null, 1],
+  ]);
+  expect((await callsOf((await shop.get("/payments?orderId=killed")).body.data[0]))[0]).toEqual([
+    "charge",
+    false,
+    "interrupted",
+    null,
+    1,
+  ]);
+});
+
+test("an inquiry is no chargeback in the charts, and counts once when it becomes one", async ({ cuadre }) => {
+  const [asked, escalated] = [await cuadre.captured(), await cuadre.captured()];
+  await cuadre.hearOf(asked, "dispute", { amount: 1, status: "warning_needs_response" });
+  await cuadre.hearOf(escalated, "dispute", { amount: 700, status: "warning_needs_response" });
+  for (const status of ["needs_response", "lost"]) await cuadre.hearOf(escalated, "move-dispute", { status });
+  await cuadre.relayAll();
+
+  expect((await totals(cuadre)).filter(({ outcome }) => outcome === "disputed")).toMatchObject([
+    { count: 1, amount: 700 },
+  ]);
+});

@@ -55,7 +55,7 @@ function breaksWhere(cuadre, condition) {
       FROM breaks WHERE ${condition} ORDER BY text`);
 }
 
-const writeOff = (cuadre, { id }) => cuadre.sql("SELECT close_break($1, 'fay', 'Small', 'WRITTEN_OFF', NULL)", [id]);
+const writeOff = (cuadre, { id }) => cuadre.ops.post(`/breaks/${id}/write-off`, { reason: "Small" });
 
 async function booksOf(cuadre) {
   const sorted = (items) => items.map((item) => JSON.stringify(item)).sort();

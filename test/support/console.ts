@@ -36,7 +36,7 @@ export async function signIn({ cuadre, page }, role, place = "/") {
   await page.goto(`/console#${place}`);
   await page.getByLabel("Operator key").fill(page.key);
   await page.keyboard.press("Enter");
-  await page.getByRole("navigation").waitFor();
+  await page.getByRole("navigation", { name: "Sections" }).waitFor();
 }
 
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
@@ -49,4 +49,18 @@ export async function act(page, name, text) {
   if (text) await page.getByRole("dialog").getByRole("textbox").fill(text);
   await button(page.getByRole("dialog"), name).click();
   await page.getByRole("dialog").waitFor({ state: "detached" });
+}
+
+/** Opens a page anew, and waits until all of it has loaded. */
+export async function visit(page, path) {
+  await page.goto(`/console#${path}`);
+  await page.reload();
+  await page.getByRole("heading", { level: 1 }).waitFor();
+  await expect.poll(() => page.getByRole("progressbar").count()).toBe(0);
+  return page.getByRole("main");
+}
+
+/** The next such request takes effect, and its answer is lost. */
+export function loseAnswer(page, pattern) {
+  return page.route(pattern, (route) => route.fetch().then(() => route.abort()), { times: 1 });
 }

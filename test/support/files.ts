@@ -50,3 +50,14 @@ export function adyenRow(
 export function adyen(...rows) {
   return csv(ADYEN_HEADER, ...rows.map((row) => adyenRow(...row)));
 }
+
+/** An Adyen batch of charges of 10.00, 11.00 and so on that are no payments of ours, with its payout. */
+export function strangers(count, batch = 7) {
+  const charges = Array.from({ length: count }, (_, n) => [
+    "Settled",
+    { reference: `P${batch}-${n}`, gross: 10 + n, batch },
+  ]);
+  const net = -charges.reduce((sum, [, { gross }]) => sum + gross, 0);
+  const rows = [...charges, ["MerchantPayout", { own: `TX${batch}XT`, net, batch }]];
+  return csv(ADYEN_HEADER, rows.map((row) => adyenRow(...row)).join("\n"));
+}

@@ -1,29 +1,13 @@
 -- What a person can do about a break. Each action leaves its row in the audit trail, and returns a named outcome.
 
-CREATE TYPE break_answer AS ENUM (
-  'done', 'already_resolved', 'no_such_operator', 'nothing_to_replay', 'charge_is_wanted', 'disputed', 'nothing_to_refund',
-  'still_unknown', 'nothing_to_write_off', 'not_due', 'amounts_changed', 'not_decided', 'not_unresolved', 'may_still_move');
-
--- The payment's row first, as everywhere.
-CREATE FUNCTION lock_break(p_id uuid) RETURNS breaks LANGUAGE sql AS $$
-  SELECT FROM payments WHERE id = (SELECT payment_id FROM breaks WHERE id = p_id) FOR NO KEY UPDATE;
-  SELECT * FROM breaks WHERE id = p_id FOR NO KEY UPDATE;
-$$;
-
-CREATE FUNCTION assign_break(p_id uuid, p_operator text, p_assignee text DEFAULT NULL) RETURNS break_answer LANGUAGE plpgsql
-SET search_path FROM CURRENT AS $$
-BEGIN
-  IF p_assignee IS NOT NULL AND NOT EXISTS (SELECT FROM api_keys WHERE operator = p_assignee) THEN
-    RETURN 'no_such_operator';
-  END IF;
-  UPDATE breaks SET assignee = p_assignee WHERE id = p_id;
-  PERFORM audit_break(b, p_operator, 'assigned', json_build_object('assignee', p_assignee)) FROM breaks b WHERE id = p_id;
-  RETURN 'done';
-END $$;
-
+-- The same words again are a repeat after a lost answer.
 CREATE FUNCTION note_break(p_id uuid, p_operator text, p_note text) RETURNS break_answer LANGUAGE sql
 SET search_path FROM CURRENT AS $$
-  SELECT audit_break(b, p_operator, 'noted', json_build_object('note', p_note)) FROM breaks b WHERE id = p_id;
+  SELECT FROM lock_breaks(ARRAY[p_id]);
+  SELECT audit_break(b, p_operator, 'noted', json_build_object('note', p_note)) FROM breaks b
+   WHERE id = p_id AND p_note IS DISTINCT FROM (
+     SELECT evidence->>'note' FROM audit_log WHERE break_id = p_id AND actor = p_operator AND occurred_at > now() - interval '1 hour'
+      ORDER BY id DESC LIMIT 1);
   SELECT 'done'::break_answer;
 $$;
 
@@ -35,7 +19,7 @@ $$;
 -- take back the money of a paid order.
 CREATE FUNCTION refund_break(p_id uuid, p_operator text) RETURNS break_answer LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-  b       breaks := lock_break(p_id);
+  b       breaks := (SELECT locked FROM lock_breaks(ARRAY[p_id]) locked);
   outcome refund_answer;
   body    text;
 BEGIN
@@ -58,57 +42,6 @@ BEGIN
   PERFORM audit_break(b, p_operator, 'refunded', body::json);
   PERFORM resolve_break(b.subject, 'CANCELLED_ORDER_CHARGED');
   PERFORM review_unwanted_charge(b.payment_id);
-  RETURN 'done';
-END $$;
-
--- A run with a clock far ahead can find what is not overdue yet.
-CREATE FUNCTION is_due_now(b breaks) RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT CASE WHEN b.reason = 'FILE_UNBALANCED' THEN (SELECT is_unbalanced(batch, now()) FROM batches batch WHERE id = b.subject::uuid)
-              ELSE is_due(b, settlement_cutoff(now(), a), a.time_zone, coverage_in_force(a.name)) END
-    FROM psp_accounts a WHERE name = b.psp_account
-$$;
-
--- p_resolution is ACCEPTED, which posts nothing, or WRITTEN_OFF. p_amounts is what the person was shown, if anything.
-CREATE FUNCTION close_break(p_id uuid, p_operator text, p_reason text, p_resolution text, p_amounts jsonb DEFAULT NULL)
-RETURNS break_answer LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-  b          breaks := lock_break(p_id);
-  difference jsonb  := CASE p_resolution WHEN 'WRITTEN_OFF' THEN unbooked_difference(b) END;
-BEGIN
-  IF b.status = 'RESOLVED' THEN
-    RETURN 'already_resolved';
-  ELSIF b.reason = 'UNRESOLVED_OUTCOME' THEN
-    RETURN 'still_unknown';
-  ELSIF p_resolution = 'WRITTEN_OFF' AND difference IS NULL THEN
-    RETURN 'nothing_to_write_off';
-  ELSIF p_resolution = 'WRITTEN_OFF' AND NOT is_due_now(b) THEN
-    RETURN 'not_due';
-  ELSIF difference <> p_amounts THEN
-    RETURN 'amounts_changed';
-  END IF;
-
-  UPDATE breaks SET status = 'RESOLVED', resolution = p_resolution, resolved_at = now(), written_off = difference
-   WHERE id = p_id RETURNING * INTO b;
-  PERFORM audit_break(b, p_operator, CASE p_resolution WHEN 'ACCEPTED' THEN 'resolved' ELSE 'written_off' END,
-                json_strip_nulls(json_build_object('reason', p_reason, 'amounts', difference)));
-  PERFORM post_write_off('write_off', b, 1);
-  DELETE FROM awaited_records WHERE record_id = b.subject_id AND b.reason = 'MISSING_AT_PSP' AND p_resolution = 'WRITTEN_OFF';
-  RETURN 'done';
-END $$;
-
--- Undoes what a person decided. The break's trigger reverses a write-off.
-CREATE FUNCTION reopen_break(p_id uuid, p_operator text, p_reason text)
-RETURNS break_answer LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-  b breaks := lock_break(p_id);
-BEGIN
-  IF b.resolution IS NULL OR b.resolution = 'EVIDENCE' THEN
-    RETURN 'not_decided';
-  END IF;
-
-  PERFORM audit_break(b, p_operator, 'reopened', json_build_object('reason', p_reason, 'resolution', b.resolution));
-  UPDATE breaks SET status = 'OPEN', resolution = NULL, resolved_at = NULL WHERE id = p_id;
-  UPDATE orders SET needs_review = true WHERE b.kind = 'ORDER' AND merchant_id = b.merchant_id AND order_id = b.order_id;
   RETURN 'done';
 END $$;
 

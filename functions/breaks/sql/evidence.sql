@@ -1,21 +1,32 @@
--- What the PSP settled less what we booked, by currency, for the one thing that the break is about.
-CREATE FUNCTION unbooked_difference(b breaks) RETURNS jsonb LANGUAGE sql STABLE AS $$
-  WITH sides (currency, amount) AS (
-    SELECT (line).currency, sign(signed_amount(line))::int * CASE WHEN (line).kind = 'UNRECOGNISED'
-                                                                  THEN abs((line).gross) ELSE amount END
-      FROM netted_lines(ARRAY[b.subject_id]) WHERE (line).id = b.line_id AND stands
+-- What the PSP settled less what we booked, by currency, for the one thing that each break is about. No row if that is nothing.
+CREATE FUNCTION unbooked_differences(p_break_ids uuid[]) RETURNS TABLE (break_id uuid, amounts jsonb) LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_custom_plan AS $$
+DECLARE
+  subject_ids uuid[] := ARRAY(SELECT DISTINCT subject_id FROM breaks WHERE id = ANY (p_break_ids) AND line_id IS NOT NULL);
+BEGIN
+  RETURN QUERY
+  WITH chosen AS MATERIALIZED (
+    SELECT id, subject, reason, subject_id, line_id, payment_id, psp_reference FROM breaks WHERE id = ANY (p_break_ids)
+  ), settled AS MATERIALIZED (
+    -- A full join is never a loop, whatever the planner expects of either side.
+    SELECT b.id, (line).currency,
+           sign(signed_amount(line))::int * CASE WHEN (line).kind = 'UNRECOGNISED' THEN abs((line).gross) ELSE amount END * stands::int AS amount
+      FROM chosen b FULL JOIN netted_lines(subject_ids) n ON (b.subject_id, b.line_id) = (n.subject_id, (line).id)
+  ), sides (id, currency, amount) AS (
+    SELECT * FROM settled WHERE id IS NOT NULL
     UNION ALL
-    SELECT currency, -amount FROM psp_movements
-     WHERE payment_id = b.payment_id AND b.subject_id IS NOT NULL
-       AND CASE WHEN b.subject = b.subject_id::text THEN record_id = b.subject AND kind NOT LIKE 'extra%'
-                ELSE cause = cause_of('extra_charge', b.subject_id::text, b.psp_reference) END
+    SELECT b.id, currency, -amount FROM chosen b, LATERAL (
+      SELECT currency, amount FROM psp_movements
+       WHERE payment_id = b.payment_id AND CASE WHEN b.subject = b.subject_id::text THEN record_id = b.subject AND kind NOT LIKE 'extra%'
+                                                ELSE cause = cause_of('extra_charge', b.subject_id::text, b.psp_reference) END OFFSET 0) booked
+     WHERE b.payment_id IS NOT NULL AND b.subject_id IS NOT NULL
     UNION ALL
-    SELECT currency, -remainder_of(batch) FROM batches batch
-     WHERE id = CASE WHEN b.reason = 'FILE_UNBALANCED' THEN b.subject::uuid END
+    SELECT b.id, currency, -remainder_of(batch) FROM chosen b JOIN batches batch
+        ON batch.id = CASE WHEN b.reason = 'FILE_UNBALANCED' THEN b.subject::uuid END
   )
-  SELECT jsonb_object_agg(currency, amount)
-    FROM (SELECT currency, sum(amount) AS amount FROM sides GROUP BY currency HAVING sum(amount) <> 0) differences
-$$;
+  SELECT id, jsonb_object_agg(currency, amount)
+    FROM (SELECT id, currency, sum(amount) AS amount FROM sides GROUP BY id, currency HAVING sum(amount) <> 0) differences GROUP BY id;
+END $$;
 
 -- Each side as it is now, and what has been done about it.
 CREATE FUNCTION break_evidence(b breaks) RETURNS json LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
@@ -30,6 +41,7 @@ CREATE FUNCTION break_evidence(b breaks) RETURNS json LANGUAGE sql STABLE SET se
     'lines', ARRAY(SELECT line_json(l) FROM settlement_lines l WHERE id = ANY (b.line_id || ARRAY(
                      SELECT line_id FROM line_matches WHERE subject_id IN (b.subject_id, b.payment_id) LIMIT 100))
                     ORDER BY id),
-    'writeOff', CASE WHEN b.status <> 'RESOLVED' THEN unbooked_difference(b) WHEN b.resolution = 'WRITTEN_OFF' THEN b.written_off END,
+    'writeOff', CASE WHEN b.status <> 'RESOLVED' THEN (SELECT amounts FROM unbooked_differences(ARRAY[b.id]))
+                     WHEN b.resolution = 'WRITTEN_OFF' THEN b.written_off END,
     'history', ARRAY(SELECT audit_json(a) FROM audit_log a WHERE break_id = b.id ORDER BY id LIMIT 1000))
 $$;

@@ -1,48 +1,82 @@
-import type { BreakWithEvidence } from "../../contract/resources.ts";
-import { words } from "../format.ts";
+import type { Break, BreakWithEvidence, Page, SettlementFile } from "../../contract/resources.ts";
+import { withQuery } from "../api.ts";
+import { gainsAndLosses } from "../format.ts";
 import { useAnswer } from "../loading.ts";
 import { Card, Facts, Heading } from "../parts/layout.tsx";
 import { Timeline, tellAction } from "../parts/records.tsx";
 import { Loaded } from "../parts/states.tsx";
-import { Status, Time } from "../parts/values.tsx";
-import { BreakActions } from "./actions.tsx";
-import { REASONS, RESOLUTIONS } from "./reasons.ts";
+import { Time } from "../parts/values.tsx";
+import { linkTo, type Place } from "../place.ts";
+import { forScreen } from "../wording.ts";
+import { BreakActions, MissingActions } from "./actions.tsx";
+import { BreakStatus } from "./break-table.tsx";
+import { filterOf } from "./filter.ts";
+import { KINDS, REASONS } from "./reasons.ts";
 import { Sides } from "./sides.tsx";
 
-export function BreakPage({ id }: { id: string }) {
+/** `query` is that of the list which led here. */
+export function BreakPage({ id, query }: { id: string } & Pick<Place, "query">) {
   const found = useAnswer<BreakWithEvidence>(`/breaks/${id}`);
-  return <Loaded from={found}>{(value) => <Details found={value} reload={found.reload} />}</Loaded>;
+  const following = useAnswer<Page<Break>>(
+    withQuery("/breaks", { ...filterOf(query), sort: query.sort, cursor: id, limit: "1" }),
+  );
+  const next = following.value?.data[0];
+  return (
+    <Loaded from={found}>
+      {(value) => {
+        const [title, meaning] = REASONS[value.reason];
+        const history = value.evidence.history.map((entry) => ({ at: entry.occurredAt, ...tellAction(entry) }));
+        return (
+          <>
+            <Heading
+              title={title}
+              badge={<BreakStatus of={value} />}
+              lead={`${meaning} ${forScreen(value.detail ?? "")}`}
+            >
+              <BreakActions found={value} />
+              <a class="button" href={next ? linkTo(`/breaks/${next.id}`, query) : linkTo("/breaks", query)}>
+                {next ? "Next break" : "Back to the list"}
+              </a>
+            </Heading>
+            <MissingActions found={value} />
+            <Sides found={value} />
+            <div class="columns with-aside">
+              <Card title="History">
+                <Timeline of={[{ at: value.createdAt, source: "Break", title: "First seen" }, ...history]} />
+              </Card>
+              <Details found={value} />
+            </div>
+          </>
+        );
+      }}
+    </Loaded>
+  );
 }
 
-function Details({ found, reload }: { found: BreakWithEvidence; reload(): void }) {
-  const [title, meaning] = REASONS[found.reason];
-  const history = found.evidence.history.map((entry) => ({ at: entry.occurredAt, ...tellAction(entry) }));
+function Details({ found }: { found: BreakWithEvidence }) {
+  const { paymentId, fileId, batch, pspAccount, evidence } = found;
+  const file = useAnswer<SettlementFile>(fileId ? `/settlement-files/${fileId}` : undefined).value;
   return (
-    <>
-      <Heading title={title} badge={<Status of={found.status} />} lead={`${meaning} ${found.detail ?? ""}`}>
-        <BreakActions found={found} onDone={reload} />
-      </Heading>
-      <Sides found={found} />
-      <div class="columns with-aside">
-        <Card title="History">
-          <Timeline of={[{ at: found.createdAt, source: "Break", title: "First seen" }, ...history]} />
-        </Card>
-        <Card title="Details">
-          <Facts
-            of={[
-              ["Assignee", found.assignee ?? "Nobody"],
-              ["Resolution", found.resolution && RESOLUTIONS[found.resolution]],
-              ["Resolved", found.resolvedAt && <Time of={found.resolvedAt} />],
-              ["Kind", found.kind && words(found.kind)],
-              ["Merchant", found.merchantId],
-              ["PSP account", found.pspAccount],
-              ["PSP reference", found.pspReference && <code>{found.pspReference}</code>],
-              ["Refund reference", found.refundReference && <code>{found.refundReference}</code>],
-              ["Code", <code>{found.reason}</code>],
-            ]}
-          />
-        </Card>
-      </div>
-    </>
+    <Card title="Details">
+      <Facts
+        of={[
+          ["Assignee", found.assignee ?? "Nobody"],
+          ["Resolved", found.resolvedAt && <Time of={found.resolvedAt} />],
+          [
+            found.resolution ? "Written off" : "A write-off would post",
+            evidence.writeOff && gainsAndLosses(evidence.writeOff),
+          ],
+          ["Kind", found.kind && KINDS[found.kind]],
+          ["Order", found.orderId && <a href={linkTo("/payments", { q: found.orderId })}>{found.orderId}</a>],
+          ["Payment", paymentId && <a href={linkTo(`/payments/${paymentId}`)}>Open the payment</a>],
+          ["Merchant", found.merchantId],
+          ["PSP account", pspAccount],
+          ["PSP reference", found.pspReference && <code>{found.pspReference}</code>],
+          ["Refund reference", found.refundReference && <code>{found.refundReference}</code>],
+          ["File", file && <a href={linkTo(`/files/${file.id}`)}>{file.key}</a>],
+          ["Batch", batch && <a href={linkTo("/payouts", { batch, pspAccount })}>{batch}</a>],
+        ]}
+      />
+    </Card>
   );
 }

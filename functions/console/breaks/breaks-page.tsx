@@ -1,104 +1,110 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Break, Reconciliation } from "../../contract/resources.ts";
-import { post, withQuery } from "../api.ts";
+import type { BreakGroups } from "../../contract/breaks.ts";
+import type { Break } from "../../contract/resources.ts";
+import { withQuery } from "../api.ts";
+import { ReconcileNow } from "../books/runs.tsx";
 import { count } from "../format.ts";
 import { useAnswer, useList } from "../loading.ts";
-import { Action } from "../parts/action.tsx";
-import { byName, Choice, Segments } from "../parts/choice.tsx";
+import { useMay } from "../operator.ts";
+import { Choice, type Options, Segments, useNames } from "../parts/choice.tsx";
+import { AccountFilter, Chip, Filter, filtersOf, TextFilter } from "../parts/filters.tsx";
 import { Heading } from "../parts/layout.tsx";
-import { Empty, Loaded, More } from "../parts/states.tsx";
-import { goTo, type Place } from "../place.ts";
-import { BreakTable } from "./break-table.tsx";
-import { REASONS } from "./reasons.ts";
+import { Empty, Loaded } from "../parts/states.tsx";
+import { Listed } from "../parts/table.tsx";
+import type { Place } from "../place.ts";
+import { breakColumns } from "./break-table.tsx";
+import { BulkActions } from "./bulk.tsx";
+import { RecentActions } from "./bulk-progress.tsx";
+import { Cures } from "./cures.tsx";
+import { filterOf } from "./filter.ts";
+import { Groups } from "./groups.tsx";
+import { KINDS, REASONS, RESOLUTIONS } from "./reasons.ts";
 
-const AGES = [1, 3, 7, 30];
+const STATUSES: Options = Object.entries({ UNRESOLVED: "Unresolved", RESOLVED: "Resolved", ALL: "All" });
+const SORTS: Options = Object.entries({ "": "Oldest first", newest: "Newest first", largest: "Largest first" });
+const AGES: Options = [1, 3, 7, 30].map((days) => [String(days), `${count(days, "day")} or more`]);
 
 export function BreaksPage({ query }: Pick<Place, "query">) {
-  const { status = "UNRESOLVED", reason, pspAccount, assignee, minAgeDays } = query;
-  const filter = { status, reason, pspAccount, assignee, minAgeDays };
-  const breaks = useList<Break>(withQuery("/breaks", { ...filter, limit: "50" }));
-  const accounts = useList<{ name: string }>("/psp-accounts");
-  const operators = useList<{ name: string }>("/operators");
-  const [runId, setRunId] = useState<string>();
-  const setting = (name: keyof typeof filter) => ({
-    value: filter[name],
-    onChange: (value: string) => goTo("/breaks", { ...filter, [name]: value }),
-  });
+  const filter = filterOf(query);
+  const groupsPath = withQuery("/break-groups", filter);
+  const groups = useAnswer<BreakGroups>(groupsPath);
+  const breaks = useList<Break>(withQuery("/breaks", { ...filter, sort: query.sort, limit: "50" }));
+  const [ticked, setTicked] = useState<string[]>([]);
+  useEffect(() => setTicked([]), [groupsPath]);
+  const selected = breaks.value?.map(({ id }) => id).filter((id) => ticked.includes(id)) ?? [];
+  const mayAct = useMay("createBreakAction");
 
-  async function reconcile(): Promise<string> {
-    setRunId((await post<Reconciliation>("/reconciliations")).id);
-    return "A run is queued.";
-  }
+  const tick = ({ id, reason, orderId, pspReference }: Break) => (
+    <input
+      type="checkbox"
+      aria-label={`Select ${orderId ?? pspReference ?? REASONS[reason][0]}`}
+      checked={ticked.includes(id)}
+      onChange={() => setTicked(ticked.includes(id) ? ticked.filter((other) => other !== id) : [...ticked, id])}
+    />
+  );
 
   return (
     <>
-      <Heading title="Breaks" lead="Where the orders, the books and the PSP's files differ, oldest first.">
-        {runId && <Run id={runId} onCompleted={breaks.reload} />}
-        <Action title="Reconcile now" route="startReconciliation" act={reconcile} onDone={breaks.reload}>
-          <p>
-            A run matches the new lines and looks at each difference again. A suspected break that it still sees becomes
-            open.
-          </p>
-        </Action>
+      <Heading title="Breaks" lead="Where the orders, the books and the PSP's files differ.">
+        <ReconcileNow />
       </Heading>
-      <div class="row filters">
-        <Segments
-          name="Status"
-          options={[
-            ["UNRESOLVED", "Unresolved"],
-            ["RESOLVED", "Resolved"],
-          ]}
-          {...setting("status")}
-        />
-        <Choice
-          name="Reason"
-          options={[
-            ["", "Any reason"],
-            ...Object.entries(REASONS).map(([code, [title]]): [string, string] => [code, title]),
-          ]}
-          {...setting("reason")}
-        />
-        <Choice
-          name="PSP account"
-          options={[["", "Any account"], ...byName(accounts.value)]}
-          {...setting("pspAccount")}
-        />
-        <Choice name="Assignee" options={[["", "Any assignee"], ...byName(operators.value)]} {...setting("assignee")} />
-        <Choice
-          name="Age"
-          options={[
-            ["", "Any age"],
-            ...AGES.map((days): [string, string] => [String(days), `${count(days, "day")} or more`]),
-          ]}
-          {...setting("minAgeDays")}
-        />
-      </div>
-      <div class="card">
-        <Loaded from={breaks}>
-          {(found) =>
-            found.length ? (
-              <BreakTable of={found} />
-            ) : (
-              <Empty title="No breaks here">Nothing matches these filters.</Empty>
-            )
-          }
-        </Loaded>
-        <More of={breaks} />
-      </div>
+      <Filters query={query} file={groups.value?.files.find(({ key }) => key === query.fileId)?.name} />
+      <Loaded from={groups}>
+        {(value) => (
+          <>
+            <Groups groups={value} query={query} />
+            <Cures files={value.files} />
+          </>
+        )}
+      </Loaded>
+      <RecentActions />
+      <BulkActions
+        filter={filter}
+        matching={groups.value?.count ?? 0}
+        selected={selected}
+        onClear={() => setTicked([])}
+      />
+      <Listed
+        from={breaks}
+        columns={breakColumns({ ...query, status: filter.status ?? "ALL" }, mayAct ? tick : undefined)}
+      >
+        <Empty title="No breaks here">
+          {query.q ? "Give a whole reference or order id, spelled exactly." : "Nothing matches these filters."}
+        </Empty>
+      </Listed>
     </>
   );
 }
 
-function Run({ id, onCompleted }: { id: string; onCompleted(): void }) {
-  const { value: run } = useAnswer<Reconciliation>(`/reconciliations/${id}`, ({ completedAt }) => !completedAt);
-  useEffect(() => {
-    if (run?.completedAt) onCompleted();
-  }, [run?.completedAt]);
+function Filters({ query, file = "One file" }: Pick<Place, "query"> & { file: string | undefined }) {
+  const setting = filtersOf("/breaks", query);
+  const { status = "ALL" } = filterOf(query);
   return (
-    <span class="quiet" role="status">
-      {run?.completedAt
-        ? `Finished: ${count(run.newLines, "new line")}, ${count(run.repairs, "repair")}`
-        : "Reconciling…"}
-    </span>
+    <div class="row filters">
+      <Segments name="Status" options={STATUSES} {...setting("status")} value={status} />
+      <TextFilter name="Reference or order" {...setting("q")} />
+      <Filter
+        name="Reason"
+        any="Any reason"
+        options={Object.entries(REASONS).map(([code, [title]]) => [code, title])}
+        {...setting("reason")}
+      />
+      <Filter name="Kind" any="Any kind" options={Object.entries(KINDS)} {...setting("kind")} />
+      {(status !== "UNRESOLVED" || query.resolution) && (
+        <Filter
+          name="Resolution"
+          any="Any resolution"
+          options={Object.entries(RESOLUTIONS)}
+          {...setting("resolution")}
+        />
+      )}
+      <AccountFilter {...setting("pspAccount")} />
+      <Filter name="Assignee" any="Any assignee" options={useNames("/operators")} {...setting("assignee")} />
+      <Filter name="Age" any="Any age" options={AGES} {...setting("minAgeDays")} />
+      <Choice name="Order" options={SORTS} {...setting("sort")} />
+      <Chip title={file} {...setting("fileId")} />
+      <Chip title={`Batch ${query.batch}`} {...setting("batch")} />
+      <Chip title="One bulk action" {...setting("actionId")} />
+    </div>
   );
 }

@@ -20,8 +20,15 @@ export const REASONS: Record<Break["reason"], [title: string, meaning: string]> 
   UNRECOGNISED_LINE: ["Unrecognised line", "The file has a row of a type that Cuadre does not know."],
 };
 
+export const KINDS: Record<NonNullable<Break["kind"]>, string> = {
+  CHARGE: "Charge",
+  REFUND: "Refund",
+  CHARGEBACK: "Chargeback",
+  ORDER: "Order",
+};
+
 export const RESOLUTIONS: Record<NonNullable<Break["resolution"]>, string> = {
-  EVIDENCE: "The difference is gone",
-  ACCEPTED: "Accepted, with nothing posted",
+  EVIDENCE: "Difference gone",
+  ACCEPTED: "Accepted",
   WRITTEN_OFF: "Written off",
 };

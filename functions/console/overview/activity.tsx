@@ -69,7 +69,7 @@ export function ActivityCharts({ activity: { unit, timeZone, buckets }, wanted, 
       <div class="figures">
         {moved("captured", "payment")}
         {moved("refunded", "refund")}
-        {moved("disputed", "dispute")}
+        {moved("disputed", "chargeback")}
         <Figure
           name="Success rate"
           value={captured + failed ? `${((100 * captured) / (captured + failed)).toFixed(1)}%` : "—"}

@@ -59,9 +59,10 @@ export function BarChart({ name, labels, series, unit, format }: Props) {
           aria-valuenow={current}
           aria-valuetext={`${labels[current]}: ${series.map(({ name, values }) => `${name} ${format(values[current] ?? 0)}`).join(", ")}`}
           onKeyDown={move}
-          onFocus={() => pick(current)}
+          onFocus={() => pick((bar) => bar ?? last)}
           onBlur={() => pick(undefined)}
-          onPointerLeave={() => pick(undefined)}
+          // A finger leaves as it lifts, and its bar should stay.
+          onPointerLeave={({ pointerType }) => pointerType === "touch" || pick(undefined)}
         >
           {labels.map((label, bar) => (
             <div key={bar} class={bar === picked ? "picked" : undefined} onPointerEnter={() => pick(bar)}>

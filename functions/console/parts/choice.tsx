@@ -1,8 +1,11 @@
+import { useList } from "../loading.ts";
+
+export type Options = [value: string, title: string][];
+
 interface ChoiceProps {
   name: string;
   value: string | undefined;
-  /** Titles by value. */
-  options: [value: string, title: string][];
+  options: Options;
   onChange(value: string): void;
 }
 
@@ -30,6 +33,8 @@ export function Segments({ name, value, options, onChange }: ChoiceProps) {
   );
 }
 
-export function byName(items: { name: string }[] = []): ChoiceProps["options"] {
-  return items.map(({ name }) => [name, name]);
+/** The accounts, operators or merchants that this path lists. */
+export function useNames(path: string): Options {
+  const { value = [] } = useList<{ id?: string; name?: string }>(path);
+  return value.map(({ id = "", name = id }) => [name, name]);
 }

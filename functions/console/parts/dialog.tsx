@@ -1,11 +1,14 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Failure } from "../api.ts";
 import { Alert } from "./states.tsx";
 
 interface DialogProps {
   title: string;
   confirm: string;
-  /** The dialog stays open if this throws, and shows why; or if it yields "stay". */
+  /** What has changed since it opened. */
+  notice?: string | false;
+  /** The dialog stays open if this throws a Failure, and shows why; or if it yields "stay". */
   onConfirm(fields: Record<string, string>): Promise<unknown>;
   onClose(): void;
   children: ComponentChildren;
@@ -16,14 +19,14 @@ function ignoreSecondClick(event: MouseEvent): void {
   if (event.detail > 1) event.preventDefault();
 }
 
-export function Dialog({ title, confirm, onConfirm, onClose, children }: DialogProps) {
+export function Dialog({ title, confirm, notice, onConfirm, onClose, children }: DialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   // Not only state, which a second click could find unchanged.
   const isSending = useRef(false);
   const [{ isBusy, problem }, setState] = useState({ isBusy: false, problem: "" });
   useLayoutEffect(() => {
-    // A new title is a further step, which a repeated Enter must not confirm.
-    if (dialog.current?.open) dialog.current.querySelector("button")?.focus();
+    // A new title is another step. Its first field or Cancel gets the focus, so that a repeated Enter confirms nothing.
+    if (dialog.current?.open) dialog.current.querySelector<HTMLElement>("input, button")?.focus();
     else dialog.current?.showModal();
   }, [title]);
 
@@ -37,7 +40,10 @@ export function Dialog({ title, confirm, onConfirm, onClose, children }: DialogP
       if ((await onConfirm(fields)) !== "stay") return dialog.current?.close();
       setState({ isBusy: false, problem: "" });
     } catch (error) {
-      setState({ isBusy: false, problem: (error as Error).message });
+      setState({
+        isBusy: false,
+        problem: error instanceof Failure ? error.message : "Something went wrong in the console.",
+      });
     }
     isSending.current = false;
   }
@@ -47,7 +53,7 @@ export function Dialog({ title, confirm, onConfirm, onClose, children }: DialogP
       <form class="stack" onSubmit={submit}>
         <h2>{title}</h2>
         {children}
-        <Alert>{problem}</Alert>
+        <Alert>{notice || problem}</Alert>
         <footer class="row">
           <button type="button" aria-disabled={isBusy} onClick={() => isBusy || dialog.current?.close()}>
             Cancel

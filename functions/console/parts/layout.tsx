@@ -1,5 +1,6 @@
 import type { ComponentChildren, RenderableProps } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { linkTo, returnToPlace } from "../place.ts";
 
 export function Brand() {
   return (
@@ -24,6 +25,7 @@ export function Heading({ title, badge, lead, takesFocus, children }: HeadingPro
   const heading = useRef<HTMLHeadingElement>(null);
   useLayoutEffect(() => {
     document.title = `${title} · Cuadre`;
+    if (returnToPlace()) return;
     if (takesFocus || !document.activeElement?.matches("input")) heading.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [title]);
@@ -46,7 +48,7 @@ export function Heading({ title, badge, lead, takesFocus, children }: HeadingPro
 
 export function Card({ title, aside, children }: RenderableProps<{ title: string; aside?: ComponentChildren }>) {
   return (
-    <section class="card" aria-label={title}>
+    <section class="card" aria-label={title} tabIndex={-1}>
       <header>
         <h2>{title}</h2>
         {aside}
@@ -79,5 +81,18 @@ export function Figure({ name, value, note }: { name: string; value: string; not
       <strong>{value}</strong>
       {note && <small>{note}</small>}
     </div>
+  );
+}
+
+/** `links` are titles by path. */
+export function Links({ name, links, current }: { name: string; links: Record<string, string>; current: string }) {
+  return (
+    <nav aria-label={name}>
+      {Object.entries(links).map(([path, title]) => (
+        <a key={path} href={linkTo(path)} aria-current={path === current ? "page" : undefined}>
+          {title}
+        </a>
+      ))}
+    </nav>
   );
 }

@@ -1,6 +1,8 @@
 import type { ComponentChildren } from "preact";
 import type { AuditEntry, Line, Transfer } from "../../contract/resources.ts";
-import { money, words } from "../format.ts";
+import { count, money, sums, words } from "../format.ts";
+import { linkTo } from "../place.ts";
+import { accountName } from "../wording.ts";
 import { Time } from "./values.tsx";
 
 /** How a record reads in a timeline. */
@@ -9,6 +11,7 @@ export interface Told {
   title: ComponentChildren;
   detail?: ComponentChildren;
   amount?: string;
+  tone?: "main" | "warn";
 }
 
 export function tellTransfer({ debit, credit, amount, currency, cause }: Transfer): Told {
@@ -16,45 +19,83 @@ export function tellTransfer({ debit, credit, amount, currency, cause }: Transfe
   return {
     source: "Ledger",
     title: `${words(kind)} booked`,
-    detail: `Debit ${debit}, credit ${credit}`,
+    detail: `Debit “${accountName(debit)}”, credit “${accountName(credit)}”`,
     amount: money(amount, currency),
   };
 }
 
-export function tellLine({ type, file, row, amount, currency, fee, net, netCurrency, replacedBy }: Line): Told {
+export function tellLine(line: Line): Told {
+  const { type, file, fileId, row, batch, amount, currency, fee, net, netCurrency, replacedBy } = line;
+  const references = [line.pspReference, line.ownReference].filter(Boolean).join(", ");
   return {
     source: "Settlement",
     title: `Line “${type}”${replacedBy ? ", since restated" : ""}`,
-    detail: `Row ${row} of ${file} · fee ${money(fee, netCurrency)} · net ${money(net, netCurrency)}`,
+    detail: (
+      <>
+        <Time of={line.occurredAt} /> · row {row} of <a href={linkTo(`/files/${fileId}`)}>{file}</a>
+        {batch && (
+          <>
+            {" "}
+            · batch <a href={linkTo("/payouts", { batch })}>{batch}</a>
+          </>
+        )}
+        {references && ` · ${references}`} · fee {money(fee, netCurrency)} · net {money(net, netCurrency)}
+      </>
+    ),
     amount: money(amount, currency),
   };
 }
 
+/** What a run does when a file shows what no webhook did. */
+const REPAIRS: Record<string, string> = {
+  captured: "A settlement file showed that the charge went through",
+  unexpected_charge: "A settlement file showed a charge that was not expected",
+  refunded: "A settlement file showed that a refund was paid",
+  disputed: "A settlement file showed a chargeback, or its reversal",
+  dispute_named: "A settlement file gave the dispute its reference",
+  booking_undone: "What a settlement line had booked was undone",
+  replayed: "The payment's events were sent again, as its order had missed them",
+  write_off_reversed: "The write-off was reversed",
+  file_restated: "A file restated earlier lines",
+  run_started: "The daily run started",
+};
+
+const DEEDS: Record<string, string> = {
+  noted: "Note added",
+  replayed: "Events sent again",
+  redriven: "Dead letters sent back",
+  imported: "Payments imported",
+  breaks_chosen: "Bulk action started",
+  books_changed: "The books' settings changed",
+};
+
+type Evidence = Partial<
+  Record<
+    "note" | "reason" | "assignee" | "currency" | "key" | "operator" | "role" | "name" | "merchantId" | "id" | "action",
+    string
+  >
+> &
+  Partial<{ amount: number; amounts: Record<string, number>; count: number }>;
+
 export function tellAction({ actor, action, evidence }: AuditEntry): Told {
-  const { note, reason, assignee, amount, currency, amounts } = evidence as Partial<{
-    note: string;
-    reason: string;
-    assignee: string | null;
-    amount: number;
-    currency: string;
-    amounts: Record<string, number>;
-  }>;
-  const sums = amounts ?? (amount && currency ? { [currency]: amount } : {});
+  const { note, reason, assignee, amount, currency, amounts, ...about } = evidence as Evidence;
+  const deed = `${DEEDS[action] ?? words(action)}${action === "assigned" ? ` to ${assignee ?? "nobody"}` : ""}`;
+  const bulk = about.count !== undefined && `${words(about.action ?? "")}: ${count(about.count, "break")}`;
+  const subject = bulk || (about.key ?? about.operator ?? about.name ?? about.merchantId ?? about.id);
+  const isRepair = actor === "reconciliation";
   return {
-    source: actor === "reconciliation" ? "Repair" : "Operator",
-    title: `${words(action)}${action === "assigned" ? ` to ${assignee ?? "nobody"}` : ""} by ${actor}`,
-    detail: note ?? reason,
-    amount: Object.entries(sums)
-      .map(([code, sum]) => money(sum, code))
-      .join(", "),
+    source: isRepair ? "Reconciliation" : "Operator",
+    title: isRepair ? (REPAIRS[action] ?? deed) : `${deed} ${actor === "bucket" ? "to the bucket" : `by ${actor}`}`,
+    detail: [subject, about.role, note ?? reason].filter(Boolean).join(" · "),
+    amount: sums(amounts ?? (amount && currency ? { [currency]: amount } : {})),
   };
 }
 
 export function Timeline({ of }: { of: (Told & { at: string })[] }) {
   return (
     <ol class="timeline">
-      {of.map(({ at, source, title, detail, amount }, place) => (
-        <li key={place} data-source={source}>
+      {of.map(({ at, source, title, detail, amount, tone }, place) => (
+        <li key={place} class={tone}>
           <b>{title}</b>
           <span class="number">{amount}</span>
           {detail && <p class="quiet">{detail}</p>}

@@ -1,9 +1,10 @@
 import type { ComponentChildren } from "preact";
-import type { List, Loading } from "../loading.ts";
+import { refresh } from "../api.ts";
+import type { Loading } from "../loading.ts";
 
-export function Alert({ children }: { children: ComponentChildren }) {
+export function Alert({ tone = "bad", children }: { tone?: "bad" | "warn" | "good"; children: ComponentChildren }) {
   return children ? (
-    <div class="alert" role="alert">
+    <div class={`alert ${tone}`} role={tone === "good" ? "status" : "alert"}>
       {children}
     </div>
   ) : null;
@@ -26,7 +27,7 @@ export function Loaded<Value>({
   from: Loading<Value>;
   children: (value: Value) => ComponentChildren;
 }) {
-  const { value, failure, reload } = from;
+  const { value, failure } = from;
   return (
     <>
       {failure && (
@@ -35,7 +36,7 @@ export function Loaded<Value>({
             {failure.message} {value !== undefined && "What you see may be out of date."}
           </span>
           {!failure.isRefusal && (
-            <button type="button" onClick={reload}>
+            <button type="button" onClick={refresh}>
               Try again
             </button>
           )}
@@ -46,12 +47,4 @@ export function Loaded<Value>({
         : !failure && <div class="skeleton" role="progressbar" aria-label="Loading" />}
     </>
   );
-}
-
-export function More({ of: { showMore } }: { of: List<unknown> }) {
-  return showMore ? (
-    <button type="button" class="more" onClick={showMore}>
-      Show more
-    </button>
-  ) : null;
 }

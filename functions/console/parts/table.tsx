@@ -1,4 +1,6 @@
 import type { ComponentChildren } from "preact";
+import type { List } from "../loading.ts";
+import { Loaded } from "./states.tsx";
 
 export type Column<Item> = [title: string, cell: (item: Item) => ComponentChildren, kind?: "number"];
 
@@ -17,7 +19,7 @@ export function Table<Item>({ of, columns }: { of: Item[]; columns: Column<Item>
       </thead>
       <tbody>
         {of.map((item, place) => (
-          <tr key={place}>
+          <tr key={(item as { id?: string }).id ?? place}>
             {columns.map(([title, cell, kind]) => (
               <td key={title} class={kind} data-title={title}>
                 {cell(item)}
@@ -28,4 +30,30 @@ export function Table<Item>({ of, columns }: { of: Item[]; columns: Column<Item>
       </tbody>
     </table>
   );
+}
+
+/** A list that is loaded a page at a time. Its children stand in for an empty one. */
+export function Listed<Item>({
+  from,
+  columns,
+  children,
+}: {
+  from: List<Item>;
+  columns: Column<Item>[];
+  children: ComponentChildren;
+}) {
+  return (
+    <div class="card" tabIndex={-1}>
+      <Loaded from={from}>{(items) => (items.length ? <Table of={items} columns={columns} /> : children)}</Loaded>
+      <More of={from} />
+    </div>
+  );
+}
+
+export function More({ of: { showMore } }: { of: List<unknown> }) {
+  return showMore ? (
+    <button type="button" class="more" onClick={showMore}>
+      Show more
+    </button>
+  ) : null;
 }

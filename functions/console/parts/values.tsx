@@ -1,12 +1,13 @@
-import { words } from "../format.ts";
+import type { ComponentChildren } from "preact";
+import { SHORT_TIME, words } from "../format.ts";
 
 export type Tone = "good" | "warn" | "bad" | "busy" | "plain";
 
 const STATUSES: Record<Exclude<Tone, "plain">, string[]> = {
-  good: ["CAPTURED", "SUCCEEDED", "RESOLVED", "LOADED", "WON", "PAID"],
+  good: ["CAPTURED", "SUCCEEDED", "RESOLVED", "LOADED", "WON", "PAID", "COMPLETED"],
   warn: ["UNKNOWN", "SUSPECTED", "REVERSED", "INQUIRY"],
   bad: ["FAILED", "OPEN", "REJECTED", "LOST", "RETURNED"],
-  busy: ["PROCESSING", "PENDING", "AUTHORIZED", "REQUIRES_ACTION", "LOADING", "WITHDRAWING"],
+  busy: ["PROCESSING", "PENDING", "AUTHORIZED", "REQUIRES_ACTION", "LOADING", "WITHDRAWING", "QUEUED", "RUNNING"],
 };
 
 export function Status({ of }: { of: string }) {
@@ -14,21 +15,22 @@ export function Status({ of }: { of: string }) {
   return <span class={`badge ${tone}`}>{words(of)}</span>;
 }
 
-const SHORT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 const EXACT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "medium" });
+const IN_UTC = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "long", timeZone: "UTC" });
 
 /** In the browser's zone, with UTC on hover. */
 export function Time({ of, isExact }: { of: string; isExact?: boolean }) {
   return (
-    <time dateTime={of} title={of}>
-      {(isExact ? EXACT : SHORT).format(new Date(of))}
+    <time dateTime={of} title={IN_UTC.format(new Date(of))}>
+      {(isExact ? EXACT : SHORT_TIME).format(new Date(of))}
     </time>
   );
 }
 
-const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+export function Below({ children }: { children: ComponentChildren }) {
+  return children ? <small class="below">{children}</small> : null;
+}
 
-/** A calendar day, which is the same in every zone. */
-export function Day({ of }: { of: string | null }) {
-  return of ? <time dateTime={of}>{DAY.format(new Date(of))}</time> : "—";
+export function Reference({ of }: { of: string | null }) {
+  return of ? <code>{of}</code> : "—";
 }

@@ -3,13 +3,16 @@ import { post } from "../api.ts";
 import { BreakTable } from "../breaks/break-table.tsx";
 import { count, money, words } from "../format.ts";
 import { useAnswer } from "../loading.ts";
-import { Action } from "../parts/action.tsx";
+import { useMay } from "../operator.ts";
+import { Action, Missing } from "../parts/action.tsx";
 import { Card, Facts, Figure, Heading } from "../parts/layout.tsx";
-import { Timeline } from "../parts/records.tsx";
-import { Loaded } from "../parts/states.tsx";
-import { Status, Time } from "../parts/values.tsx";
-import { RefundButton } from "./refund.tsx";
-import { tellEntry } from "./timeline.tsx";
+import { Alert, Loaded } from "../parts/states.tsx";
+import { Time } from "../parts/values.tsx";
+import { obstacleToRefund, RefundButton, UnansweredRefund } from "./refund.tsx";
+import { useRefundAttempt } from "./refund-attempt.ts";
+import { Returns } from "./returns.tsx";
+import { Standing } from "./standing.tsx";
+import { PaymentTimeline } from "./timeline.tsx";
 
 const LIVELY_MS = 60_000;
 
@@ -19,12 +22,17 @@ function isLively({ timeline }: PaymentStory): boolean {
 
 export function PaymentPage({ id }: { id: string }) {
   const story = useAnswer<PaymentStory>(`/payments/${id}`, isLively);
-  return <Loaded from={story}>{(value) => <Story story={value} reload={story.reload} />}</Loaded>;
+  return <Loaded from={story}>{(value) => <Story story={value} />}</Loaded>;
 }
 
-function Story({ story, reload }: { story: PaymentStory; reload(): void }) {
+function Story({ story }: { story: PaymentStory }) {
   const { payment, order, breaks, timeline, refundableAmount } = story;
-  const { currency, metadata } = payment;
+  const { amount, capturedAmount, refundedAmount, pendingRefundAmount, currency, metadata } = payment;
+  const refund = useRefundAttempt(payment);
+  const hasNoEvent = !timeline.some(({ kind }) => kind === "event") && "It has no event to replay.";
+  const obstacles = useMay("refundPayment")
+    ? [obstacleToRefund(story), hasNoEvent]
+    : ["Refunds and replays need the support role."];
 
   async function replay(): Promise<string> {
     const { eventIds } = await post<{ eventIds: string[] }>(`/payments/${payment.id}/replay`);
@@ -35,20 +43,34 @@ function Story({ story, reload }: { story: PaymentStory; reload(): void }) {
     <>
       <Heading
         title={payment.orderId}
-        badge={<Status of={payment.status} />}
-        lead={`A payment of ${money(payment.amount, currency)} to ${payment.merchantId}`}
+        badge={<Standing of={payment} />}
+        lead={`A payment of ${money(amount, currency)} to ${payment.merchantId}`}
       >
-        {timeline.some(({ kind }) => kind === "event") && (
-          <Action title="Replay events" route="replayPayment" act={replay} onDone={reload}>
-            <p>Subscribers get the payment's capture and its latest event again, with the same ids. No money moves.</p>
-          </Action>
-        )}
-        <RefundButton story={story} onChange={reload} />
+        <Action title="Replay events" route="replayPayment" obstacle={hasNoEvent} act={replay}>
+          <p>Subscribers get the payment's capture and its latest event again, with the same ids. No money moves.</p>
+        </Action>
+        <RefundButton story={story} refund={refund} />
       </Heading>
+      <Alert tone="warn">
+        {payment.status === "UNKNOWN" &&
+          (capturedAmount
+            ? "The PSP charged another amount than was asked. The order stays held until that is refunded."
+            : "The money may have moved. Cuadre keeps asking the PSP, and holds the order so that it cannot be charged twice. Do not tell the customer that it failed.")}
+      </Alert>
+      <UnansweredRefund payment={payment} refund={refund} />
+      <Missing because={obstacles} />
       <div class="figures">
-        <Figure name="Captured" value={money(payment.capturedAmount, currency)} />
-        <Figure name="Refunded" value={money(payment.refundedAmount, currency)} />
-        <Figure name="Disputed" value={money(payment.disputedAmount, currency)} />
+        <Figure
+          name="Captured"
+          value={payment.status === "UNKNOWN" && !capturedAmount ? "Not known" : money(capturedAmount, currency)}
+          note={capturedAmount > 0 && capturedAmount !== amount ? `of ${money(amount, currency)}` : undefined}
+        />
+        <Figure
+          name="Refunded"
+          value={money(refundedAmount - pendingRefundAmount, currency)}
+          note={pendingRefundAmount ? `${money(pendingRefundAmount, currency)} more is pending` : undefined}
+        />
+        <Figure name="Charged back" value={money(payment.disputedAmount, currency)} />
         <Figure name="Refundable" value={money(refundableAmount, currency)} />
       </div>
       {breaks.length > 0 && (
@@ -56,10 +78,9 @@ function Story({ story, reload }: { story: PaymentStory; reload(): void }) {
           <BreakTable of={breaks} />
         </Card>
       )}
+      <Returns story={story} />
       <div class="columns with-aside">
-        <Card title="Timeline">
-          <Timeline of={timeline.map((entry) => ({ at: entry.at, ...tellEntry(entry) }))} />
-        </Card>
+        <PaymentTimeline story={story} />
         <div class="stack">
           <Card title="Details">
             <Facts
@@ -68,7 +89,6 @@ function Story({ story, reload }: { story: PaymentStory; reload(): void }) {
                 ["Part", payment.part],
                 ["PSP account", payment.pspAccount],
                 ["PSP reference", payment.pspReference && <code>{payment.pspReference}</code>],
-                ["Under way", payment.pendingOperation && words(payment.pendingOperation)],
                 ["Order held until", payment.orderHeldUntil && <Time of={payment.orderHeldUntil} />],
                 ["Decline", payment.declineCode && words(payment.declineCode)],
                 ["PSP's code", payment.pspDeclineCode],

@@ -1,83 +1,61 @@
 import { useState } from "preact/hooks";
 import type { SettlementFile } from "../../contract/resources.ts";
-import { count } from "../format.ts";
 import { useList } from "../loading.ts";
-import { useOperator } from "../operator.ts";
+import { useMay } from "../operator.ts";
+import { Missing } from "../parts/action.tsx";
 import { Heading } from "../parts/layout.tsx";
-import { Empty, Loaded, More } from "../parts/states.tsx";
-import { type Column, Table } from "../parts/table.tsx";
-import { Status, Time } from "../parts/values.tsx";
-import { CheckBooks } from "./check-books.tsx";
+import { Empty } from "../parts/states.tsx";
+import { type Column, Listed } from "../parts/table.tsx";
+import { Below, Time } from "../parts/values.tsx";
+import { linkTo } from "../place.ts";
 import { FileActions } from "./file-actions.tsx";
+import { effectOf, FileStatus, isBusy } from "./file-state.tsx";
 import { Upload } from "./upload.tsx";
 
-const isBusy = ({ status, withdrawal }: SettlementFile): boolean =>
-  withdrawal ? status !== "WITHDRAWN" : status === "LOADING";
-
 const COLUMNS: Column<SettlementFile>[] = [
-  ["File", (file) => <FileName file={file} />],
-  ["Status", (file) => <Status of={file.withdrawal && isBusy(file) ? "WITHDRAWING" : file.status} />],
-  ["Rows", ({ rows }) => rows.toLocaleString("en"), "number"],
-  ["New rows", ({ newRows }) => newRows?.toLocaleString("en") ?? "—", "number"],
+  [
+    "File",
+    (file) => (
+      <>
+        <a href={linkTo(`/files/${file.id}`)}>{file.key}</a>
+        <small class={`below effect ${file.rejection ? "rejection" : ""}`}>{effectOf(file)}</small>
+      </>
+    ),
+  ],
+  ["Status", (file) => <FileStatus of={file} />],
   [
     "Received",
     ({ receivedAt, uploadedBy }) => (
       <>
         <Time of={receivedAt} />
-        {uploadedBy && <small class="below">from {uploadedBy}</small>}
+        <Below>{uploadedBy && `from ${uploadedBy}`}</Below>
       </>
     ),
   ],
 ];
 
-function FileName({ file }: { file: SettlementFile }) {
-  const { key, sha256, rejection, replacedRows, continuedPayouts, withdrawal } = file;
-  return (
-    <>
-      <span title={sha256 ? `SHA-256 ${sha256}` : undefined}>{key}</span>
-      {rejection && <small class="below rejection">{rejection}</small>}
-      {replacedRows ? (
-        <small class="below">Takes the place of {count(replacedRows, "row")} of earlier files</small>
-      ) : null}
-      {continuedPayouts.length > 0 && <small class="below">Adds lines to {continuedPayouts.join(", ")}</small>}
-      {withdrawal && (
-        <small class="below">
-          Withdrawn by {withdrawal.by}: {withdrawal.reason}
-        </small>
-      )}
-    </>
-  );
-}
-
 export function FilesPage() {
   const files = useList<SettlementFile>("/settlement-files?limit=50", isBusy);
   const [replaced, setReplaced] = useState<SettlementFile>();
-  const mayUpload = useOperator().may.includes("createUpload");
+  const mayUpload = useMay("createUpload");
   const actions: Column<SettlementFile> = [
     "Actions",
-    (file) => <FileActions key={file.id} file={file} onReplace={() => setReplaced(file)} onChange={files.reload} />,
+    (file) => <FileActions file={file} onReplace={() => setReplaced(file)} />,
   ];
   return (
     <>
       <Heading
         title="Settlement files"
         lead="A file takes effect whole or not at all, and can be withdrawn or replaced."
-      >
-        <CheckBooks />
-      </Heading>
-      {mayUpload && <Upload replaced={replaced} onKeep={() => setReplaced(undefined)} onChange={files.reload} />}
-      <div class="card">
-        <Loaded from={files}>
-          {(found) =>
-            found.length ? (
-              <Table of={found} columns={mayUpload ? [...COLUMNS, actions] : COLUMNS} />
-            ) : (
-              <Empty title="No files yet">They appear here when a PSP's report is fetched or uploaded.</Empty>
-            )
-          }
-        </Loaded>
-        <More of={files} />
-      </div>
+      />
+      {mayUpload ? (
+        <Upload replaced={replaced} onKeep={() => setReplaced(undefined)} />
+      ) : (
+        <Missing because={["Uploading, downloading and withdrawing need the finance role."]} />
+      )}
+      <Listed from={files} columns={mayUpload ? [...COLUMNS, actions] : COLUMNS}>
+        <Empty title="No files yet">They appear here when a PSP's report is fetched or uploaded.</Empty>
+      </Listed>
     </>
   );
 }

@@ -2,14 +2,15 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { limits } from "../../contract/limits.ts";
 import type { Page, SettlementFile } from "../../contract/resources.ts";
 import { withQuery } from "../api.ts";
-import { count } from "../format.ts";
-import { useAnswer, useList } from "../loading.ts";
+import { useAnswer, useRefreshAfter } from "../loading.ts";
+import { useNames } from "../parts/choice.tsx";
 import { Card } from "../parts/layout.tsx";
 import { Alert } from "../parts/states.tsx";
+import { effectOf } from "./file-state.tsx";
 import { sendFile } from "./send-file.ts";
 
 interface State {
-  share?: number;
+  sending?: { share: number; cancel(): void };
   version?: string;
   problem?: string;
 }
@@ -18,34 +19,38 @@ interface Props {
   /** The file that the next upload replaces. */
   replaced: SettlementFile | undefined;
   onKeep(): void;
-  onChange(): void;
 }
 
-export function Upload({ replaced, onKeep, onChange }: Props) {
-  const accounts = useList<{ name: string }>("/psp-accounts");
-  const [{ share, version, problem }, setState] = useState<State>({});
+const BUCKET_PATIENCE_MS = 15_000;
+// On AWS a file can wait for the loader's next minute.
+const LOADER_PATIENCE_MS = 90_000;
+
+export function Upload({ replaced, onKeep }: Props) {
+  const accounts = useNames("/psp-accounts");
+  const [{ sending, version, problem }, setState] = useState<State>({});
   const picker = useRef<HTMLInputElement>(null);
-  useEffect(() => replaced && picker.current?.focus(), [replaced]);
+  useEffect(() => replaced && picker.current?.focus(), [replaced?.id]);
 
   async function submit(event: SubmitEvent): Promise<void> {
     event.preventDefault();
+    if (sending) return;
     const fields = new FormData(event.target as HTMLFormElement);
     const file = fields.get("file") as File;
     if (file.size > limits.fileBytes)
       return setState({ problem: `A file can have ${limits.fileBytes / 2 ** 30} GiB at most.` });
-    setState({ share: 0 });
+
+    const cancelling = new AbortController();
+    const report = (share: number): void => setState({ sending: { share, cancel: () => cancelling.abort() } });
+    report(0);
     const target = { pspAccount: replaced?.pspAccount ?? (fields.get("account") as string), replaces: replaced?.id };
-    await sendFile(target, file, (share) => setState({ share })).then(
-      (version) => {
-        setState({ version });
-        onKeep();
-      },
+    await sendFile(target, file, report, cancelling.signal).then(
+      (version) => setState({ version }),
       ({ message }: Error) => setState({ problem: message }),
     );
   }
 
   return (
-    <Card title="Upload a file" aside={<small>A report of Adyen or Stripe, or the plain layout</small>}>
+    <Card title="Upload a file" aside={<small>A PSP's report, or a file in the plain layout</small>}>
       <div class="stack">
         <form class="upload" onSubmit={submit}>
           {replaced ? (
@@ -60,7 +65,7 @@ export function Upload({ replaced, onKeep, onChange }: Props) {
               PSP account
               <select name="account" required>
                 <option value="">Choose…</option>
-                {accounts.value?.map(({ name }) => (
+                {accounts.map(([name]) => (
                   <option key={name}>{name}</option>
                 ))}
               </select>
@@ -70,43 +75,66 @@ export function Upload({ replaced, onKeep, onChange }: Props) {
             File
             <input ref={picker} name="file" type="file" required />
           </label>
-          <button type="submit" class="primary" disabled={share !== undefined}>
+          <button type="submit" class="primary" aria-disabled={Boolean(sending)}>
             Upload
           </button>
         </form>
-        {share !== undefined && <Progress text={`Uploading: ${Math.floor(100 * share)}%`} share={share} />}
-        {version && <Arrival version={version} onChange={onChange} />}
-        <Alert>{problem ?? accounts.failure?.message}</Alert>
+        {sending && <Sending {...sending} />}
+        {version && <Arrival key={version} version={version} onLoaded={onKeep} />}
+        <Alert>{problem}</Alert>
       </div>
     </Card>
   );
 }
 
-function Progress({ text, share }: { text: string; share?: number }) {
+/** True once `progress` has stood still for so long. */
+function useStall(progress: unknown, ms: number): boolean {
+  const [isStalled, setStalled] = useState(false);
+  useEffect(() => {
+    setStalled(false);
+    const timer = setTimeout(() => setStalled(true), ms);
+    return () => clearTimeout(timer);
+  }, [progress]);
+  return isStalled;
+}
+
+function Sending({ share, cancel }: NonNullable<State["sending"]>) {
+  const text = useStall(share, BUCKET_PATIENCE_MS)
+    ? "The bucket is not answering. Wait, or cancel and try again."
+    : `Uploading: ${Math.floor(100 * share)}%`;
   return (
-    <div>
-      {text}
-      {share === undefined ? <progress aria-label={text} /> : <progress aria-label={text} value={share} />}
+    <div class="row">
+      <span role="status">{text}</span>
+      <button type="button" onClick={cancel}>
+        Cancel the upload
+      </button>
+      <progress aria-label="Uploading" value={share} />
     </div>
   );
 }
 
-function Arrival({ version, onChange }: { version: string; onChange(): void }) {
-  const { value } = useAnswer<Page<SettlementFile>>(
-    withQuery("/settlement-files", { version }),
-    ({ data: [file] }) => !file || file.status === "LOADING",
-  );
+function Arrival({ version, onLoaded }: { version: string; onLoaded(): void }) {
+  const isLoading = ({ data: [file] }: Page<SettlementFile>): boolean => !file || file.status === "LOADING";
+  const { value } = useAnswer(withQuery("/settlement-files", { version }), isLoading);
   const file = value?.data[0];
-  useEffect(onChange, [file?.status]);
+  const isLate = useStall(file?.id, LOADER_PATIENCE_MS);
+  useRefreshAfter(!file);
+  useRefreshAfter(file?.status === "LOADING");
+  useEffect(() => {
+    if (file?.status === "LOADED") onLoaded();
+  }, [file?.status]);
 
-  if (!file || file.status === "LOADING")
-    return <Progress text={file ? `Loading: ${count(file.rows, "row")} read` : "Uploaded. Waiting for the loader…"} />;
-  if (file.withdrawal) return null;
-  if (file.rejection) return <Alert>The file was rejected, and none of it was loaded. {file.rejection}</Alert>;
+  if (file && file.status !== "LOADING")
+    return <Alert tone={file.rejection ? "bad" : file.newRows ? "good" : "warn"}>{effectOf(file)}</Alert>;
+  const text = file
+    ? effectOf(file)
+    : isLate
+      ? "The file is in the bucket, but the loader has not begun. It need not be sent again."
+      : "Uploaded. Waiting for the loader…";
   return (
-    <p class="alert good" role="status">
-      Loaded {count(file.rows, "row")}, {file.newRows?.toLocaleString("en")} of them new. The next reconciliation
-      matches them.
-    </p>
+    <div>
+      {text}
+      <progress aria-label={text} />
+    </div>
   );
 }

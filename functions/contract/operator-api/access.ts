@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { date, flag, numberedPage, oneOf, operatorName, slug, timeZone } from "../fields.ts";
+import { date, flag, numberedPage, oneOf, operatorName, slug, text, timeZone } from "../fields.ts";
 import { ADMIN, ANYONE, ops, pageOf } from "../route.ts";
 import { operatorRoles } from "../vocabulary.ts";
 
@@ -17,6 +17,13 @@ const pspAccountSettings = z
   })
   .partial();
 
+const auditFilter = numberedPage.extend({
+  sort: oneOf(["oldest", "newest"]).default("oldest"),
+  actor: text.optional(),
+  action: text.optional(),
+});
+
+export type AuditFilter = z.output<typeof auditFilter>;
 export type MerchantChanges = z.output<typeof merchantChanges>;
 export type PspAccountSettings = z.output<typeof pspAccountSettings>;
 
@@ -77,8 +84,8 @@ export const accessRoutes = {
     answers: ({ merchantKey }) => ({ 200: merchantKey }),
   }),
   listAuditEntries: ops("GET /audit", ANYONE, {
-    summary: "Read the audit trail, oldest first",
-    input: numberedPage,
+    summary: "Read the audit trail, by default the oldest first",
+    input: auditFilter,
     answers: ({ auditEntry }) => pageOf(auditEntry),
   }),
 };

@@ -1,29 +1,61 @@
 import * as z from "zod";
-import { currency, explanation, id, longText, nothing, oneOf, page, slug, text } from "../fields.ts";
+import { bulk, currency, explanation, flag, id, longText, nothing, oneOf, page, slug, text } from "../fields.ts";
 import type { OperatorRole } from "../resources.ts";
 import { ANYONE, FINANCE, ops, pageOf, STAFF, SUPPORT } from "../route.ts";
-import { breakKinds, breakReasons, breakStatuses } from "../vocabulary.ts";
+import { breakDecisions, breakKinds, breakReasons, breakResolutions, breakStatuses } from "../vocabulary.ts";
 
-const breakFilter = z.strictObject({
-  ...page,
-  status: oneOf([...breakStatuses, "UNRESOLVED"]).optional(),
-  reason: oneOf(breakReasons).optional(),
-  kind: oneOf(breakKinds).optional(),
-  pspAccount: slug.optional(),
-  merchantId: slug.optional(),
-  orderId: text.optional(),
-  paymentId: id.optional(),
-  assignee: text.optional(),
-  minAgeDays: z.coerce.number("must be an integer from 0 to 9999").int().min(0).max(9_999).optional(),
-});
+const filters = z
+  .strictObject({
+    status: oneOf([...breakStatuses, "UNRESOLVED"]),
+    resolution: oneOf(breakResolutions),
+    reason: oneOf(breakReasons),
+    kind: oneOf(breakKinds),
+    pspAccount: slug,
+    merchantId: slug,
+    orderId: text,
+    paymentId: id,
+    assignee: text,
+    currency,
+    fileId: id,
+    batch: text,
+    actionId: id.describe("Those that this bulk action decided."),
+    minAgeDays: z.coerce.number("must be an integer from 0 to 9999").int().min(0).max(9_999),
+    q: text.describe("A whole PSP reference, order id, payment id or break id."),
+  })
+  .partial();
+
+const breakList = filters.extend({ ...page, sort: oneOf(["oldest", "newest", "largest"]).default("oldest") });
+const sums = z.record(currency, z.int("must be an integer"), "must have an integer for each currency");
+
+const bulkRequest = z
+  .strictObject({
+    action: oneOf(breakDecisions),
+    filter: z.strictObject({ ...filters.shape, ids: bulk(id).optional() }, "must be an object of the list's filters"),
+    reason: longText.optional(),
+    assignee: text.nullish().describe("For `assign`. Null is nobody, and the default is you."),
+    preview: flag.default(false),
+    expected: z
+      .strictObject({ count: z.int("must be an integer"), totals: sums, gains: sums, losses: sums })
+      .partial()
+      .optional()
+      .describe("From the preview. The action is refused if they no longer hold."),
+  })
+  .refine(({ action, reason, preview }) => reason || preview || action === "assign", {
+    path: ["reason"],
+    error: "is required",
+  })
+  .refine(({ action, assignee }) => assignee === undefined || action === "assign", {
+    path: ["assignee"],
+    error: "is only for assign",
+  });
 
 const note = z.strictObject({ note: longText });
 
-const writeOff = explanation.extend({
-  amounts: z.record(currency, z.int("must be an integer"), "must be the break's evidence.writeOff").optional(),
-});
+const writeOff = explanation.extend({ amounts: sums.optional().describe("The break's evidence.writeOff.") });
 
-export type BreakFilter = z.output<typeof breakFilter>;
+export type BreakFilter = z.output<typeof filters>;
+export type BreakList = z.output<typeof breakList>;
+export type BreakActionRequest = z.output<typeof bulkRequest>;
 
 /** It answers with the break as the action leaves it. */
 function action<Input extends z.ZodType>(name: string, roles: readonly OperatorRole[], summary: string, input: Input) {
@@ -36,9 +68,29 @@ function action<Input extends z.ZodType>(name: string, roles: readonly OperatorR
 
 export const breakRoutes = {
   listBreaks: ops("GET /breaks", ANYONE, {
-    summary: "List breaks, oldest first",
-    input: breakFilter,
+    summary: "List breaks, by default the oldest first",
+    input: breakList,
     answers: ({ difference }) => pageOf(difference),
+  }),
+  groupBreaks: ops("GET /break-groups", ANYONE, {
+    summary: "Count and total breaks by reason, file and batch",
+    input: filters,
+    answers: ({ breakGroups }) => ({ 200: breakGroups }),
+  }),
+  createBreakAction: ops("POST /break-actions", STAFF, {
+    summary: "Preview or start a decision about many breaks. All but `assign` need the role finance.",
+    input: bulkRequest,
+    needsKey: "optional",
+    answers: ({ breakAction, breakPreview }) => ({ 200: breakPreview, 202: breakAction }),
+  }),
+  listBreakActions: ops("GET /break-actions", ANYONE, {
+    summary: "List bulk actions, newest first",
+    input: z.strictObject(page),
+    answers: ({ breakAction }) => pageOf(breakAction),
+  }),
+  getBreakAction: ops("GET /break-actions/{id}", ANYONE, {
+    summary: "Read a bulk action's progress",
+    answers: ({ breakAction }) => ({ 200: breakAction }),
   }),
   getBreak: ops("GET /breaks/{id}", ANYONE, {
     summary: "Read a break, with each side's evidence",

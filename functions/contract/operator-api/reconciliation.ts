@@ -1,12 +1,17 @@
 import * as z from "zod";
-import { instant } from "../fields.ts";
-import { ANYONE, ops, STAFF } from "../route.ts";
+import { instant, page } from "../fields.ts";
+import { ANYONE, ops, pageOf, STAFF } from "../route.ts";
 
 export const reconciliationRoutes = {
   startReconciliation: ops("POST /reconciliations", STAFF, {
     summary: "Start a reconciliation run",
     input: z.strictObject({ asOf: instant.optional() }),
     answers: ({ reconciliation }) => ({ 202: reconciliation }),
+  }),
+  listReconciliations: ops("GET /reconciliations", ANYONE, {
+    summary: "List runs, newest first",
+    input: z.strictObject(page),
+    answers: ({ reconciliation }) => pageOf(reconciliation),
   }),
   getReconciliation: ops("GET /reconciliations/{id}", ANYONE, {
     summary: "Read a run",

@@ -1,5 +1,7 @@
+import * as z from "zod";
+import { text } from "../fields.ts";
 import { refundRequest } from "../merchant-api/refunds.ts";
-import { ops, SUPPORT } from "../route.ts";
+import { ANYONE, ops, pageOf, SUPPORT } from "../route.ts";
 
 export const supportRefundRoutes = {
   refundPayment: ops("POST /payments/{id}/refunds", SUPPORT, {
@@ -7,5 +9,10 @@ export const supportRefundRoutes = {
     input: refundRequest,
     needsKey: true,
     answers: ({ refund }) => ({ 202: refund }),
+  }),
+  findOwnRefund: ops("GET /payments/{id}/refunds", ANYONE, {
+    summary: "Find the refund that you made under an idempotency key, if you did",
+    input: z.strictObject({ idempotencyKey: text }),
+    answers: ({ refund }) => pageOf(refund),
   }),
 };

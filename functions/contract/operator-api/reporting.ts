@@ -1,6 +1,19 @@
 import * as z from "zod";
-import { oneOf, text } from "../fields.ts";
+import { instant, oneOf, page, slug, text } from "../fields.ts";
 import { ANYONE, ops, pageOf } from "../route.ts";
+import { paymentStatuses } from "../vocabulary.ts";
+
+const paymentSearch = z.strictObject({
+  ...page,
+  q: text.optional().describe("A whole order id, or the id or PSP reference of a payment, refund or dispute."),
+  status: oneOf(paymentStatuses).optional(),
+  pspAccount: slug.optional(),
+  merchantId: slug.optional(),
+  from: instant.optional(),
+  to: instant.optional(),
+});
+
+export type PaymentSearch = z.output<typeof paymentSearch>;
 
 export const reportingRoutes = {
   getActivity: ops("GET /activity", ANYONE, {
@@ -13,8 +26,8 @@ export const reportingRoutes = {
     answers: ({ health }) => ({ 200: health }),
   }),
   searchPayments: ops("GET /payments", ANYONE, {
-    summary: "Find payments by order, id or PSP reference",
-    input: z.strictObject({ q: text.optional() }),
+    summary: "List the payments of all merchants, newest first",
+    input: paymentSearch,
     answers: ({ foundPayment }) => pageOf(foundPayment),
   }),
   getPaymentStory: ops("GET /payments/{id}", ANYONE, {

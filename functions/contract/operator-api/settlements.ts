@@ -1,11 +1,19 @@
 import * as z from "zod";
-import { accountFilter, explanation, id, numberedPage, page, slug, text } from "../fields.ts";
+import { accountFilter, date, explanation, id, numberedPage, page, slug, text } from "../fields.ts";
 import { ANYONE, FINANCE, ops, pageOf } from "../route.ts";
 
 const fileName = text.regex(/^(?!\.\.?$)[^/]+$/, "must be a name with no folder");
 const fileFilter = z.strictObject({ ...page, version: text.optional() });
 const batchFilter = z.strictObject({ ...page, pspAccount: slug.optional(), name: text.optional() });
+const payoutFilter = accountFilter.extend({
+  q: text.optional().describe("A part of its reference or of its batch's name."),
+  batch: text.optional(),
+  fileId: id.optional(),
+  from: date.optional(),
+  to: date.optional(),
+});
 
+export type PayoutFilter = z.output<typeof payoutFilter>;
 export type FileFilter = z.output<typeof fileFilter>;
 export type BatchFilter = z.output<typeof batchFilter>;
 
@@ -45,7 +53,7 @@ export const settlementRoutes = {
   }),
   listPayouts: ops("GET /payouts", ANYONE, {
     summary: "List payouts with their status, newest first",
-    input: accountFilter,
+    input: payoutFilter,
     answers: ({ payout }) => pageOf(payout),
   }),
 };

@@ -2,7 +2,7 @@
 CREATE TYPE finding AS (
   psp_account text, subject text, reason text, kind text, merchant_id text, payment_id uuid, refund_id uuid,
   subject_id uuid, line_id bigint, order_id text, psp_reference text, own_reference text,
-  internal_amount bigint, psp_amount bigint, currency text, psp_currency text, detail text
+  internal_amount bigint, psp_amount bigint, currency text, psp_currency text, detail text, in_file uuid, in_batch text
 );
 
 -- Names money that moved with no record to pair with, so that a webhook and a file which both show it give one break.
@@ -16,10 +16,10 @@ CREATE FUNCTION new_finding(
   psp_account text, subject text, reason text, kind text = NULL, merchant_id text = NULL, payment_id uuid = NULL,
   refund_id uuid = NULL, subject_id uuid = NULL, line_id bigint = NULL, order_id text = NULL, psp_reference text = NULL,
   own_reference text = NULL, internal_amount bigint = NULL, psp_amount bigint = NULL, currency text = NULL,
-  psp_currency text = NULL, detail text = NULL
+  psp_currency text = NULL, detail text = NULL, in_file uuid = NULL, in_batch text = NULL
 ) RETURNS finding LANGUAGE sql IMMUTABLE AS $$
   SELECT (psp_account, subject, reason, kind, merchant_id, payment_id, refund_id, subject_id, line_id, order_id,
-          psp_reference, own_reference, internal_amount, psp_amount, currency, psp_currency, detail)::finding
+          psp_reference, own_reference, internal_amount, psp_amount, currency, psp_currency, detail, in_file, in_batch)::finding
 $$;
 
 -- A difference is SUSPECTED when one run sees it, and OPEN when another does. Without a run, it needs no second look.
@@ -27,7 +27,7 @@ $$;
 CREATE FUNCTION record_findings(p_run_id uuid, p_findings finding[]) RETURNS void LANGUAGE sql AS $$
   INSERT INTO breaks AS known (
     psp_account, subject, reason, kind, merchant_id, payment_id, refund_id, subject_id, line_id, order_id, psp_reference,
-    own_reference, internal_amount, psp_amount, currency, psp_currency, detail, status, last_seen_by, is_reported)
+    own_reference, internal_amount, psp_amount, currency, psp_currency, detail, in_file, in_batch, status, last_seen_by, is_reported)
   SELECT *, CASE WHEN p_run_id IS NULL THEN 'OPEN' ELSE 'SUSPECTED' END, p_run_id, p_run_id IS NULL FROM unnest(p_findings)
   ON CONFLICT ON CONSTRAINT one_break_per_difference DO UPDATE
      SET (status, resolution, resolved_at) = (
@@ -45,7 +45,8 @@ CREATE FUNCTION record_findings(p_run_id uuid, p_findings finding[]) RETURNS voi
          merchant_id = coalesce(known.merchant_id, excluded.merchant_id), order_id = coalesce(known.order_id, excluded.order_id),
          subject_id = coalesce(excluded.subject_id, known.subject_id), line_id = coalesce(excluded.line_id, known.line_id),
          internal_amount = excluded.internal_amount, psp_amount = excluded.psp_amount, currency = excluded.currency,
-         psp_currency = excluded.psp_currency, detail = coalesce(excluded.detail, known.detail)
+         psp_currency = excluded.psp_currency, detail = coalesce(excluded.detail, known.detail),
+         in_file = coalesce(excluded.in_file, known.in_file), in_batch = coalesce(excluded.in_batch, known.in_batch)
 $$;
 
 CREATE FUNCTION open_break(
@@ -120,7 +121,7 @@ BEGIN
            b.payment_id AS "paymentId", b.refund_id AS "refundId", b.order_id AS "orderId",
            b.psp_reference AS "pspReference", CASE b.kind WHEN 'REFUND' THEN b.own_reference END AS "refundReference",
            b.internal_amount AS "internalAmount", b.psp_amount AS "pspAmount", b.currency,
-           b.psp_currency AS "pspCurrency", b.detail, b.assignee, b.resolution,
+           b.psp_currency AS "pspCurrency", b.detail, b.in_file AS "fileId", b.in_batch AS batch, b.assignee, b.resolution,
            extract(day FROM coalesce(b.resolved_at, now()) - b.created_at) AS "ageDays",
            iso_time(b.created_at) AS "createdAt", iso_time(b.resolved_at) AS "resolvedAt"
   ) shown;

@@ -39,7 +39,7 @@ $$;
 CREATE FUNCTION line_json(l settlement_lines) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN to_json(shown) FROM (
-    SELECT object_key AS file, l.file_row AS row, l.psp_type AS type, l.psp_reference AS "pspReference",
+    SELECT id AS "fileId", object_key AS file, l.file_row AS row, l.psp_type AS type, l.psp_reference AS "pspReference",
            l.own_reference AS "ownReference", l.amount, l.currency, l.fee, l.net, l.net_currency AS "netCurrency",
            l.batch, iso_time(l.occurred_at) AS "occurredAt", l.replaced_by AS "replacedBy"
       FROM settlement_files WHERE id = l.file_id

@@ -40,6 +40,15 @@ BEGIN
   END LOOP;
 END $$;
 
+-- The day of the row that states the batch's own payout, or else the day that its lines give.
+CREATE FUNCTION payout_date_of(b batches) RETURNS date LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
+  SELECT coalesce(
+    (SELECT min(occurred_at AT TIME ZONE time_zone)::date FROM settlement_lines l JOIN psp_accounts a ON a.name = l.psp_account
+      WHERE kind = 'PAYOUT' AND (psp_account, batch, net_currency) = (b.psp_account, b.name, b.currency) AND is_batchs_own_payout(l)
+        AND replaced_by IS NULL AND (SELECT status FROM settlement_files WHERE id = l.file_id) = 'LOADED'),
+    (SELECT min(payout_date) FROM versions_in_force v WHERE (v.psp_account, v.batch, v.currency) = (b.psp_account, b.name, b.currency)))
+$$;
+
 -- One row for each payout, with its fate. A return finds its payout by their reference, in whatever batch it lies.
 CREATE VIEW payouts AS
   WITH movements AS (

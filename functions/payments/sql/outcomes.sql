@@ -19,8 +19,8 @@ DECLARE
   o      charge_outcome := jsonb_populate_record(NULL::charge_outcome, p_outcome);
   result effect;
 BEGIN
-  IF p_outcome ? 'error' THEN
-    PERFORM note_psp_error(p_id, NULL, p_outcome->'error');
+  IF p_outcome ? 'calls' THEN
+    PERFORM note_psp_calls(p_id, NULL, p_outcome->'calls');
   END IF;
 
   -- A PSP that dates its events may retry a capture under the same reference. So it is named by the reversals before it.
@@ -132,10 +132,10 @@ BEGIN
   RETURN CASE WHEN p.is_unwanted THEN cancel_payment(p, NULL) ELSE 'not_received' END;
 END $$;
 
--- p_error is a PspError of functions/psp/port.ts.
-CREATE FUNCTION note_psp_error(p_payment_id uuid, p_refund_id uuid, p_error jsonb) RETURNS void LANGUAGE sql AS $$
-  INSERT INTO psp_errors (payment_id, refund_id, call, http_status, code, request_id)
-  SELECT p_payment_id, p_refund_id, call, "httpStatus", code, "requestId"
-    FROM jsonb_to_record(p_error) AS error (call text, "httpStatus" int, code text, "requestId" text)
-  ON CONFLICT DO NOTHING
+-- p_calls are NotedCalls of functions/psp/port.ts.
+CREATE FUNCTION note_psp_calls(p_payment_id uuid, p_refund_id uuid, p_calls jsonb) RETURNS void LANGUAGE sql AS $$
+  INSERT INTO psp_calls AS known (payment_id, refund_id, call, is_retry, result, http_status, code, request_id)
+  SELECT p_payment_id, p_refund_id, call, "isRetry", result, "httpStatus", code, "requestId"
+    FROM jsonb_to_recordset(p_calls) AS noted (call text, "isRetry" boolean, result text, "httpStatus" int, code text, "requestId" text)
+  ON CONFLICT ON CONSTRAINT call_is_noted_once DO UPDATE SET last_at = now(), times = known.times + 1
 $$;

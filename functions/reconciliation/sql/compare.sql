@@ -58,7 +58,8 @@ CREATE FUNCTION compare_subjects(p_subject_ids uuid[]) RETURNS finding[] LANGUAG
            format('Row %s of %s is "%s"%s.', (l).file_row,
                   (SELECT object_key FROM settlement_files WHERE id = (l).file_id), (l).psp_type,
                   CASE WHEN reason = 'STATUS_MISMATCH'
-                       THEN concat(CASE WHEN NOT stands THEN ', later reversed' END, '; ours is ', (r).status) END)
+                       THEN concat(CASE WHEN NOT stands THEN ', later reversed' END, '; ours is ', (r).status) END),
+           (l).file_id, (l).batch
          )), '{}')
     FROM compared LEFT JOIN LATERAL (
       SELECT id, merchant_id, order_id FROM payments WHERE reason IS NOT NULL AND id = coalesce(
@@ -134,7 +135,8 @@ DECLARE
 BEGIN
   PERFORM infer_converted_amounts(ARRAY(SELECT id FROM disputes WHERE id = ANY (p_subject_ids)));
   PERFORM revise_line_bookings(p_subject_ids);
-  UPDATE breaks SET line_id = NULL, subject_id = NULL, status = CASE WHEN resolution = 'WRITTEN_OFF' THEN 'OPEN' ELSE status END,
+  UPDATE breaks SET line_id = NULL, subject_id = NULL, in_file = NULL, in_batch = NULL,
+         status = CASE WHEN resolution = 'WRITTEN_OFF' THEN 'OPEN' ELSE status END,
          resolved_at = CASE WHEN resolution <> 'WRITTEN_OFF' THEN resolved_at END, resolution = nullif(resolution, 'WRITTEN_OFF')
    WHERE subject_id = ANY (p_subject_ids) AND is_reported AND line_id = ANY (p_old_ids)
      AND NOT EXISTS (SELECT FROM line_matches WHERE subject_id = breaks.subject_id);

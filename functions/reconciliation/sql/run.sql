@@ -221,6 +221,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION run_json(r reconciliation_runs) RETURNS json LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
-  SELECT json_build_object('id', r.id, 'status', r.status, 'asOf', iso_time(r.as_of), 'newLines', r.new_lines, 'repairs', r.repairs,
+  SELECT json_build_object('id', r.id, 'status', r.status, 'isDaily', r.daily_on IS NOT NULL, 'asOf', iso_time(r.as_of),
+                           'newLines', r.new_lines, 'repairs', r.repairs,
                            'unresolvedBreaks', r.unresolved_breaks, 'createdAt', iso_time(r.created_at), 'completedAt', iso_time(r.completed_at))
 $$;

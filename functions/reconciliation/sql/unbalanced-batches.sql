@@ -21,7 +21,10 @@ CREATE FUNCTION examine_batches(p_run reconciliation_runs) RETURNS void LANGUAGE
   SELECT end_balanced_batches_breaks(name, p_run.as_of) FROM psp_accounts;
   SELECT record_findings(p_run.id, ARRAY(
     SELECT new_finding(psp_account, id::text, 'FILE_UNBALANCED', psp_amount => remainder_of(b), currency => currency,
-                       psp_currency => currency, detail => format('The rows of batch %s do not add up to its payout.', name))
+                       psp_currency => currency, detail => format('The rows of batch %s do not add up to its payout.', name),
+                       in_batch => name, in_file => (
+                         SELECT file_id FROM versions_in_force v WHERE (v.psp_account, v.batch, v.currency) = (b.psp_account, b.name, b.currency)
+                          ORDER BY line_base DESC LIMIT 1))
       FROM batches b WHERE needs_review AND is_unbalanced(b, p_run.as_of)));
   UPDATE batches b SET needs_review = false WHERE needs_review AND (name IS NULL OR remainder_of(b) = 0);
 $$;

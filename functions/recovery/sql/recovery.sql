@@ -4,7 +4,10 @@ DECLARE
 BEGIN
   FOR p IN SELECT * FROM payments WHERE due_at <= now() AND status <> 'CREATED'
             ORDER BY due_at LIMIT p_limit FOR NO KEY UPDATE SKIP LOCKED LOOP
-    p.status := CASE WHEN is_on_only_attempt(p) THEN 'UNKNOWN' ELSE p.status END;
+    IF is_on_only_attempt(p) THEN  -- Its request died before it could record an answer.
+      p.status := 'UNKNOWN';
+      PERFORM note_psp_calls(p.id, NULL, '[{"call": "charge", "isRetry": false, "result": "interrupted"}]');
+    END IF;
     p.due_at := now() + p_lease_ms * interval '1 ms';
     RETURN NEXT psp_work(move_payment(p));
   END LOOP;

@@ -148,12 +148,12 @@ DECLARE
   mismatch        text           := mismatch_of(r, o);
   is_only_attempt boolean        := r.attempts = 1 AND r.psp_reference IS NULL;
 BEGIN
-  IF p_outcome ? 'error' THEN
-    PERFORM note_psp_error(r.payment_id, p_id, p_outcome->'error');
+  IF p_outcome ? 'calls' THEN
+    PERFORM note_psp_calls(r.payment_id, p_id, p_outcome->'calls');
   END IF;
 
   IF mismatch IS NOT NULL THEN  -- Ours stays as it is, for a person to judge.
-    PERFORM record_psp_refund(r.payment_id, p_outcome);
+    PERFORM record_psp_refund(r.payment_id, p_outcome - 'calls');
     PERFORM open_break(p_id, mismatch, p_subject => concat_ws(':', p_id, o."pspReference"), p_psp_amount => o.amount,
                        p_psp_currency => o.currency, p_detail => format('The PSP made refund %s under this one''s id.', o."pspReference"))
       WHERE o.kind <> 'failed';

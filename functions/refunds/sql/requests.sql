@@ -9,7 +9,7 @@ DECLARE
   earlier refunds;
   used    idempotency_keys;
 BEGIN
-  p_key := coalesce('cuadre:' || p_operator || ':' || p_key, p_key);
+  p_key := coalesce(operators_key(p_operator, p_key), p_key);
   INSERT INTO idempotency_keys (merchant_id, key, request_hash, payment_id)
   VALUES (payment.merchant_id, p_key, p_request_hash, p_payment_id) ON CONFLICT DO NOTHING;
   IF NOT FOUND THEN
@@ -38,3 +38,12 @@ BEGIN
     DELETE FROM idempotency_keys WHERE merchant_id = payment.merchant_id AND key = p_key;
   END IF;
 END $$;
+
+CREATE FUNCTION operators_key(p_operator text, p_key text) RETURNS text LANGUAGE sql IMMUTABLE AS $$
+  SELECT 'cuadre:' || p_operator || ':' || p_key
+$$;
+
+CREATE FUNCTION find_own_refund(p_payment_id uuid, p_operator text, p_key text) RETURNS SETOF json LANGUAGE sql STABLE
+SET search_path FROM CURRENT AS $$
+  SELECT refund_json(r) FROM refunds r WHERE payment_id = p_payment_id AND idempotency_key = operators_key(p_operator, p_key)
+$$;

@@ -16,14 +16,19 @@ BEGIN
   INSERT INTO activity AS known (starts_at, currency, outcome, events, amount)
   SELECT date_bin('15 minutes', event.created_at, 'epoch'), money->>'currency', outcome, count(*), sum((money->>field)::bigint)
     FROM merchants m, LATERAL (
-      SELECT created_at, type, body FROM outbox
+      SELECT id, stream_id, created_at, type, body FROM outbox
        WHERE merchant_id = m.id AND feed_position > counted AND feed_position <= up_to AND NOT is_replay OFFSET 0
     ) event JOIN (VALUES ('PaymentCaptured',  'captured',  'payment', 'capturedAmount'),
                          ('PaymentFailed',    'failed',    'payment', 'amount'),
                          ('PaymentCancelled', 'cancelled', 'payment', 'amount'),
                          ('RefundSucceeded',  'refunded',  'refund',  'amount'),
-                         ('DisputeOpened',    'disputed',  'dispute', 'amount')
+                         ('DisputeOpened',    'disputed',  'dispute', 'amount'),
+                         ('DisputeClosed',    'disputed',  'dispute', 'amount')
     ) counted_as (type, outcome, member, field) USING (type), LATERAL (SELECT body->member AS money OFFSET 0) part
+   -- A dispute counts once, when it first becomes a chargeback.
+   WHERE outcome <> 'disputed' OR event.id = (
+     SELECT min(id) FROM (SELECT id, body->'dispute' AS told FROM outbox WHERE stream_id = event.stream_id AND type LIKE 'Dispute%' OFFSET 0) history
+      WHERE told->>'disputeId' = money->>'disputeId' AND NOT is_inquiry((told->>'status')::dispute_status))
    GROUP BY 1, 2, 3
   ON CONFLICT (starts_at, currency, outcome) DO UPDATE
      SET events = known.events + excluded.events, amount = known.amount + excluded.amount;
@@ -54,6 +59,17 @@ SET search_path FROM CURRENT AS $$
   SELECT json_build_object(
     'oldestUnknownPayment', (SELECT json_build_object('id', id, 'ageMs', age_ms(created_at)) FROM payments
                               WHERE status = 'UNKNOWN' ORDER BY created_at LIMIT 1),
+    'unknownPayments', ARRAY(SELECT json_build_object('pspAccount', psp_account, 'count', count(*), 'oldestAgeMs', age_ms(min(created_at)))
+                               FROM payments WHERE status = 'UNKNOWN' GROUP BY psp_account ORDER BY count(*) DESC, psp_account),
+    'lateRefunds', ARRAY(SELECT json_build_object('paymentId', payment_id, 'ageMs', age_ms(created_at)) FROM refunds
+                          WHERE status = 'PENDING' AND due_at IS NOT NULL AND created_at < now() - interval '15 minutes'
+                          ORDER BY created_at LIMIT 100),
+    'files', (SELECT json_build_object(
+                'inForce', count(*) FILTER (WHERE status = 'LOADED' AND row_count > 0),
+                'awaitingRun', count(*) FILTER (WHERE status = 'LOADED' AND stage IS NOT NULL),
+                'rejectedToday', count(*) FILTER (WHERE status = 'REJECTED' AND received_at > now() - interval '1 day'))
+                FROM settlement_files),
+    'lastRunAt', (SELECT iso_time(max(completed_at)) FROM reconciliation_runs),
     'oldestUnsentEventMs', oldest_unsent_ms(),
     'breaksByAge', ARRAY(
       SELECT json_build_object('fromDays', from_days, 'toDays', to_days, 'count', least(found, p_most), 'hasMore', found > p_most)

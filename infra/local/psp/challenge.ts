@@ -6,6 +6,8 @@ import type { Payment } from "./records.ts";
 const STYLE =
   "body{font:16px system-ui;max-width:24rem;margin:4rem auto;padding:0 1rem}button{font:inherit;padding:.5rem 1.5rem}";
 
+const STATES_AFTER = { approve: ["captured", "held"], fail: ["declined"] };
+
 /** Stands in for the shop's page, where a payment names none. */
 export const RETURNED = page(200, "<p>Done. You can go back to the shop.</p>");
 
@@ -15,7 +17,12 @@ export function challengeUrl(simulatorUrl: string, { id }: Payment): string {
 
 /** The bank's page, on which a customer authenticates. */
 export function serveChallenge(dialect: Dialect, payment: Payment, { method, body }: Call): Reply {
-  if (!awaitsCustomer(dialect, payment)) return page(410, "<p>This payment can no longer be confirmed.</p>");
+  const choice = new URLSearchParams(body).get("result") === "approve" ? "approve" : "fail";
+  if (!awaitsCustomer(dialect, payment)) {
+    // A second click gets where the first would have.
+    const isRepeat = method === "POST" && STATES_AFTER[choice].includes(payment.state);
+    return isRepeat ? sendBack(dialect, payment) : page(410, "<p>This payment can no longer be confirmed.</p>");
+  }
   if (method !== "POST") {
     const buttons =
       '<button name="result" value="approve">Approve</button> <button name="result" value="fail">Fail</button>';
@@ -26,10 +33,10 @@ export function serveChallenge(dialect: Dialect, payment: Payment, { method, bod
     );
   }
 
-  const decided = surprises[new URLSearchParams(body).get("result") === "approve" ? "approve" : "fail"](
-    dialect,
-    payment,
-  ) as Payment;
+  return sendBack(dialect, surprises[choice](dialect, payment) as Payment);
+}
+
+function sendBack(dialect: Dialect, decided: Payment): Reply {
   if (!decided.returnUrl) return RETURNED;
   const back = new URL(decided.returnUrl);
   for (const [name, value] of Object.entries(dialect.returnQuery(decided))) back.searchParams.set(name, value);

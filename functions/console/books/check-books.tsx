@@ -14,7 +14,7 @@ export function CheckBooks() {
   return (
     <>
       {id && <CheckResult id={id} />}
-      <Action title="Check the books" route="startCheck" act={start} onDone={() => {}}>
+      <Action title="Check the books" route="startCheck" act={start}>
         <p>
           This holds all of the ledger against the payments and the files in force. It changes nothing, and can take
           minutes.

@@ -1,0 +1,37 @@
+import type { BreakAction } from "../contract/breaks.ts";
+import { limits } from "../contract/limits.ts";
+import type { BreakActionRequest } from "../contract/operator-api/breaks.ts";
+import { call, type Gives } from "../platform/calls.ts";
+import { type Database, maybeScalar, type Queryable } from "../platform/database.ts";
+import { repeatSteps } from "../platform/steps.ts";
+import type { Budget } from "../platform/time.ts";
+
+// A step holds the locks of its breaks' payments.
+const BREAKS_PER_STEP = 500;
+
+/** The first step is taken at once, which is all that most actions need. A schedule takes the rest. */
+export async function requestBreakAction(
+  db: Database,
+  operator: string,
+  asked: BreakActionRequest,
+  key: string | undefined,
+): Promise<Gives<"request_break_action">> {
+  const request = JSON.stringify({ ...(asked.action === "assign" && { assignee: operator }), ...asked });
+  const answer = await db.transaction((transaction) =>
+    call(transaction, "request_break_action", { operator, request, key, most: limits.breaksInAction }),
+  );
+  if (answer.outcome === "accepted") {
+    await call(db, "advance_break_action", { id: answer.actionId, chunk: BREAKS_PER_STEP }).catch(() => {});
+  }
+  return answer;
+}
+
+export function advanceBreakActions(db: Database, budget: Budget): Promise<void> {
+  return repeatSteps(db, budget, (transaction) =>
+    call(transaction, "advance_break_action", { chunk: BREAKS_PER_STEP }),
+  );
+}
+
+export function findBreakAction(db: Queryable, id: string): Promise<BreakAction | undefined> {
+  return maybeScalar(db, "SELECT release.break_action_json(a) FROM break_actions a WHERE id = $1", [id]);
+}
