@@ -53,8 +53,9 @@ program
 
 program
   .command("inspect")
-  .description("read a settlement file and print its totals")
-  .argument("<file>", "a report of Adyen or Stripe, or one in the plain layout")
+  .description("read a settlement file or a bank statement, and print its totals")
+  .argument("<file>", "a report of Adyen, Stripe or PayPal, one in the plain layout, or camt.053, MT940 or BAI2")
+  .option("--layout <file>", "a JSON file that describes another PSP's report, or a bank's CSV")
   .addOption(zone())
   .addOption(json())
   .action(async (file, options) => (await import("./commands/inspect.ts")).inspect(file, options));
@@ -64,6 +65,7 @@ program
   .description("compare your own export with settlement files, on a throwaway database")
   .argument("<report...>", "the PSP's settlement files")
   .requiredOption("--ours <file>", "your export: order_id, psp_reference, amount, currency, created_at")
+  .option("--layout <file>", "a JSON file that describes another PSP's report")
   .option("--from <time>", "the start of the period in which a record must have a line (default: the first charge)")
   .option("--to <time>", "its end; a date alone means the end of that day (default: the last charge)")
   .addOption(zone())

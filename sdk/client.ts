@@ -1,10 +1,10 @@
 import type { PaymentEvent } from "../functions/contract/events.ts";
 import type { Input } from "../functions/contract/merchant-api/index.ts";
-import type { Dispute, Order, Page, Payment, Refund } from "../functions/contract/resources.ts";
+import type { Dispute, ExternalReceipts, Order, Page, Payment, Refund } from "../functions/contract/resources.ts";
 import { type ClientOptions, send } from "./transport.ts";
 
 export { type ClientOptions, NoAnswer, type Problem, Refusal } from "./transport.ts";
-export type { Dispute, Order, Page, Payment, PaymentEvent, Refund };
+export type { Dispute, ExternalReceipts, Order, Page, Payment, PaymentEvent, Refund };
 
 export interface Keyed {
   /** Yours to choose and to store before the call, so that a retry after your own crash is safe too. */
@@ -74,6 +74,16 @@ export class Cuadre {
 
   reportOrders(orders: Input<"reportOrders">["orders"]): Promise<{ received: number; stored: number }> {
     return send(this.#options, { method: "PUT", path: "/orders", body: { orders } });
+  }
+
+  /** Look at each outcome: one record that cannot be booked does not stop the others. */
+  reportExternalRecords(records: Input<"reportExternalRecords">): Promise<ExternalReceipts> {
+    return send(this.#options, { method: "PUT", path: "/external-records", body: records });
+  }
+
+  /** `id` is that of a reported payment or refund. */
+  withdrawExternalRecord(id: string, request: Input<"withdrawExternalRecord">): Promise<Payment> {
+    return send(this.#options, { method: "PUT", path: `/external-records/${segment(id)}/withdrawal`, body: request });
   }
 
   #post<Answer>(path: string, body: object, key?: Keyed): Promise<Answer> {

@@ -378,6 +378,7 @@ CREATE TABLE payments (
   psp_decline_code text,
   metadata json NOT NULL,
   action_expires_at timestamp with time zone,
+  is_external boolean NOT NULL DEFAULT false,
   CONSTRAINT capture_stays_within_hold CHECK (amount_to_capture >= 1 AND amount_to_capture <= amount::bigint),
   CONSTRAINT captured_payment_holds_money CHECK (status::text <> 'CAPTURED'::text OR captured_amount > 0),
   CONSTRAINT payments_pkey PRIMARY KEY (id),
@@ -407,6 +408,8 @@ CREATE TABLE psp_accounts (
   lag_business_days integer NOT NULL DEFAULT 2,
   starts_on date,
   is_shared boolean NOT NULL DEFAULT false,
+  layout jsonb,
+  reporting_merchant text,
   CONSTRAINT lag_is_not_negative CHECK (lag_business_days >= 0),
   CONSTRAINT psp_accounts_pkey PRIMARY KEY (name)
 );
@@ -565,6 +568,7 @@ CREATE TABLE settlement_files (
   keeps_repeats boolean NOT NULL DEFAULT false,
   charge_sample bigint[],
   failed_steps integer NOT NULL DEFAULT 0,
+  layout jsonb,
   CONSTRAINT file_status_is_known CHECK (status = ANY (ARRAY['LOADING'::text, 'LOADED'::text, 'REJECTED'::text, 'WITHDRAWN'::text])),
   CONSTRAINT one_file_per_object UNIQUE (object_version, object_key),
   CONSTRAINT rejection_has_a_reason CHECK ((status = 'REJECTED'::text) = (rejection IS NOT NULL)),

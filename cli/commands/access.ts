@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { operatorRoles } from "../../functions/contract/vocabulary.ts";
 import { accessTo, ask, type Input, type RouteName, type Target } from "../client.ts";
+import { readReportLayout } from "../layouts.ts";
 import { remote, wholeNumber } from "../options.ts";
 import { print, printJson, table } from "../output.ts";
 
@@ -18,9 +19,16 @@ export function addAccessCommands(program: Command): void {
     .option("--starts-on <date>", "what lies before belongs to an older system")
     .option("--shared", "an older system still uses it")
     .option("--no-shared", "it has stopped")
-    .action((name, options) => {
+    .option("--layout <file>", "a JSON file that describes its reports")
+    .option("--no-layout", "read only the formats that Cuadre knows")
+    .option("--reporting-merchant <id>", "the merchant that may report the payments which it takes there itself")
+    .option("--no-reporting-merchant", "none may")
+    .action(async (name, options) => {
       const { timezone: timeZone, lag: lagBusinessDays, startsOn, shared: isShared } = options;
-      return run(options, "putPspAccount", { timeZone, lagBusinessDays, startsOn, isShared }, name);
+      const layout = options.layout === false ? null : options.layout && (await readReportLayout(options.layout));
+      const reportingMerchant = options.reportingMerchant === false ? null : options.reportingMerchant;
+      const settings = { timeZone, lagBusinessDays, startsOn, isShared, layout, reportingMerchant };
+      return run(options, "putPspAccount", settings, name);
     });
 
   const merchants = program.command("merchants").description("list, create and change merchants");
@@ -84,7 +92,10 @@ export async function run<Name extends RouteName>(
   if (options.json) return printJson(data ? { data } : answer);
 
   const items = data ?? [record];
-  const rows = items.map((item) => Object.values(item).map((value) => value?.toString() ?? null));
+  // A layout is shown by its name.
+  const rows = items.map((item) =>
+    Object.values(item).map((value) => (Object(value).name ?? value)?.toString() ?? null),
+  );
   print(items[0] ? table([Object.keys(items[0]), ...rows]) : "There are none.");
   if (apiKey) print("\nThe key, which is shown only this once:\n", `  ${apiKey}`);
 }

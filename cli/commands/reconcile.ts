@@ -7,19 +7,21 @@ import { NO_DEADLINE } from "../../functions/platform/time.ts";
 import { openReport } from "../../functions/psp/open-report.ts";
 import { openExport } from "../../functions/psp/plain/export.ts";
 import { type Comparison, compareExport, loadExport } from "../../functions/reconciliation/exports.ts";
-import { loadDueFile, registerFile } from "../../functions/settlements/ingest.ts";
+import { type FileStore, loadDueFile, registerFile } from "../../functions/settlements/ingest.ts";
 import { BadFile } from "../../functions/settlements/tabular/errors.ts";
 import { parseTime } from "../../functions/settlements/tabular/times.ts";
 import type { Cleanup } from "../../infra/local/cleanup.ts";
 import { scratchDatabase, scratchServer } from "../../infra/local/scratch.ts";
 import { breakTable } from "../break-table.ts";
 import { withFile } from "../files.ts";
+import { readReportLayout } from "../layouts.ts";
 import { BadInput, count, EXIT, type ExitStatus, money, print, printJson, sums, table } from "../output.ts";
 
 interface Options {
   ours: string;
   from?: string;
   to?: string;
+  layout?: string;
   timezone: string;
   json?: boolean;
 }
@@ -30,13 +32,14 @@ const RECORDS_SHOWN = 50;
 export async function reconcile(cleanup: Cleanup, reports: string[], options: Options): Promise<ExitStatus> {
   const asked = { from: periodEnd("from", options), to: periodEnd("to", options) };
   if (asked.from && asked.to && asked.from > asked.to) throw new BadInput("--from lies after --to.");
+  const layout = options.layout === undefined ? null : await readReportLayout(options.layout);
 
   const db = openDatabase({ url: await scratchDatabase(cleanup, await scratchServer(cleanup)) });
   cleanup.add(() => void db.close());
   await migrate(db);
   const timeZone = await knownTimeZone(db, options.timezone);
   if (!timeZone) throw new BadInput(`--timezone ${options.timezone} is not known to PostgreSQL.`);
-  await savePspAccount(db, ACCOUNT, { timeZone });
+  await savePspAccount(db, ACCOUNT, { timeZone, layout });
 
   await withFile(options.ours, async (bytes) => loadExport(db, ACCOUNT, await openExport(bytes, options.timezone)));
   for (const [index, path] of reports.entries()) await loadFile(db, path, String(index));
@@ -63,7 +66,8 @@ function loadFile(db: Database, path: string, version: string): Promise<void> {
   return withFile(path, async (source, bytes) => {
     const arrival = { key: `${ACCOUNT}/${basename(path)}`, version, bytes, receivedAt: new Date() };
     const id = await registerFile(db, arrival);
-    const file = await loadDueFile(db, { open: ({ timeZone }) => openReport(source, timeZone) }, NO_DEADLINE, id);
+    const store: FileStore = { open: ({ timeZone, layout }) => openReport(source, timeZone, 0, layout) };
+    const file = await loadDueFile(db, store, NO_DEADLINE, id);
     if (file?.rejection) throw new BadFile(file.rejection);
   });
 }

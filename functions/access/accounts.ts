@@ -4,7 +4,7 @@ import type { Merchant, PspAccount } from "../contract/resources.ts";
 import { maybeScalar, oneRow, type Queryable } from "../platform/database.ts";
 
 const ACCOUNT = `name, time_zone AS "timeZone", lag_business_days AS "lagBusinessDays", starts_on::text AS "startsOn",
-                 is_shared AS "isShared"`;
+                 is_shared AS "isShared", layout, reporting_merchant AS "reportingMerchant"`;
 
 /** PostgreSQL's own spelling of the zone, if it knows it. */
 export function knownTimeZone(db: Queryable, name: string): Promise<string | undefined> {
@@ -17,15 +17,21 @@ export async function savePspAccount(
   name: string,
   settings: PspAccountSettings = {},
 ): Promise<PspAccount> {
-  const { timeZone, lagBusinessDays, startsOn, isShared } = settings;
+  const { timeZone, lagBusinessDays, isShared, reportingMerchant } = settings;
+  if (reportingMerchant && !(await maybeScalar(db, "SELECT id FROM merchants WHERE id = $1", [reportingMerchant]))) {
+    throw invalidField("reportingMerchant", "must be the id of a merchant");
+  }
   await db.query("INSERT INTO psp_accounts (name) VALUES ($1) ON CONFLICT DO NOTHING", [name]);
   return oneRow(
     db,
     `UPDATE psp_accounts
         SET time_zone = coalesce($2, time_zone), lag_business_days = coalesce($3, lag_business_days),
-            is_shared = coalesce($4, is_shared), starts_on = CASE WHEN $5 THEN starts_on ELSE $6 END
-      WHERE name = $1 RETURNING ${ACCOUNT}`,
-    [name, timeZone, lagBusinessDays, isShared, startsOn === undefined, startsOn],
+            is_shared = coalesce($4, is_shared),
+            starts_on = CASE WHEN given ? 'startsOn' THEN (given->>'startsOn')::date ELSE starts_on END,
+            layout = CASE WHEN given ? 'layout' THEN nullif(given->'layout', 'null') ELSE layout END,
+            reporting_merchant = CASE WHEN given ? 'reportingMerchant' THEN given->>'reportingMerchant' ELSE reporting_merchant END
+       FROM (SELECT $5::jsonb AS given) settings WHERE name = $1 RETURNING ${ACCOUNT}`,
+    [name, timeZone, lagBusinessDays, isShared, JSON.stringify(settings)],
   );
 }
 

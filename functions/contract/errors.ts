@@ -65,6 +65,6 @@ export function keyProblem(outcome: "key_reused" | "in_progress" | "claimed" | "
 export function withoutCredentials(): Problem {
   return new Problem(
     "payment_not_refundable",
-    "The payment's PSP account has no credentials, so no refund can be sent.",
+    "The payment's PSP account has no credentials, or its merchant took it without Cuadre, so no refund can be sent.",
   );
 }

@@ -30,4 +30,15 @@ export const limits = {
   workbookTextBytes: 128 * KIB ** 2,
   workbookSheets: 50,
   workbookColumns: 1_000,
+  /** As JSON with no spacing. */
+  layoutBytes: 32 * KIB,
+  /** Of any list in a layout. */
+  layoutList: 200,
+  /** Each page counts. */
+  statementsInFile: 100_000,
+  entriesInFile: 10_000_000,
+  /** The details of a batch entry, and the entries of an MT940 page that has no booking dates. They are held in memory. */
+  heldEntries: 50_000,
+  /** A longer narrative is cut. */
+  narrativeLength: 2_000,
 } as const;

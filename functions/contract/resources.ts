@@ -1,5 +1,6 @@
 // What the API and the events show. The functions import only the types, so these schemas cost them nothing.
 import * as z from "zod";
+import { reportLayout } from "./layouts.ts";
 import * as words from "./vocabulary.ts";
 
 export const id = z.guid();
@@ -281,6 +282,16 @@ export const pspAccount = z.object({
   lagBusinessDays: z.int(),
   startsOn: z.iso.date().nullable(),
   isShared: z.boolean(),
+  layout: reportLayout.nullable(),
+  reportingMerchant: optionalText.describe("May report the payments that it takes through this account itself."),
+});
+const externalReceipt = z.object({
+  id: id.nullable().describe("Of the payment or the refund. Null if there is none."),
+  outcome: z.enum(["recorded", "recorded_beside_another", "known", "differs", "payment_not_found", "exceeds_charge"]),
+});
+export const externalReceipts = named("ExternalReceipts", {
+  payments: z.array(externalReceipt),
+  refunds: z.array(externalReceipt),
 });
 export const importOutcome = z.enum([
   "imported",
@@ -314,6 +325,7 @@ export type Operator = z.output<typeof operator>;
 export type Merchant = z.output<typeof merchant>;
 export type MerchantKey = z.output<typeof merchantKey>;
 export type PspAccount = z.output<typeof pspAccount>;
+export type ExternalReceipts = z.output<typeof externalReceipts>;
 export type ImportOutcome = z.output<typeof importOutcome>;
 
 export type PaymentStatus = Payment["status"];

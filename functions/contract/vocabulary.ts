@@ -51,5 +51,6 @@ export const declineCodes = [
   "cancelled",
   "abandoned",
   "released",
+  "withdrawn",
 ] as const;
 export const EVENT_SOURCE = "cuadre";

@@ -4,6 +4,7 @@ import { merchantRoutes } from "../contract/merchant-api/index.ts";
 import type { Merchant } from "../contract/resources.ts";
 import { type Route, routeKey } from "../contract/route.ts";
 import { serveDisputes } from "../disputes/routes.ts";
+import { serveExternalRecords } from "../imports/routes.ts";
 import { serveOrders } from "../orders/routes.ts";
 import { serveEvents } from "../outbox/routes.ts";
 import { servePayments } from "../payments/routes.ts";
@@ -25,6 +26,7 @@ export function create(runtime: Runtime, services: PspServices = withPsps(runtim
     ...serveDisputes(runtime.db),
     ...serveEvents(runtime.db),
     ...serveOrders(runtime.db),
+    ...serveExternalRecords(services),
   };
   const authenticate = merchantAuthenticator(runtime.db);
   const remembered = cached(KEY_CACHE_MS, authenticate);

@@ -17,8 +17,8 @@ export function create({ config, db, log, readSecret }: Runtime): Handler<Partia
     const finished = new AbortController();
     const deadline = setTimeout(() => finished.abort(), context.getRemainingTimeInMillis());
     const store: FileStore = {
-      open: async ({ key, version, afterRow, timeZone }) =>
-        openReport((await bucket.read(key, version, finished.signal)).body, timeZone, afterRow),
+      open: async ({ key, version, afterRow, timeZone, layout }) =>
+        openReport((await bucket.read(key, version, finished.signal)).body, timeZone, afterRow, layout),
       async describe({ key, version }) {
         const { body, uploadId } = await bucket.read(key, version, finished.signal);
         const hash = createHash("sha256");

@@ -29,6 +29,10 @@ export interface SqlFunctions {
     takes: { actor: string; action: string; evidence: string; breakId?: string | null; paymentId?: string | null };
     gives: unknown;
   };
+  audit_withdrawn_record: {
+    takes: { id: string; reason: string };
+    gives: unknown;
+  };
   begin_refund_attempt: {
     takes: { id: string; timeLeftMs: number };
     gives: unknown;
@@ -133,6 +137,10 @@ export interface SqlFunctions {
     takes: { operator: string; paymentId: string };
     gives: string[];
   };
+  report_external_records: {
+    takes: { merchantId: string; account: string; payments: string; refunds: string };
+    gives: unknown;
+  };
   report_orders: {
     takes: { merchantId: string; reports: string };
     gives: number;
@@ -171,6 +179,10 @@ export interface SqlFunctions {
   };
   violations_of: {
     takes: { place: number };
+    gives: unknown;
+  };
+  withdraw_external_record: {
+    takes: { merchantId: string; id: string; reason: string };
     gives: unknown;
   };
 }

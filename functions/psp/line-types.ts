@@ -1,5 +1,5 @@
+import { simplify } from "../contract/names.ts";
 import { rememberingLast } from "../platform/cache.ts";
-import { simplify } from "../settlements/tabular/header.ts";
 import type { LineKind, LineType } from "./report.ts";
 
 type Vocabulary = Partial<Record<LineKind, string[]>>;

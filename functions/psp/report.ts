@@ -59,13 +59,13 @@ export interface ExportedRecord extends Money {
   occurredAt: number;
 }
 
-export interface ReportLayout extends Layout<SettlementLine> {
+export interface ReportFormat extends Layout<SettlementLine> {
   format: string;
   /** Without one of these, the report can be totalled but not matched. */
   matchColumns: string[];
 }
 
-export type Report = Table<SettlementLine, ReportLayout>;
+export type Report = Table<SettlementLine, ReportFormat>;
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 

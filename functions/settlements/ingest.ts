@@ -1,4 +1,5 @@
 import { listPspAccounts } from "../access/accounts.ts";
+import type { ReportLayout } from "../contract/layouts.ts";
 import { limits } from "../contract/limits.ts";
 import type { SettlementFile } from "../contract/resources.ts";
 import { call } from "../platform/calls.ts";
@@ -23,29 +24,34 @@ export interface StoredObject {
   version: string;
 }
 
+/** With the layout that its account had when it arrived. */
+type StoredReport = StoredObject & { layout: ReportLayout | null };
+
 export interface FileStore {
-  open(file: StoredObject & { afterRow: number; timeZone: string }): Promise<Report>;
+  open(file: StoredReport & { afterRow: number; timeZone: string }): Promise<Report>;
   /** `uploadId` is there if it came through an address that an operator asked for. */
   describe?(file: StoredObject): Promise<{ sha256: string; uploadId: string | undefined }>;
   /** For each account with credentials: the format of its PSP's reports, and its name in them. */
   identities?(): Promise<Record<string, { format: string; merchantAccount?: string }>>;
 }
 
-type LeasedFile = ReadingFile & Arrival & { isRead: boolean; hasHash: boolean; tries: number };
+type LeasedFile = ReadingFile & Arrival & StoredReport & { isRead: boolean; hasHash: boolean; tries: number };
 
 const LINES_PER_STEP = 20_000;
 // Each a minute apart.
 const TRIES_WITHOUT_PROGRESS = 60;
 const FAILED_STEPS = 5;
 
-const FILE = `id, psp_account AS "pspAccount", object_key AS key, object_version AS version, bytes, tries, line_base AS "lineBase"`;
+const FILE = `id, psp_account AS "pspAccount", object_key AS key, object_version AS version, bytes, tries, layout,
+              line_base AS "lineBase"`;
 
 /** Safe to repeat. From here on, a schedule sees to it that the file is loaded or rejected. */
 export async function registerFile(db: Queryable, { key, version, bytes, receivedAt }: Arrival): Promise<string> {
   const object = [storableText(key, 1_024), version];
   await db.query(
-    `INSERT INTO settlement_files (psp_account, object_key, object_version, bytes, received_at)
-     VALUES (coalesce(substring($1 FROM '^([^/]*)/'), ''), $1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+    `INSERT INTO settlement_files (psp_account, object_key, object_version, bytes, received_at, layout)
+     SELECT account, $1, $2, $3, $4, (SELECT layout FROM psp_accounts WHERE name = account)
+       FROM coalesce(substring($1 FROM '^([^/]*)/'), '') AS account ON CONFLICT DO NOTHING`,
     [...object, bytes, receivedAt],
   );
   return scalar(db, "SELECT id FROM settlement_files WHERE object_key = $1 AND object_version = $2", object);
@@ -101,7 +107,7 @@ async function noteContent(db: Queryable, file: LeasedFile, store: FileStore): P
   if (content) await call(db, "note_content", { fileId: file.id, sha256: content.sha256, uploadId: content.uploadId });
 }
 
-async function openReport(db: Queryable, file: ReadingFile & StoredObject, store: FileStore): Promise<Report> {
+async function openReport(db: Queryable, file: ReadingFile & StoredReport, store: FileStore): Promise<Report> {
   const accounts = await listPspAccounts(db);
   const account = accounts.find(({ name }) => name === file.pspAccount);
   if (!account) {
@@ -120,7 +126,7 @@ async function restoreRepeats(
   budget: Budget,
 ): Promise<void> {
   const sql = `SELECT ${FILE}, 0 AS "afterRow" FROM release.files_to_read_again($1)`;
-  for (const file of await db.query<ReadingFile & StoredObject>(sql, [id])) {
+  for (const file of await db.query<ReadingFile & StoredReport>(sql, [id])) {
     const isDone = await openReport(db, file, store)
       .then((report) => storeDroppedRows(db, file, report, budget))
       .catch((error) => error instanceof BadFile || tries > TRIES_WITHOUT_PROGRESS || Promise.reject(error));

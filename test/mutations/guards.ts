@@ -573,6 +573,113 @@ export const guards = [
     tests: "console-support",
     edits: [
       ["functions/console/payments/refund-attempt.ts", "store(attempt && { key: attempt.key });", "store(null);"],
+  },
+  {
+    name: "a layout's row must add up",
+    tests: "layouts",
+    edits: [["functions/psp/layouts/money.ts", "if (fee !== null && cost !== fee &&", "if (false &&"]],
+  },
+  {
+    name: "a row's sign must fit its kind",
+    tests: "layouts",
+    edits: [
+      ["functions/psp/layouts/money.ts", 'candidates.find(({ direction }) => direction === "either") ??', "first ??"],
+    ],
+  },
+  {
+    name: "a user's layout never reads an adapter's report",
+    tests: "layouts",
+    edits: [
+      [
+        "functions/psp/open-report.ts",
+        "[adyenReport, stripeReport, stripeBalanceHistory, ...custom,",
+        "[...custom, adyenReport, stripeReport, stripeBalanceHistory,",
+      ],
+    ],
+  },
+  {
+    name: "PayPal's report is held to its footers",
+    tests: "layouts",
+    edits: [["functions/psp/layouts/paypal.ts", ", newFrame: newSettlementFrame", ""]],
+  },
+  {
+    name: "the same bytes are not read by two layouts",
+    tests: "account-layouts",
+    edits: [[sql("settlements", "admission"), "'custom' IN (format, f.format) AND", "false AND"]],
+  },
+  {
+    name: "a merchant reports only to its own account",
+    tests: "external-records",
+    edits: [[sql("imports", "external-records"), "ON a.reporting_merchant = m.id", "ON true"]],
+  },
+  {
+    name: "no report to an account with credentials",
+    tests: "external-records",
+    edits: [["functions/imports/external-records.ts", "!isConnected &&", ""]],
+  },
+  {
+    name: "a report sees only its merchant's payments",
+    tests: "external-records",
+    edits: [
+      [
+        sql("imports", "external-records"),
+        "WHERE merchant_id = m.id AND (psp_account = p_account OR",
+        "WHERE (psp_account = p_account OR",
+      ],
+    ],
+  },
+  {
+    name: "a merchant withdraws only its own report",
+    tests: "external-records",
+    edits: [[sql("imports", "external-records"), "AND merchant_id = p_merchant_id AND is_external", "AND is_external"]],
+  },
+  {
+    name: "two copies of a report take turns",
+    tests: "external-records",
+    edits: [
+      [
+        sql("imports", "external-records"),
+        "SELECT pg_advisory_xact_lock(hashtext('cuadre.external'), hashtext(p_merchant_id))",
+        "SELECT",
+      ],
+    ],
+  },
+  {
+    name: "no refund of a reported payment is sent",
+    tests: "external-records",
+    edits: [[sql("payments", "reservations"), "WHEN p.is_external THEN", "WHEN false THEN"]],
+  },
+  {
+    name: "no line is booked on a withdrawn report",
+    tests: "external-records",
+    edits: [[sql("reconciliation", "repair"), "OR payment.decline_code = 'withdrawn' ", ""]],
+  },
+  {
+    name: "MT940's RC is money out",
+    tests: "statements",
+    edits: [
+      [
+        "functions/settlements/statements/mt940.ts",
+        'direction === "D" || direction === "RC"',
+        'direction.endsWith("D")',
+      ],
+    ],
+  },
+  {
+    name: "a batch entry is split only if its details add up",
+    tests: "statements",
+    edits: [["functions/settlements/statements/camt.ts", "=== BigInt(amount)", "!== undefined"]],
+  },
+  {
+    name: "BAI2 is held to its control totals",
+    tests: "statements",
+    edits: [["functions/settlements/statements/bai2.ts", " || BigInt(stated) !== total", ""]],
+  },
+  {
+    name: "a statement must have its last page",
+    tests: "statements",
+    edits: [
+      ["functions/settlements/statements/pages.ts", "if (unfinished) throw lacksLastPage(unfinished.first);", ""],
     ],
   },
 ];

@@ -252,7 +252,6 @@ describe("a refusal names its real cause", () => {
     ["Merchant Account,Psp Reference,Currency,Amount,Type,Risk Scoring", "Adyen's received payment details report"],
     ["id,Status,Amount,Amount Refunded,Currency", "Stripe's export of payments"],
     ["ID,Type,Amount,Currency,Converted Amount,Net", "Stripe's export of one payout's transactions"],
-    ["id,Type,Source,Amount,Fee,Net,Currency", "Stripe's balance history"],
     ["id,Amount,Arrival Date (UTC),Status", "Stripe's export of payouts"],
     ["payout_id,effective_at_utc,currency,gross,fee,net,reporting_category", "Stripe's itemized payouts report"],
     ["reporting_category,currency,count,gross,fee,net", "one of Stripe's summary reports"],

@@ -10,8 +10,8 @@ import { expectUpload, requestWithdrawal } from "../../functions/settlements/upl
 export function loaderOn(db) {
   const objects = new Map();
   const store = {
-    open: ({ version, timeZone, afterRow }) =>
-      openReport(Readable.from([objects.get(version).bytes]), timeZone, afterRow),
+    open: ({ version, timeZone, afterRow, layout }) =>
+      openReport(Readable.from([objects.get(version).bytes]), timeZone, afterRow, layout),
     describe: async ({ version }) => objects.get(version),
   };
 

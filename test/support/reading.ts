@@ -12,10 +12,10 @@ export function* inChunks(content, chunkBytes = 65_536) {
 }
 
 /** `content` is a text, a buffer or a stream. */
-export async function linesOf(content, { timeZone = "UTC", afterRow, chunkBytes } = {}) {
+export async function linesOf(content, { timeZone = "UTC", afterRow, chunkBytes, layout } = {}) {
   const source = content instanceof Readable ? content : Readable.from(inChunks(content, chunkBytes));
   const lines = [];
-  for await (const batch of (await openReport(source, timeZone, afterRow)).batches) lines.push(...batch);
+  for await (const batch of (await openReport(source, timeZone, afterRow, layout)).batches) lines.push(...batch);
   return lines;
 }
 

@@ -1,11 +1,19 @@
 import type * as z from "zod";
 import { disputeRoutes } from "./disputes.ts";
+import { externalRecordRoutes } from "./imports.ts";
 import { orderRoutes } from "./orders.ts";
 import { eventRoutes } from "./outbox.ts";
 import { paymentRoutes } from "./payments.ts";
 import { refundRoutes } from "./refunds.ts";
 
-export const merchantRoutes = { ...paymentRoutes, ...refundRoutes, ...disputeRoutes, ...eventRoutes, ...orderRoutes };
+export const merchantRoutes = {
+  ...paymentRoutes,
+  ...refundRoutes,
+  ...disputeRoutes,
+  ...eventRoutes,
+  ...orderRoutes,
+  ...externalRecordRoutes,
+};
 
 type MerchantRoutes = typeof merchantRoutes;
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { date, flag, numberedPage, oneOf, operatorName, slug, text, timeZone } from "../fields.ts";
+import { reportLayout } from "../layouts.ts";
 import { ADMIN, ANYONE, ops, pageOf } from "../route.ts";
 import { operatorRoles } from "../vocabulary.ts";
 
@@ -14,6 +15,8 @@ const pspAccountSettings = z
     lagBusinessDays: z.int("must be an integer from 0 to 30").min(0).max(30),
     startsOn: date.nullable(),
     isShared: flag,
+    layout: reportLayout.nullable(),
+    reportingMerchant: slug.nullable(),
   })
   .partial();
 

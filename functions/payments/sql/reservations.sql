@@ -27,7 +27,8 @@ DECLARE
   wanted bigint := coalesce(p_amount, refundable_amount(p));
   refund refunds;
 BEGIN
-  outcome := CASE WHEN is_under_dispute(p) THEN 'disputed'
+  outcome := CASE WHEN p.is_external THEN 'no_credentials'
+                  WHEN is_under_dispute(p) THEN 'disputed'
                   WHEN wanted BETWEEN 1 AND refundable_amount(p) THEN 'accepted'
                   WHEN p.captured_amount = 0 THEN 'not_captured' ELSE 'exceeds_remaining' END;
   IF outcome <> 'accepted' THEN

@@ -2,7 +2,7 @@
 -- "undecided" stands for the statuses in which a payment holds its order and the PSP has taken nothing that we know of.
 CREATE VIEW moves (table_name, from_statuses, to_status, reason) AS VALUES
   ('payments', 'new',                                         'PROCESSING',      'It is claimed, and the PSP is called'),
-  ('payments', 'new',                                         'CAPTURED',        'It is imported from an older system'),
+  ('payments', 'new',                                         'CAPTURED',        'It is imported, or reported by its merchant'),
   ('payments', 'PROCESSING',                                  'CREATED',         'The PSP turned its only call away unread'),
   ('payments', 'CREATED',                                     'PROCESSING',      'The merchant retries with the same key'),
   ('payments', 'PROCESSING',                                  'UNKNOWN',         'No answer came, or its lease ran out'),
@@ -13,13 +13,13 @@ CREATE VIEW moves (table_name, from_statuses, to_status, reason) AS VALUES
   ('payments', 'undecided',                                   'FAILED',          'It was declined, superseded, expired or declared not charged'),
   ('payments', 'undecided',                                   'CANCELLED',       'It was cancelled, released or abandoned'),
   ('payments', 'undecided',                                   'UNKNOWN',         'The PSP took or holds a sum that we did not ask for'),
-  ('payments', 'CAPTURED UNKNOWN',                            'REVERSED',        'The PSP took its capture back'),
+  ('payments', 'CAPTURED UNKNOWN',                            'REVERSED',        'The PSP took its capture back, or its report was withdrawn'),
 
   ('refunds',  'new',                                         'PENDING',         'Its amount is reserved'),
-  ('refunds',  'new',                                         'SUCCEEDED',       'It is imported from an older system'),
+  ('refunds',  'new',                                         'SUCCEEDED',       'It is imported, or reported by its merchant'),
   ('refunds',  'PENDING',                                     'SUCCEEDED',       'The PSP paid it'),
   ('refunds',  'PENDING',                                     'FAILED',          'The PSP refused it, or it was declared not paid'),
-  ('refunds',  'SUCCEEDED',                                   'FAILED',          'The bank returned it, or its only line was withdrawn'),
+  ('refunds',  'SUCCEEDED',                                   'FAILED',          'The bank returned it, or its only line or its report was withdrawn'),
   ('refunds',  'SUCCEEDED',                                   'PENDING',         'It failed, and the PSP may try it again'),
 
   ('disputes', 'new CLOSED',                                  'INQUIRY',         'The bank asks questions'),

@@ -6,7 +6,7 @@ import {
   type LineType,
   movesPrincipal,
   ourIdIn,
-  type ReportLayout,
+  type ReportFormat,
   type SettlementLine,
   signed,
 } from "../report.ts";
@@ -43,7 +43,7 @@ const typeOf = lineTypes(
   },
 );
 
-export const adyenReport: ReportLayout = {
+export const adyenReport: ReportFormat = {
   format: "adyen",
   title: "Adyen's settlement details report",
   requires: ["Type", "Creation Date", "Gross Currency", "Net Currency", ...AMOUNT_COLUMNS],
@@ -55,7 +55,7 @@ export const adyenReport: ReportLayout = {
     headers: {
       "Adyen's aggregate settlement details report": ["Journal Type", "Batch Number"],
       "Adyen's payment accounting report": ["Record Type", "Main Amount"],
-      "Adyen's dispute report": ["Record Type", "Dispute Amount or Dispute PSP Reference"],
+      "Adyen's dispute report": ["Record Type", ["Dispute Amount", "Dispute PSP Reference"]],
       "Adyen's received payment details report": ["Psp Reference", "Merchant Account", "Amount", "Risk Scoring"],
       "Adyen's list of payments": ["PSP Reference", "Account", "Value", "Status"],
       "Adyen's balance platform accounting report": ["BalancePlatform", "BalanceAccount"],

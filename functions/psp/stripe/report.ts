@@ -1,13 +1,14 @@
 import { FixedOffsetZone } from "luxon";
 import { toDecimal } from "../../contract/money.ts";
 import type { Row } from "../../settlements/tabular/row.ts";
+import type { Time } from "../../settlements/tabular/times.ts";
 import { lineTypes } from "../line-types.ts";
 import {
   type LineMoney,
   type LineType,
   movesPrincipal,
   ourIdIn,
-  type ReportLayout,
+  type ReportFormat,
   type SettlementLine,
   signed,
 } from "../report.ts";
@@ -15,9 +16,22 @@ import { PAYMENT_ID_COLUMN, REFUND_ID_COLUMN } from "./objects.ts";
 
 type LinePayout = Pick<SettlementLine, "batch" | "isPaidOut" | "payoutDate" | "payoutReference">;
 
-const PAYOUT_DATE_COLUMNS = ["automatic_payout_effective_at_utc", "automatic_payout_effective_at"] as const;
+/** The columns that the itemized reports and the balance history name differently. */
+export interface Columns {
+  type: string;
+  gross: string;
+  payout: string;
+  payoutDate: [string, ...string[]];
+}
 
-const typeOf = lineTypes(
+const COLUMNS: Columns = {
+  type: "reporting_category",
+  gross: "gross",
+  payout: "automatic_payout_id",
+  payoutDate: ["automatic_payout_effective_at_utc", "automatic_payout_effective_at"],
+};
+
+export const typeOf = lineTypes(
   {
     CHARGE: ["charge"],
     REFUND: ["refund"],
@@ -55,13 +69,13 @@ const typeOf = lineTypes(
   },
 );
 
-export const stripeReport: ReportLayout = {
+export const stripeReport: ReportFormat = {
   format: "stripe",
   title: "Stripe's itemized report",
   requires: [
     "balance_transaction_id",
     "reporting_category",
-    "created_utc or created",
+    ["created_utc", "created"],
     "currency",
     "gross",
     "fee",
@@ -69,15 +83,14 @@ export const stripeReport: ReportLayout = {
   ],
   matchColumns: ["payment_intent_id", "charge_id", "source_id"],
   amountColumns: ["gross", "fee", "net", "customer_facing_amount"],
-  timeColumns: ["created_utc", "created", ...PAYOUT_DATE_COLUMNS],
+  timeColumns: ["created_utc", "created", ...COLUMNS.payoutDate],
   lookalikes: {
     instead: "Stripe's itemized payout reconciliation report",
     headers: {
-      "Stripe's itemized payouts report": ["payout_id", "effective_at or effective_at_utc"],
+      "Stripe's itemized payouts report": ["payout_id", ["effective_at", "effective_at_utc"]],
       "Stripe's export of payments": ["id", "Amount", "Amount Refunded"],
       "Stripe's export of one payout's transactions": ["Type", "ID", "Converted Amount", "Net"],
-      "Stripe's balance history": ["id", "Type", "Source", "Amount", "Net"],
-      "Stripe's export of payouts": ["id", "Amount", "Arrival Date (UTC) or Arrival Date"],
+      "Stripe's export of payouts": ["id", "Amount", ["Arrival Date (UTC)", "Arrival Date"]],
       "Stripe's export of disputes": ["id", "Dispute Amount"],
       "one of Stripe's summary reports": ["reporting_category", "count", "net"],
       "Stripe's balance summary": ["category", "description", "net_amount"],
@@ -85,45 +98,53 @@ export const stripeReport: ReportLayout = {
   },
 
   read(row): SettlementLine {
-    const pspType = row.required("reporting_category");
+    const pspType = row.required(COLUMNS.type);
     const type = typeOf(pspType);
     const isRefund = type.kind === "REFUND";
 
     // source_id is the charge on a charge's row, the refund on a refund's, and the dispute on a dispute's.
     const source = row.reference("source_id");
     const chargeReference = row.reference("charge_id") ?? (type.kind === "CHARGE" ? source : null);
-    const created = row.pick("created_utc", "created");
 
     return {
       row: row.number,
       ...type,
-      ...moneyOf(row, type),
+      ...moneyOf(row, COLUMNS, type),
       key: row.required("balance_transaction_id"),
       pspType,
       ourId: ourIdIn(row, isRefund ? REFUND_ID_COLUMN : PAYMENT_ID_COLUMN),
       pspReference: row.reference("payment_intent_id") ?? chargeReference,
       chargeReference,
       ownReference: isRefund || type.kind === "CHARGEBACK" ? source : null,
-      ...payoutOf(row, type, source),
+      ...payoutOf(row, COLUMNS, type, source),
       closesBatch: false,
-      ...row.time(created, created === "created_utc" ? FixedOffsetZone.utcInstance : undefined),
+      ...timeOf(row),
     };
   },
 };
 
+export function timeOf(row: Row): Time {
+  return row.has("created_utc") ? row.time("created_utc", FixedOffsetZone.utcInstance) : row.time("created");
+}
+
 /** An instant, manual or failed payout changes the balance, so it is an ordinary line of the next automatic payout. */
-function payoutOf(row: Row, { kind, isReversal }: LineType, source: string | null): LinePayout {
-  const automatic = row.text("automatic_payout_id");
+export function payoutOf(
+  row: Row,
+  columns: Columns,
+  { kind, isReversal }: LineType,
+  source: string | null,
+): LinePayout {
+  const automatic = row.text(columns.payout);
   const payoutReference = kind === "PAYOUT" ? (source ?? (isReversal ? null : automatic)) : null;
   const isPaidOut = automatic !== null && automatic !== payoutReference;
-  const dateColumn = row.pick(...PAYOUT_DATE_COLUMNS);
+  const dateColumn = row.pick(...columns.payoutDate);
   const payoutDate = isPaidOut && row.text(dateColumn) ? row.date(dateColumn) : null;
   return { batch: automatic ?? (isReversal ? null : payoutReference), isPaidOut, payoutDate, payoutReference };
 }
 
-function moneyOf(row: Row, type: LineType): LineMoney {
+export function moneyOf(row: Row, columns: Columns, type: LineType): LineMoney {
   const netCurrency = row.currency("currency");
-  const gross = row.amount("gross", netCurrency);
+  const gross = row.amount(columns.gross, netCurrency);
   const net = row.amount("net", netCurrency);
   const fee = row.amountOrZero("fee", netCurrency);
   // A payout's own row is held against its batch instead, in the bridge.
@@ -139,7 +160,7 @@ function moneyOf(row: Row, type: LineType): LineMoney {
 
   // A later row of a converted dispute may correct it in either direction.
   if (type.kind !== "CHARGEBACK" && gross !== signed(settled.amount, type)) {
-    row.refuse("gross", `is ${gross < 0 ? "negative" : "positive"} on a ${row.required("reporting_category")}`);
+    row.refuse(columns.gross, `is ${gross < 0 ? "negative" : "positive"} on a ${row.required(columns.type)}`);
   }
   if (row.text("customer_facing_amount")) {
     const currency = row.currency("customer_facing_currency");

@@ -31,7 +31,7 @@ BEGIN
   SELECT * INTO payment FROM payments WHERE id = b.payment_id FOR NO KEY UPDATE;
   SELECT * INTO line FROM settlement_lines WHERE id = b.line_id AND replaced_by IS NULL;
   SELECT * INTO ours FROM our_records WHERE id = b.subject_id;
-  IF payment.id IS NULL OR line.id IS NULL OR line.amount = 0
+  IF payment.id IS NULL OR payment.decline_code = 'withdrawn' OR line.id IS NULL OR line.amount = 0
      OR (line.amount, line.currency) <> (coalesce(ours.amount, b.psp_amount), coalesce(ours.currency, payment.currency)) THEN
     RETURN false;
   END IF;

@@ -20,7 +20,7 @@ BEGIN
     SELECT key FROM jsonb_each(p_identities), batch_versions, format(' (%s)', value->>'merchantAccount') AS suffix
      WHERE file_id = f.id AND right(batch, length(suffix)) = suffix);
 
-  IF f.format <> own_format THEN
+  IF f.format NOT IN (own_format, 'custom') THEN  -- A custom one is read by the layout of this very account.
     RAISE 'It is a report of %, but the account % is at %. %', initcap(f.format), f.psp_account, initcap(own_format),
       coalesce('It seems to belong to the account ' || (
         SELECT string_agg(key, ' or ' ORDER BY key) FROM jsonb_each(p_identities)

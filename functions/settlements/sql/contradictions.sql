@@ -137,9 +137,10 @@ CREATE FUNCTION refuse_if_payout_is_known(f settlement_files) RETURNS void LANGU
      AND (f.id, coalesce(own.batch, ''), net_currency) NOT IN (SELECT file_id, batch, currency FROM restated_versions) LIMIT 1
 $$;
 
--- The same bytes give other rows after a change of the account's time zone, and may after an upgrade.
+-- The same bytes give other rows after a change of the account's time zone or layout, and may after an upgrade.
 CREATE FUNCTION refuse_if_read_differently(f settlement_files) RETURNS void LANGUAGE sql AS $$
   SELECT refuse_contradiction(f.line_base + f.last_row, twin.id, 'it is the same file, but was read differently') FROM settlement_files twin
    WHERE (sha256, psp_account) = (f.sha256, f.psp_account) AND id <> f.id AND is_in_force(twin) AND keeps_repeats
-     AND EXISTS (SELECT likeness FROM lines_of(f) EXCEPT SELECT likeness FROM rows_of(twin))
+     AND (('custom' IN (format, f.format) AND layout - 'name' - 'payer' IS DISTINCT FROM f.layout - 'name' - 'payer')
+          OR EXISTS (SELECT likeness FROM lines_of(f) EXCEPT SELECT likeness FROM rows_of(twin)))
 $$;

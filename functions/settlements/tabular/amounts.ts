@@ -67,7 +67,7 @@ export function parseAmount(text: string, exponent: number, fileMark?: DecimalMa
   return toMinorUnits(isNegative, whole.replace(/\D/g, ""), fraction, exponent);
 }
 
-function toMinorUnits(isNegative: boolean, whole: string, fraction: string, exponent: number): number {
+export function toMinorUnits(isNegative: boolean, whole: string, fraction: string, exponent: number): number {
   if (fraction.length > exponent && /[1-9]/.test(fraction.slice(exponent))) {
     throw new BadValue(`has more than the ${exponent} decimals that it may have`);
   }

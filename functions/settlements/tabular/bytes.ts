@@ -3,6 +3,7 @@ import { createGunzip } from "node:zlib";
 import { BadFile } from "./errors.ts";
 
 export type Bytes = AsyncIterable<Buffer>;
+export type Text = AsyncIterable<string>;
 
 /** The first chunks, until they reach `size` or end, and the stream with those still in it. */
 export async function peek<Chunk extends Buffer | string>(
@@ -50,7 +51,7 @@ export async function* gunzip(packed: Bytes): Bytes {
   }
 }
 
-export async function* decode(bytes: Bytes, encoding: string): AsyncIterable<string> {
+export async function* decode(bytes: Bytes, encoding = "utf-8"): Text {
   const decoder = new TextDecoder(encoding);
   for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
   yield decoder.decode();

@@ -1,10 +1,8 @@
 import Papa from "papaparse";
 import { limits } from "../../contract/limits.ts";
-import { peek } from "./bytes.ts";
+import { peek, type Text } from "./bytes.ts";
 import { BadFile, rowTooLong, tooManyRows } from "./errors.ts";
 import type { Grid, NumberedCells } from "./grid.ts";
-
-type Text = AsyncIterable<string>;
 
 const SAMPLE_LENGTH = 128 * 1024;
 const DELIMITERS = [",", ";", "\t", "|"];

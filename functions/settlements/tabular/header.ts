@@ -1,12 +1,8 @@
+import { simplify } from "../../contract/names.ts";
 import { BadFile } from "./errors.ts";
 
-/** Letter case, spacing and punctuation never tell two names apart. */
-export function simplify(name: string): string {
-  return name
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/[^a-z0-9]/g, "");
-}
+/** A column, or several of which one is enough. */
+export type Requirement = string | string[];
 
 export class Header {
   private readonly names: string[];
@@ -36,8 +32,11 @@ export class Header {
     return index;
   }
 
-  /** Each requirement is a column, or several joined by " or ". */
-  lacks(requirements: string[]): string[] {
-    return requirements.filter((columns) => !columns.split(" or ").some((name) => this.names.includes(simplify(name))));
+  lacks(requirements: Requirement[]): Requirement[] {
+    return requirements.filter((columns) => ![columns].flat().some((name) => this.names.includes(simplify(name))));
   }
+}
+
+export function listed(requirements: Requirement[]): string {
+  return requirements.map((columns) => [columns].flat().join(" or ")).join(", ");
 }

@@ -1,22 +1,38 @@
 import type { Zone } from "luxon";
 import { limits } from "../../contract/limits.ts";
 import { BadFile } from "./errors.ts";
-import { type Grid, type NumberedCells, textOf } from "./grid.ts";
-import { Header } from "./header.ts";
+import { type Cell, type Grid, type NumberedCells, textOf } from "./grid.ts";
+import { Header, listed, type Requirement } from "./header.ts";
 import type { Row } from "./row.ts";
-import { type Spelling, spellingOf } from "./spelling.ts";
+import { type Spelling, type StatedSpelling, spellingOf } from "./spelling.ts";
 
 export interface Layout<Item> {
   title: string;
-  /** Each is a column, or several joined by " or ". */
-  requires: string[];
+  /** The user chose it, so a header that has any of its columns is told which it lacks. */
+  isChosen?: boolean;
+  requires: Requirement[];
   amountColumns: string[];
   timeColumns: string[];
+  spelling?: StatedSpelling;
+  /** In a file with several kinds of record, the first cell of those that are items. */
+  marker?: string;
+  skips?(row: Row): boolean;
   /** Other files that people take for this one, and what to use in their place. The first that fits is named. */
-  lookalikes?: { instead: string; headers: Record<string, string[]> };
+  lookalikes?: { instead: string; headers: Record<string, Requirement[]> };
   read(row: Row): Item;
   /** Makes a check that holds each row against the earlier ones. It also sees the rows that a reading passes over. */
   newCheck?(): (row: Row) => void;
+  newFrame?(header: Header): Frame;
+}
+
+/** Checks a file against its own headers and footers. It sees every record from the first. */
+export interface Frame {
+  record(record: NumberedCells): void;
+  end(): void;
+}
+
+export function isMarked({ marker }: Layout<unknown>, cells: Cell[]): boolean {
+  return marker === undefined || textOf(cells[0]) === marker;
 }
 
 interface Guess<Chosen> {
@@ -34,14 +50,8 @@ export interface Shape<Chosen> extends Guess<Chosen> {
 
 /** Finds the one grid that holds a known header, and tells the spelling from the rows below it. */
 export function recognise<Chosen extends Layout<unknown>>(grids: Grid[], layouts: Chosen[], zone: Zone): Shape<Chosen> {
-  const guesses = grids.flatMap((grid) =>
-    grid.sample(limits.rowsAboveHeader + 1).flatMap(({ number, cells }) => {
-      const header = new Header(Array.from(cells, textOf));
-      return layouts.map((layout) => ({ layout, grid, header, headerRow: number }));
-    }),
-  );
-
-  const [fit, ...others] = guesses.filter(({ layout, header }) => header.lacks(layout.requires).length === 0);
+  const guesses = guessesFor(grids, layouts);
+  const [fit, ...others] = guesses.filter(fits);
   if (!fit) throw new BadFile(whyNothingFits(guesses, layouts));
   const { layout, grid, header, headerRow } = fit;
 
@@ -49,7 +59,7 @@ export function recognise<Chosen extends Layout<unknown>>(grids: Grid[], layouts
   if (rival)
     throw new BadFile(`${placeOf(fit)} and ${placeOf(rival)} both hold a known header. Keep one sheet in a file.`);
 
-  const sample = grid.sample().filter(({ number }) => number > headerRow);
+  const sample = grid.sample().filter(({ number, cells }) => number > headerRow && isMarked(layout, cells));
   const textsIn = (columns: string[]): string[] =>
     sample
       .flatMap(({ cells }) => columns.map((column) => cells[header.indexOf(column)]))
@@ -57,7 +67,26 @@ export function recognise<Chosen extends Layout<unknown>>(grids: Grid[], layouts
       .map(textOf)
       .filter((text) => text.length <= limits.textLength);
   const [amounts, times] = [textsIn(layout.amountColumns), textsIn(layout.timeColumns)];
-  return { ...fit, sample, spelling: spellingOf({ amounts, times, hasSemicolons: grid.delimiter === ";" }, zone) };
+  const hasSemicolons = grid.delimiter === ";";
+  return { ...fit, sample, spelling: spellingOf({ amounts, times, hasSemicolons }, zone, layout.spelling) };
+}
+
+/** The first of these layouts whose header the file has. */
+export function layoutIn<Chosen extends Layout<unknown>>(grids: Grid[], layouts: Chosen[]): Chosen | undefined {
+  return guessesFor(grids, layouts).find(fits)?.layout;
+}
+
+function guessesFor<Chosen>(grids: Grid[], layouts: Chosen[]): Guess<Chosen>[] {
+  return grids.flatMap((grid) =>
+    grid.sample(limits.rowsAboveHeader + 1).flatMap(({ number, cells }) => {
+      const header = new Header(Array.from(cells, textOf));
+      return layouts.map((layout) => ({ layout, grid, header, headerRow: number }));
+    }),
+  );
+}
+
+function fits({ layout, header }: Guess<Layout<unknown>>): boolean {
+  return header.lacks(layout.requires).length === 0;
 }
 
 function placeOf({ grid, headerRow }: Guess<unknown>): string {
@@ -76,12 +105,12 @@ function whyNothingFits(guesses: Guess<Layout<unknown>>[], layouts: Layout<unkno
       const lacking = guess.header.lacks(guess.layout.requires);
       return { ...guess, lacking, found: guess.layout.requires.length - lacking.length };
     })
-    .filter(({ found, lacking }) => found >= lacking.length)
+    .filter(({ layout, found, lacking }) => found >= (layout.isChosen ? 1 : lacking.length))
     .sort((left, right) => right.found - left.found || left.lacking.length - right.lacking.length);
   if (closest) {
-    return `${placeOf(closest)}: this looks like ${closest.layout.title}, but it lacks: ${closest.lacking.join(", ")}.`;
+    return `${placeOf(closest)}: this looks like ${closest.layout.title}, but it lacks: ${listed(closest.lacking)}.`;
   }
 
-  const expected = layouts.map(({ title, requires }) => `${title} (${requires.join(", ")})`).join("; ");
+  const expected = layouts.map(({ title, requires }) => `${title} (${listed(requires)})`).join("; ");
   return `No known header was found in the first ${limits.rowsAboveHeader + 1} rows. The file must be one of: ${expected}.`;
 }

@@ -18,7 +18,7 @@ export class Row {
   constructor(
     readonly number: number,
     private readonly cells: Cell[],
-    private readonly header: Header,
+    readonly header: Header,
     private readonly spelling: Spelling,
   ) {}
 
@@ -40,6 +40,11 @@ export class Row {
       this.refuse(column, "is what a spreadsheet shows for a value that it lacks or has not calculated");
     }
     return text;
+  }
+
+  /** Of any length, for a text that is only searched. */
+  prose(column: string): string {
+    return textOf(this.cell(column));
   }
 
   required(column: string): string {
@@ -86,8 +91,9 @@ export class Row {
     });
   }
 
-  time(column: string, zone: Zone = this.spelling.zone): Time {
-    return this.parse(column, (text) => readTime(text, zone, this.spelling.dateOrder));
+  /** `clock` is the time of day, where that has a column of its own. */
+  time(column: string, zone: Zone = this.spelling.zone, clock?: string | null): Time {
+    return this.parse(column, (text) => readTime(clock ? `${text} ${clock}` : text, zone, this.spelling.dateOrder));
   }
 
   zone(column: string): Zone {

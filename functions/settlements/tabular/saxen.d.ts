@@ -6,7 +6,7 @@ declare module "saxen" {
       event: "openTag",
       listener: (name: string, attributes: () => Record<string, string>, decode: Decode) => void,
     ): this;
-    on(event: "closeTag" | "cdata", listener: (value: string) => void): this;
+    on(event: "closeTag" | "cdata" | "attention", listener: (value: string) => void): this;
     on(event: "text", listener: (text: string, decode: Decode) => void): this;
     on(event: "error" | "warn", listener: (error: Error) => void): this;
     write(xml: string): this;

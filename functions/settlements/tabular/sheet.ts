@@ -1,5 +1,5 @@
 import { limits } from "../../contract/limits.ts";
-import type { Bytes } from "./bytes.ts";
+import { type Bytes, decode } from "./bytes.ts";
 import { type DateFormat, dateText } from "./date-cells.ts";
 import { BadFile, damagedWorkbook, rowTooLong } from "./errors.ts";
 import type { Cell, NumberedCells } from "./grid.ts";
@@ -36,7 +36,9 @@ export class RichText {
 
 export async function* readSheet(xml: Bytes, lookups: Lookups, first: number): AsyncGenerator<NumberedCells[]> {
   const sheet = new SheetVisitor(lookups);
-  for await (const _ of visitInSteps(xml, sheet)) yield sheet.rows.splice(0).filter(({ number }) => number >= first);
+  for await (const _ of visitInSteps(decode(xml), sheet, damagedWorkbook)) {
+    yield sheet.rows.splice(0).filter(({ number }) => number >= first);
+  }
 }
 
 class SheetVisitor implements Visitor {

@@ -1,11 +1,9 @@
-import type { Readable } from "node:stream";
 import { Info } from "luxon";
 import { limits } from "../../contract/limits.ts";
-import { gridsIn } from "./containers.ts";
 import { BadFile, tooManyRows } from "./errors.ts";
-import { type Cell, textOf } from "./grid.ts";
+import { type Cell, type Grid, textOf } from "./grid.ts";
 import type { Header } from "./header.ts";
-import { type Layout, recognise, type Shape } from "./layout.ts";
+import { isMarked, type Layout, recognise, type Shape } from "./layout.ts";
 import { Row } from "./row.ts";
 
 const TOTAL = /^((grand |sub-?)?tota(ls?|le|al|ux)|sum(me|a)?|gesamt(summe)?)\b/i;
@@ -20,37 +18,42 @@ export interface Table<Item, Chosen> {
 
 /**
  * `timeZone` is for times that name none. Rows up to `afterRow` are passed over, and the rest read as they would be
- * otherwise. The caller destroys `source` when it is done.
+ * otherwise.
  */
-export async function openTable<Item, Chosen extends Layout<Item>>(
-  source: Readable,
+export function openTable<Item, Chosen extends Layout<Item>>(
+  grids: Grid[],
   layouts: (Chosen & Layout<Item>)[],
   timeZone: string,
   afterRow = 0,
-): Promise<Table<Item, Chosen>> {
-  const shape = recognise(await gridsIn(source), layouts, Info.normalizeZone(timeZone));
+): Table<Item, Chosen> {
+  const shape = recognise(grids, layouts, Info.normalizeZone(timeZone));
   return { layout: shape.layout, header: shape.header, batches: readItems(shape, afterRow) };
 }
 
 async function* readItems<Item>(shape: Shape<Layout<Item>>, afterRow: number): AsyncGenerator<Item[]> {
   const { layout, grid, header, headerRow, sample, spelling } = shape;
   const holdsData = (cells: Cell[]): boolean =>
-    !cells.every(isBlank) && !cells.every((cell, index) => textOf(cell) === header.cells[index]);
+    isMarked(layout, cells) &&
+    !cells.every(isBlank) &&
+    !cells.every((cell, index) => textOf(cell) === header.cells[index]);
 
   const first = sample.find(({ cells }) => holdsData(cells));
   const width = widthOf(first?.cells ?? header.cells, header);
   const check = layout.newCheck?.();
+  const frame = layout.newFrame?.(header);
 
-  for await (const batch of grid.rowsFrom(Math.max(first?.number ?? headerRow, check ? 0 : afterRow))) {
+  for await (const batch of grid.rowsFrom(frame ? 1 : Math.max(first?.number ?? headerRow, check ? 0 : afterRow))) {
     const items: Item[] = [];
     for (const { number, cells } of batch) {
       if (number > limits.fileRows) throw tooManyRows();
+      frame?.record({ number, cells });
       if (!holdsData(cells)) continue;
       try {
         if (grid.delimiter && cells.length !== width) {
           throw new BadFile(`Row ${number}: it has ${cells.length} cells where ${width} are expected.`);
         }
         const row = new Row(number, cells, header, spelling);
+        if (layout.skips?.(row)) continue;
         if (number > afterRow) items.push(layout.read(row));
         check?.(row);
       } catch (error) {
@@ -60,6 +63,7 @@ async function* readItems<Item>(shape: Shape<Layout<Item>>, afterRow: number): A
     }
     yield items;
   }
+  frame?.end();
 }
 
 /** It has no date, and either calls itself a total or holds nothing but sums and their currency. */

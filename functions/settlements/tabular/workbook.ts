@@ -1,26 +1,19 @@
 import { posix } from "node:path";
 import { limits } from "../../contract/limits.ts";
-import { atMost, type Bytes } from "./bytes.ts";
+import { atMost, type Bytes, decode } from "./bytes.ts";
 import { type DateFormat, dateFormatOf } from "./date-cells.ts";
-import { BadFile } from "./errors.ts";
+import { BadFile, damagedWorkbook } from "./errors.ts";
 import type { Grid, NumberedCells } from "./grid.ts";
 import { type Lookups, RichText, readSheet } from "./sheet.ts";
-import { type Attributes, visit } from "./xml.ts";
-import { openZip, type Parts } from "./zip.ts";
+import { type Attributes, type Visitor, visitInSteps } from "./xml.ts";
+import type { Parts } from "./zip.ts";
 
 const SAMPLE_ROWS = 1_000;
 const SAMPLE_CHUNKS = 256;
 const INDEX_BYTES = 16 * 1024 * 1024;
 
 /** A grid for each sheet, hidden or not. */
-export async function workbookGrids(bytes: Bytes): Promise<Grid[]> {
-  const parts = await openZip(bytes);
-  if (!parts.has("xl/workbook.xml")) {
-    throw new BadFile(
-      "The file is a zip archive, or an .ods, .xlsb or .numbers workbook. Unpack it, or save the table as CSV or XLSX.",
-    );
-  }
-
+export async function workbookGrids(parts: Parts): Promise<Grid[]> {
   const workbook = await readIndex(parts, "xl/workbook.xml");
   const links = (await readIndex(parts, "xl/_rels/workbook.xml.rels")).get("Relationships/Relationship") ?? [];
   const pathOf = (link: Attributes | undefined): string => posix.resolve("/xl", link?.Target ?? "").slice(1);
@@ -81,6 +74,10 @@ async function readStrings(xml: Bytes): Promise<string[]> {
     close: (name, text) => (name === "si" ? strings.push(richText.take()) : richText.close(name, text)),
   });
   return strings;
+}
+
+async function visit(xml: Bytes, visitor: Visitor): Promise<void> {
+  for await (const _ of visitInSteps(decode(xml), visitor, damagedWorkbook));
 }
 
 async function sampleOf(batches: AsyncIterable<NumberedCells[]>): Promise<NumberedCells[]> {

@@ -1,6 +1,5 @@
 import { Parser } from "saxen";
-import type { Bytes } from "./bytes.ts";
-import { damagedWorkbook } from "./errors.ts";
+import type { Text } from "./bytes.ts";
 
 export type Attributes = Partial<Record<string, string>>;
 
@@ -10,21 +9,29 @@ export interface Visitor {
   close?(name: string, text: string): void;
 }
 
-// Far beyond any spreadsheet's. They bound what the parser holds in memory.
+// Far beyond any spreadsheet's or statement's. They bound what the parser holds in memory.
 const MAX_DEPTH = 100;
-const MAX_BYTES_BETWEEN_TAGS = 1024 * 1024;
+const MAX_LENGTH_BETWEEN_TAGS = 1024 * 1024;
 
 /** Pauses after each chunk, so that the caller can take what its visitor has gathered. */
-export async function* visitInSteps(xml: Bytes, visitor: Visitor): AsyncGenerator<void> {
+export async function* visitInSteps(
+  xml: Text,
+  visitor: Visitor,
+  damaged: (cause: string) => Error,
+): AsyncGenerator<void> {
   let text = "";
   let depth = 0;
-  let bytesSinceTag = 0;
+  let lengthSinceTag = 0;
+  const refuse = (cause: string): never => {
+    throw damaged(cause);
+  };
+  const malformed = (): never => refuse("its XML is malformed or cut short");
 
   const parser = new Parser()
     .on("openTag", (name, attributes, decode) => {
-      if (++depth > MAX_DEPTH) throw damagedWorkbook("its XML is nested too deeply");
+      if (++depth > MAX_DEPTH) refuse("its XML is nested too deeply");
       text = "";
-      bytesSinceTag = 0;
+      lengthSinceTag = 0;
       visitor.open?.(localName(name), () => {
         const decoded: Attributes = {};
         for (const [key, value] of Object.entries(attributes())) decoded[localName(key)] = decode(value);
@@ -34,30 +41,23 @@ export async function* visitInSteps(xml: Bytes, visitor: Visitor): AsyncGenerato
     .on("closeTag", (name) => {
       depth -= 1;
       visitor.close?.(localName(name), text);
+      text = "";
     })
     .on("text", (more, decode) => (text += decode(more)))
     .on("cdata", (more) => (text += more))
-    .on("error", refuse)
-    .on("warn", refuse);
+    .on("attention", () => refuse("its XML has a document type, which could define entities"))
+    .on("error", malformed)
+    .on("warn", malformed);
 
-  const decoder = new TextDecoder();
   for await (const chunk of xml) {
-    if (bytesSinceTag > MAX_BYTES_BETWEEN_TAGS) throw damagedWorkbook("a text in it is too long");
-    bytesSinceTag += chunk.length;
-    parser.write(decoder.decode(chunk, { stream: true }));
+    if (lengthSinceTag > MAX_LENGTH_BETWEEN_TAGS) refuse("a text in it is too long");
+    lengthSinceTag += chunk.length;
+    parser.write(chunk);
     yield;
   }
   parser.end();
 }
 
-export async function visit(xml: Bytes, visitor: Visitor): Promise<void> {
-  for await (const _ of visitInSteps(xml, visitor));
-}
-
 function localName(name: string): string {
   return name.slice(name.indexOf(":") + 1);
-}
-
-function refuse(): never {
-  throw damagedWorkbook("its XML is malformed");
 }
