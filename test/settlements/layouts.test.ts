@@ -123,6 +123,7 @@ describe("a user's layout", () => {
     [{ units: "minor" }, "Оплата,19.99,,,", "more than the 0 decimals"],
     [{ decimalMark: "," }, "Оплата,19.99,,,", 'The layout\'s decimalMark is ",", but the first rows show "."'],
     [{ columns: { date: "Other" } }, "Оплата,1,,,04/05/2026", "could be day-first or month-first"],
+    [{ marker: "TX" }, "Оплата,1,,,", 'Row 2: it has a date, but no row begins with "TX"'],
     [{ mustBeZero: ["Other"] }, "Оплата,1,,,0.10", 'Other "0.10" is not zero'],
     [{ columns: { feeCurrency: "Other" } }, "Оплата,100,3,,USD", "is not the row's currency"],
     [{ columns: { customerAmount: "Other", customerCurrency: "Ccy" } }, "Оплата,100,,,90", "differs from the amount"],

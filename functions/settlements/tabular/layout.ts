@@ -59,7 +59,13 @@ export function recognise<Chosen extends Layout<unknown>>(grids: Grid[], layouts
   if (rival)
     throw new BadFile(`${placeOf(fit)} and ${placeOf(rival)} both hold a known header. Keep one sheet in a file.`);
 
-  const sample = grid.sample().filter(({ number, cells }) => number > headerRow && isMarked(layout, cells));
+  const below = grid.sample().filter(({ number }) => number > headerRow);
+  const sample = below.filter(({ cells }) => isMarked(layout, cells));
+  const isDated = ({ cells }: NumberedCells): boolean =>
+    layout.timeColumns.some((column) => /\d[-/.]\d+[-/.]\d/.test(textOf(cells[header.indexOf(column)])));
+  const unmarked = sample.length === 0 && below.find(isDated);
+  if (unmarked) throw new BadFile(`Row ${unmarked.number}: it has a date, but no row begins with "${layout.marker}".`);
+
   const textsIn = (columns: string[]): string[] =>
     sample
       .flatMap(({ cells }) => columns.map((column) => cells[header.indexOf(column)]))
@@ -111,6 +117,9 @@ function whyNothingFits(guesses: Guess<Layout<unknown>>[], layouts: Layout<unkno
     return `${placeOf(closest)}: this looks like ${closest.layout.title}, but it lacks: ${listed(closest.lacking)}.`;
   }
 
-  const expected = layouts.map(({ title, requires }) => `${title} (${listed(requires)})`).join("; ");
-  return `No known header was found in the first ${limits.rowsAboveHeader + 1} rows. The file must be one of: ${expected}.`;
+  const describe = ({ title, requires, isChosen }: Layout<unknown>): string =>
+    isChosen || layouts.length === 1 ? `${title} (${listed(requires)})` : title;
+  const expected = [...new Set(layouts.map(describe))].join("; ");
+  const others = layouts.length > 1 ? " Any other PSP's report, or a bank's CSV, needs a layout." : "";
+  return `No known header was found in the first ${limits.rowsAboveHeader + 1} rows. The file must be one of: ${expected}.${others}`;
 }
