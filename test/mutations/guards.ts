@@ -573,6 +573,7 @@ export const guards = [
     tests: "console-support",
     edits: [
       ["functions/console/payments/refund-attempt.ts", "store(attempt && { key: attempt.key });", "store(null);"],
+    ],
   },
   {
     name: "a layout's row must add up",
