@@ -97,19 +97,22 @@ export async function pollUntil<Value>(
   throw new Error(`Still not finished after ${timeoutMs / 1000} seconds. The system's log may say why.`);
 }
 
-export interface Upload {
-  pspAccount: string;
-  fileName: string;
+export async function download(address: string): Promise<ReadableStream> {
+  const { ok, status, body } = await fetch(address);
+  if (!ok || !body) throw new Error(`The bucket answered ${status}.`);
+  return body;
+}
+
+export interface Upload extends Input<"createUpload"> {
   bytes: Readable;
   size: number;
-  replaces?: string;
   onProgress?(rowsRead: number): void;
 }
 
 /** Returns once the file is loaded or rejected. */
 export async function uploadFile(system: OperatorAccess, upload: Upload): Promise<SettlementFile> {
-  const { pspAccount, fileName, bytes, size, replaces, onProgress } = upload;
-  const { uploadUrl } = await ask(system, "createUpload", { pspAccount, fileName, replaces });
+  const { bytes, size, onProgress, ...request } = upload;
+  const { uploadUrl } = await ask(system, "createUpload", request);
 
   // Not fetch, which holds on to the whole body in case of a redirect.
   const put = (uploadUrl.startsWith("https:") ? https : http).request(uploadUrl, {
@@ -132,11 +135,10 @@ export async function uploadFile(system: OperatorAccess, upload: Upload): Promis
 
 export function uploadText(
   system: OperatorAccess,
-  pspAccount: string,
-  fileName: string,
+  request: Input<"createUpload">,
   text: string,
 ): Promise<SettlementFile> {
-  return uploadFile(system, { pspAccount, fileName, bytes: Readable.from([text]), size: Buffer.byteLength(text) });
+  return uploadFile(system, { ...request, bytes: Readable.from([text]), size: Buffer.byteLength(text) });
 }
 
 /** API Gateway decodes a path before it routes it, so no escaping would keep these marks inside a segment. */

@@ -7,6 +7,7 @@ import {
   statementLayout,
 } from "../functions/contract/layouts.ts";
 import { limits } from "../functions/contract/limits.ts";
+import { type PriceList, priceList } from "../functions/contract/prices.ts";
 import { atMost } from "../functions/settlements/tabular/bytes.ts";
 import { BadFile } from "../functions/settlements/tabular/errors.ts";
 import { withFile } from "./files.ts";
@@ -17,6 +18,10 @@ export function readReportLayout(path: string): Promise<ReportLayout> {
 
 export function readStatementLayout(path: string): Promise<StatementLayout> {
   return withJson(path, (json) => checked(statementLayout, json));
+}
+
+export function readPriceList(path: string): Promise<PriceList> {
+  return withJson(path, (json) => checked(priceList, json, "price list"));
 }
 
 /** Only a report has types of rows. */
@@ -31,18 +36,18 @@ export function readAnyLayout(path: string): Promise<{ report?: ReportLayout; st
 
 function withJson<Result>(path: string, use: (json: unknown) => Result): Promise<Result> {
   return withFile(path, async (bytes) => {
-    const source = await text(atMost(limits.requestBytes, "The layout", bytes));
+    const source = await text(atMost(limits.requestBytes, "It", bytes));
     try {
       return use(JSON.parse(source));
     } catch (error) {
-      throw error instanceof SyntaxError ? new BadFile(`The layout is not valid JSON: ${error.message}`) : error;
+      throw error instanceof SyntaxError ? new BadFile(`It is not valid JSON: ${error.message}`) : error;
     }
   });
 }
 
-function checked<Layout>(schema: z.ZodType<Layout>, json: unknown): Layout {
+function checked<Layout>(schema: z.ZodType<Layout>, json: unknown, what = "layout"): Layout {
   const result = schema.safeParse(json);
   if (result.success) return result.data;
   const mistakes = result.error.issues.map(({ path, message }) => `  ${path.join(".") || "It"} ${message}.`);
-  throw new BadFile(["The layout cannot be used.", ...mistakes].join("\n"));
+  throw new BadFile([`The ${what} cannot be used.`, ...mistakes].join("\n"));
 }

@@ -3,6 +3,7 @@ import { constants } from "node:os";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { Cleanup } from "../infra/local/cleanup.ts";
 import { addAccessCommands } from "./commands/access.ts";
+import { addBookCommands } from "./commands/books.ts";
 import { addDeliveryCommands } from "./commands/deliveries.ts";
 import { addReconciliationCommands } from "./commands/reconciliation.ts";
 import { addSettlementCommands } from "./commands/settlements.ts";
@@ -42,7 +43,10 @@ program
   .command("up")
   .description("run the whole system on this machine, with a simulated PSP")
   .option("--port <n>", "the API's port; the simulator takes the next, and 0 picks free ones", port, 4100)
-  .option("--sample-data", "fill an empty system with a week of payments, settlement files and breaks")
+  .option(
+    "--sample-data",
+    "fill an empty system with a week of payments, files and breaks, and a month that can be closed",
+  )
   .addOption(home())
   .action(async (options) => (await import("./commands/up.ts")).up(cleanup, options));
 
@@ -74,9 +78,14 @@ program
     exitWith(await (await import("./commands/reconcile.ts")).reconcile(cleanup, reports, options)),
   );
 
-remote(program, "upload", "put a settlement file in the bucket, and wait until it is loaded or rejected")
-  .argument("<file>", "the settlement file")
-  .option("--account <name>", "the PSP account that it belongs to")
+remote(
+  program,
+  "upload",
+  "put a settlement file or a bank statement in the bucket, and wait until it is loaded or rejected",
+)
+  .argument("<file>", "the file")
+  .option("--account <name>", "the PSP account that a report belongs to")
+  .addOption(new Option("--bank <name>", "or the bank account that a statement belongs to").conflicts("account"))
   .option("--replaces <file-id>", "withdraw that file in the same step; if this one is rejected, that one stays")
   .action(async (file, options) => (await import("./commands/upload.ts")).upload(file, options));
 
@@ -96,12 +105,26 @@ program
   .addOption(url())
   .action(async (options) => (await import("./commands/journal.ts")).journal(options));
 
+remote(program, "close", "close a month, and save its pack; asked again, it saves the same pack")
+  .requiredOption("--month <yyyy-mm>", "the month")
+  .requiredOption("--out <dir>", "the folder for the pack")
+  .option("--carry-over <reason>", "close it although it has unresolved breaks")
+  .action(async (options) => exitWith(await (await import("./commands/closing.ts")).close(options)));
+
+program
+  .command("verify")
+  .description("check that a month's pack is whole and adds up, with no server")
+  .argument("<dir>", "the pack's folder")
+  .addOption(json())
+  .action(async (folder, options) => exitWith(await (await import("./commands/closing.ts")).verify(folder, options)));
+
 remote(program, "check", "hold all of the books against the payments and the files in force").action(async (options) =>
   exitWith(await (await import("./commands/check.ts")).check(options)),
 );
 
 addSettlementCommands(program);
 addReconciliationCommands(program);
+addBookCommands(program);
 addAccessCommands(program);
 addDeliveryCommands(program);
 

@@ -1,4 +1,4 @@
-import { toDecimal } from "../functions/contract/money.ts";
+import { withThousands } from "../functions/contract/money.ts";
 
 export const EXIT = { well: 0, differences: 1, badInput: 2, couldNotRun: 3 } as const;
 export type ExitStatus = (typeof EXIT)[keyof typeof EXIT];
@@ -21,7 +21,7 @@ export function printJson(value: object): void {
 
 export function money(amount: number | null, currency: string | null): string {
   if (amount === null || currency === null) return "-";
-  return `${toDecimal({ amount, currency }).replace(/\d+/, (whole) => BigInt(whole).toLocaleString("en"))} ${currency}`;
+  return `${withThousands({ amount, currency })} ${currency}`;
 }
 
 export function sums(byCurrency: Record<string, number>): string {

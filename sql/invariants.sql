@@ -93,7 +93,7 @@ WITH lines AS (
   UNION ALL
   SELECT psp_account, 'bank', currency, amount FROM batches b, payout_parts(b)
   UNION ALL
-  SELECT split_part(psp, ':', 2), split_part(other, ':', 1), currency, -moved
+  SELECT split_part(psp, ':', 2), replace(split_part(other, ':', 1), 'in_transit', 'bank'), currency, -moved
     FROM ledger_transfers, LATERAL (VALUES (debit_account, credit_account, amount), (credit_account, debit_account, -amount))
          sides (psp, other, moved)
    WHERE payment_id IS NULL AND psp LIKE 'psp:%' AND other <> 'write_offs'
@@ -103,6 +103,17 @@ SELECT psp_account, account, currency, sum(amount) AS difference FROM entries
  GROUP BY psp_account, account, currency HAVING sum(amount) <> 0;
 COMMENT ON VIEW books_unlike_files IS 'the ledger holds the fees, payouts and other entries of the files in force';
 
+CREATE VIEW banks_unlike_statements AS
+SELECT account, currency, sum(amount) AS difference FROM (
+  SELECT 'bank:' || bank_account AS account, currency, amount FROM bank_matches m
+   WHERE EXISTS (SELECT FROM bank_entries e WHERE (e.file_id, e.booked_on, e.amount) = (m.file_id, m.booked_on, m.amount))
+  UNION ALL
+  SELECT account, currency, -moved FROM ledger_transfers, LATERAL (VALUES (debit_account, amount), (credit_account, -amount)) sides (account, moved)
+   WHERE effective_on IS NOT NULL AND account LIKE 'bank:%'
+) entries WHERE NOT EXISTS (SELECT FROM settlement_files WHERE stage IN ('ENTERING', 'LEAVING'))
+ GROUP BY account, currency HAVING sum(amount) <> 0;
+COMMENT ON VIEW banks_unlike_statements IS 'a bank account holds only what its statements in force show';
+
 CREATE VIEW files_unlike_rows AS
 SELECT id AS file_id, object_key, status, row_count, stored
   FROM settlement_files f, LATERAL (SELECT count(*) AS stored FROM rows_of(f)) counted
@@ -111,6 +122,6 @@ COMMENT ON VIEW files_unlike_rows IS 'a file in force has all its rows, and no o
 
 CREATE VIEW reports_in_two_accounts AS
 SELECT sha256, array_agg(id) AS file_ids, array_agg(DISTINCT psp_account) AS accounts FROM settlement_files
- WHERE status = 'LOADED' AND format <> 'plain' AND row_count > 0 AND sha256 IS NOT NULL
+ WHERE status = 'LOADED' AND format <> 'plain' AND bank_account IS NULL AND row_count > 0 AND sha256 IS NOT NULL
  GROUP BY sha256 HAVING count(DISTINCT psp_account) > 1;
 COMMENT ON VIEW reports_in_two_accounts IS 'no PSP''s report is in force in two accounts';

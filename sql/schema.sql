@@ -26,6 +26,15 @@ CREATE TABLE activity_cursor (
   CONSTRAINT cursor_is_one_row CHECK (is_only_row)
 );
 
+CREATE TABLE announced_payouts (
+  id uuid NOT NULL,
+  psp_account text NOT NULL,
+  revision integer NOT NULL,
+  type text NOT NULL,
+  payout jsonb NOT NULL,
+  CONSTRAINT announced_payouts_pkey PRIMARY KEY (id)
+);
+
 CREATE TABLE api_keys (
   key_hash bytea NOT NULL,
   id uuid NOT NULL DEFAULT gen_random_uuid(),
@@ -67,6 +76,64 @@ CREATE TABLE awaited_records (
 CREATE INDEX awaited_by_age ON awaited_records USING btree (psp_account, since, record_id);
 CREATE INDEX awaited_changes ON awaited_records USING btree (record_id) WHERE is_change;
 
+CREATE TABLE bank_accounts (
+  name text NOT NULL,
+  number text NOT NULL,
+  layout jsonb,
+  CONSTRAINT bank_accounts_pkey PRIMARY KEY (name)
+);
+
+CREATE TABLE bank_entries (
+  file_id uuid NOT NULL,
+  place integer NOT NULL,
+  part integer NOT NULL,
+  statement integer NOT NULL,
+  booked_on date NOT NULL,
+  entry_amount bigint NOT NULL,
+  amount bigint NOT NULL,
+  names_payout boolean NOT NULL,
+  payers text[],
+  clues bigint[],
+  narrative text,
+  CONSTRAINT bank_entries_pkey PRIMARY KEY (file_id, place, part)
+);
+CREATE INDEX deposits_of_psps ON bank_entries USING btree (booked_on) WHERE payers IS NOT NULL;
+CREATE INDEX entries_by_clue ON bank_entries USING gin (clues) WHERE clues IS NOT NULL;
+CREATE INDEX entries_by_day ON bank_entries USING btree (booked_on, entry_amount);
+
+CREATE TABLE bank_links (
+  psp_account text NOT NULL,
+  bank_account text NOT NULL,
+  followed_from date NOT NULL,
+  CONSTRAINT bank_links_bank_account_fkey FOREIGN KEY (bank_account) REFERENCES bank_accounts(name),
+  CONSTRAINT bank_links_pkey PRIMARY KEY (psp_account, bank_account),
+  CONSTRAINT bank_links_psp_account_fkey FOREIGN KEY (psp_account) REFERENCES psp_accounts(name)
+);
+
+CREATE TABLE bank_matches (
+  entry_id uuid NOT NULL,
+  payout_id uuid,
+  matched_by text,
+  psp_account text NOT NULL,
+  bank_account text NOT NULL,
+  file_id uuid NOT NULL,
+  booked_on date NOT NULL,
+  amount bigint NOT NULL,
+  currency text NOT NULL,
+  narrative text,
+  CONSTRAINT bank_matches_pkey PRIMARY KEY (entry_id)
+);
+CREATE INDEX matches_by_payout ON bank_matches USING btree (payout_id);
+
+CREATE TABLE batch_days (
+  batch_id uuid NOT NULL,
+  moved_on date NOT NULL,
+  charges bigint NOT NULL,
+  fees bigint NOT NULL,
+  net bigint NOT NULL,
+  CONSTRAINT batch_days_pkey PRIMARY KEY (batch_id, moved_on)
+);
+
 CREATE TABLE batch_parts (
   batch_id uuid NOT NULL,
   part text NOT NULL,
@@ -105,6 +172,8 @@ CREATE TABLE batches (
   created_at timestamp with time zone NOT NULL DEFAULT now(),
   changed_at timestamp with time zone NOT NULL DEFAULT now(),
   needs_review boolean NOT NULL DEFAULT true,
+  priced_as_of timestamp with time zone,
+  worst_fees jsonb,
   CONSTRAINT batches_pkey PRIMARY KEY (id),
   CONSTRAINT one_batch_per_currency UNIQUE NULLS NOT DISTINCT (psp_account, name, currency)
 );
@@ -114,6 +183,8 @@ CREATE INDEX batches_to_review ON batches USING btree (id) WHERE needs_review;
 CREATE TABLE books (
   is_only_row boolean NOT NULL DEFAULT true,
   time_zone text NOT NULL DEFAULT 'UTC'::text,
+  write_off_thresholds jsonb NOT NULL DEFAULT '{}'::jsonb,
+  account_codes jsonb NOT NULL DEFAULT '{}'::jsonb,
   CONSTRAINT books_are_one_row CHECK (is_only_row),
   CONSTRAINT books_pkey PRIMARY KEY (is_only_row)
 );
@@ -126,6 +197,8 @@ CREATE TABLE break_actions (
   request_key text,
   request jsonb NOT NULL,
   preview jsonb NOT NULL,
+  approved_by text,
+  cancelled_by text,
   CONSTRAINT break_actions_pkey PRIMARY KEY (id),
   CONSTRAINT one_action_per_key UNIQUE (operator, request_key)
 );
@@ -162,12 +235,14 @@ CREATE TABLE breaks (
   is_reported boolean NOT NULL DEFAULT false,
   in_file uuid,
   in_batch text,
+  dates_from timestamp with time zone,
   CONSTRAINT break_status_is_known CHECK (status = ANY (ARRAY['SUSPECTED'::text, 'OPEN'::text, 'RESOLVED'::text])),
   CONSTRAINT breaks_pkey PRIMARY KEY (id),
   CONSTRAINT one_break_per_difference UNIQUE (subject, reason, psp_account),
   CONSTRAINT resolution_is_known CHECK (resolution = ANY (ARRAY['EVIDENCE'::text, 'ACCEPTED'::text, 'WRITTEN_OFF'::text])),
   CONSTRAINT resolution_is_whole CHECK (num_nonnulls(resolution, resolved_at) = (2 * (status = 'RESOLVED'::text)::integer))
 );
+CREATE INDEX bank_breaks ON breaks USING btree (reason) WHERE kind = 'PAYOUT'::text OR reason = 'STATEMENT_MISSING'::text;
 CREATE INDEX breaks_by_age ON breaks USING btree (created_at, id);
 CREATE INDEX breaks_by_batch ON breaks USING btree (split_part(in_batch, ' ('::text, 1)) WHERE in_batch IS NOT NULL;
 CREATE INDEX breaks_by_file ON breaks USING btree (in_file, created_at, id) WHERE in_file IS NOT NULL;
@@ -198,6 +273,31 @@ CREATE TABLE chosen_breaks (
   CONSTRAINT chosen_breaks_pkey PRIMARY KEY (action_id, break_id)
 );
 CREATE INDEX waiting_breaks ON chosen_breaks USING btree (action_id, break_id) WHERE answer IS NULL;
+
+CREATE TABLE close_rows (
+  close_id uuid NOT NULL,
+  file text NOT NULL,
+  cells json NOT NULL,
+  place bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+  CONSTRAINT close_rows_pkey PRIMARY KEY (close_id, file, place)
+);
+
+CREATE TABLE closes (
+  id uuid NOT NULL DEFAULT gen_random_uuid(),
+  month date NOT NULL,
+  status text NOT NULL DEFAULT 'QUEUED'::text,
+  operator text NOT NULL,
+  carry_over text,
+  created_at timestamp with time zone NOT NULL DEFAULT now(),
+  refusal text,
+  last_transfer_id bigint,
+  facts jsonb,
+  pack_hash text,
+  reopening jsonb,
+  CONSTRAINT close_status_is_known CHECK (status = ANY (ARRAY['QUEUED'::text, 'REFUSED'::text, 'WRITING'::text, 'CLOSED'::text, 'REOPENED'::text])),
+  CONSTRAINT closes_pkey PRIMARY KEY (id)
+);
+CREATE UNIQUE INDEX one_close_per_month ON closes USING btree (month) WHERE status = ANY (ARRAY['QUEUED'::text, 'WRITING'::text, 'CLOSED'::text]);
 
 CREATE TABLE deployed_keys (
   key_hash bytea NOT NULL,
@@ -242,6 +342,29 @@ CREATE TABLE exported_records (
 CREATE INDEX exported_by_own_reference ON exported_records USING btree (own_reference) WHERE own_reference IS NOT NULL;
 CREATE INDEX exported_by_psp_reference ON exported_records USING btree (psp_reference);
 
+CREATE TABLE followed_payouts (
+  id uuid NOT NULL,
+  psp_account text NOT NULL,
+  batch text,
+  currency text NOT NULL,
+  is_own boolean NOT NULL,
+  status text NOT NULL,
+  received bigint NOT NULL,
+  received_on date,
+  is_covered boolean NOT NULL,
+  CONSTRAINT followed_payouts_pkey PRIMARY KEY (id)
+);
+CREATE INDEX followed_by_batch ON followed_payouts USING btree (psp_account, batch);
+
+CREATE TABLE hand_matches (
+  entry_id uuid NOT NULL,
+  payout_id uuid NOT NULL,
+  booked_on date NOT NULL,
+  entry_amount bigint NOT NULL,
+  operator text NOT NULL,
+  CONSTRAINT hand_matches_pkey PRIMARY KEY (entry_id)
+);
+
 CREATE TABLE idempotency_keys (
   created_at timestamp with time zone NOT NULL DEFAULT now(),
   leased_until timestamp with time zone,
@@ -275,9 +398,11 @@ CREATE TABLE ledger_transfers (
   debit_account text NOT NULL,
   credit_account text NOT NULL,
   currency text NOT NULL,
+  effective_on date,
   CONSTRAINT one_transfer_per_cause PRIMARY KEY (cause),
   CONSTRAINT transfer_has_two_accounts CHECK (debit_account <> credit_account)
 );
+CREATE INDEX dated_transfers ON ledger_transfers USING btree (effective_on, id) WHERE effective_on IS NOT NULL;
 CREATE INDEX transfers_by_payment ON ledger_transfers USING btree (payment_id) WHERE payment_id IS NOT NULL;
 CREATE INDEX transfers_by_time ON ledger_transfers USING btree (posted_at, id);
 
@@ -341,6 +466,17 @@ CREATE UNIQUE INDEX outbox_feed ON outbox USING btree (merchant_id, feed_positio
 CREATE INDEX outbox_unsent ON outbox USING btree (destination, id) WHERE feed_position IS NULL;
 CREATE INDEX unsent_by_stream ON outbox USING btree (destination, stream_id DESC, id) WHERE feed_position IS NULL;
 
+CREATE TABLE pack_files (
+  close_id uuid NOT NULL,
+  name text NOT NULL,
+  object_key text NOT NULL,
+  version text NOT NULL,
+  written json NOT NULL,
+  place bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+  CONSTRAINT pack_files_close_id_fkey FOREIGN KEY (close_id) REFERENCES closes(id),
+  CONSTRAINT pack_files_pkey PRIMARY KEY (close_id, name)
+);
+
 CREATE TABLE payments (
   id uuid NOT NULL,
   amount positive_amount NOT NULL,
@@ -399,7 +535,8 @@ CREATE TRIGGER legal_move AFTER UPDATE OF status ON payments FOR EACH ROW WHEN (
 CREATE TABLE pending_sums (
   file_id uuid NOT NULL,
   is_replaced boolean NOT NULL,
-  total line_sum NOT NULL
+  total line_sum NOT NULL,
+  moved_on date
 );
 
 CREATE TABLE psp_accounts (
@@ -410,6 +547,8 @@ CREATE TABLE psp_accounts (
   is_shared boolean NOT NULL DEFAULT false,
   layout jsonb,
   reporting_merchant text,
+  prices jsonb,
+  checked_prices jsonb,
   CONSTRAINT lag_is_not_negative CHECK (lag_business_days >= 0),
   CONSTRAINT psp_accounts_pkey PRIMARY KEY (name)
 );
@@ -566,9 +705,11 @@ CREATE TABLE settlement_files (
   sha256 text,
   upload_id uuid,
   keeps_repeats boolean NOT NULL DEFAULT false,
-  charge_sample bigint[],
+  row_sample bigint[],
   failed_steps integer NOT NULL DEFAULT 0,
   layout jsonb,
+  is_dated boolean NOT NULL DEFAULT false,
+  bank_account text,
   CONSTRAINT file_status_is_known CHECK (status = ANY (ARRAY['LOADING'::text, 'LOADED'::text, 'REJECTED'::text, 'WITHDRAWN'::text])),
   CONSTRAINT one_file_per_object UNIQUE (object_version, object_key),
   CONSTRAINT rejection_has_a_reason CHECK ((status = 'REJECTED'::text) = (rejection IS NOT NULL)),
@@ -613,6 +754,13 @@ CREATE INDEX lines_by_likeness ON settlement_lines USING btree (likeness);
 CREATE INDEX payout_lines ON settlement_lines USING btree (psp_account, batch) WHERE kind = 'PAYOUT'::text;
 CREATE INDEX replaced_lines ON settlement_lines USING btree (replaced_by, id) WHERE replaced_by IS NOT NULL;
 
+CREATE TABLE sole_write_offs (
+  operator text NOT NULL,
+  decided_at timestamp with time zone NOT NULL DEFAULT now(),
+  amounts jsonb NOT NULL
+);
+CREATE INDEX sole_write_offs_by_operator ON sole_write_offs USING btree (operator, decided_at);
+
 CREATE TABLE spare_rows (
   id bigint NOT NULL,
   likeness uuid NOT NULL,
@@ -645,6 +793,32 @@ CREATE TABLE spare_rows (
   CONSTRAINT spare_rows_pkey PRIMARY KEY (id)
 );
 CREATE INDEX spare_rows_by_likeness ON spare_rows USING btree (likeness);
+
+CREATE TABLE standing_postings (
+  psp_account text NOT NULL,
+  subject text NOT NULL,
+  debit_account text NOT NULL,
+  credit_account text NOT NULL,
+  currency text NOT NULL,
+  moved_on date NOT NULL,
+  amount bigint NOT NULL,
+  CONSTRAINT standing_postings_pkey PRIMARY KEY (psp_account, subject, debit_account, credit_account, currency, moved_on)
+);
+
+CREATE TABLE statements (
+  file_id uuid NOT NULL,
+  number integer NOT NULL,
+  bank_account text NOT NULL,
+  currency text NOT NULL,
+  first_day date NOT NULL,
+  last_day date NOT NULL,
+  opening bigint,
+  closing bigint,
+  last_day_opening bigint,
+  load_order bigint NOT NULL,
+  CONSTRAINT statements_pkey PRIMARY KEY (file_id, number)
+);
+CREATE INDEX statements_by_last_day ON statements USING btree (bank_account, currency, last_day);
 
 CREATE TABLE undecided_rows (
   psp_account text NOT NULL,

@@ -13,8 +13,8 @@ const sources = ["functions", "infra", "cli", "sdk", "examples"]
 
 // Each may use only those before it, in TypeScript and in SQL.
 const CAPABILITIES = [
-  ...["access", "ledger", "findings", "payments", "disputes", "refunds", "outbox", "orders", "reconciliation"],
-  ...["settlements", "imports", "psp-webhooks", "breaks", "reporting", "recovery"],
+  ...["access", "ledger", "findings", "payments", "disputes", "refunds", "outbox", "orders", "banks"],
+  ...["reconciliation", "settlements", "imports", "psp-webhooks", "breaks", "closing", "reporting", "recovery"],
 ];
 const folderOf = (path) => path.split("/")[1];
 const rankOf = (path) => CAPABILITIES.indexOf(folderOf(path));

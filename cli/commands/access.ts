@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { operatorRoles } from "../../functions/contract/vocabulary.ts";
 import { accessTo, ask, type Input, type RouteName, type Target } from "../client.ts";
-import { readReportLayout } from "../layouts.ts";
+import { readPriceList, readReportLayout } from "../layouts.ts";
 import { remote, wholeNumber } from "../options.ts";
 import { print, printJson, table } from "../output.ts";
 
@@ -21,13 +21,16 @@ export function addAccessCommands(program: Command): void {
     .option("--no-shared", "it has stopped")
     .option("--layout <file>", "a JSON file that describes its reports")
     .option("--no-layout", "read only the formats that Cuadre knows")
+    .option("--prices <file>", "a JSON file with the fees that you have agreed")
+    .option("--no-prices", "do not check its fees")
     .option("--reporting-merchant <id>", "the merchant that may report the payments which it takes there itself")
     .option("--no-reporting-merchant", "none may")
     .action(async (name, options) => {
       const { timezone: timeZone, lag: lagBusinessDays, startsOn, shared: isShared } = options;
       const layout = options.layout === false ? null : options.layout && (await readReportLayout(options.layout));
+      const prices = options.prices === false ? null : options.prices && (await readPriceList(options.prices));
       const reportingMerchant = options.reportingMerchant === false ? null : options.reportingMerchant;
-      const settings = { timeZone, lagBusinessDays, startsOn, isShared, layout, reportingMerchant };
+      const settings = { timeZone, lagBusinessDays, startsOn, isShared, layout, prices, reportingMerchant };
       return run(options, "putPspAccount", settings, name);
     });
 
@@ -92,10 +95,13 @@ export async function run<Name extends RouteName>(
   if (options.json) return printJson(data ? { data } : answer);
 
   const items = data ?? [record];
-  // A layout is shown by its name.
-  const rows = items.map((item) =>
-    Object.values(item).map((value) => (Object(value).name ?? value)?.toString() ?? null),
-  );
+  const rows = items.map((item) => Object.values(item).map(inBrief));
   print(items[0] ? table([Object.keys(items[0]), ...rows]) : "There are none.");
   if (apiKey) print("\nThe key, which is shown only this once:\n", `  ${apiKey}`);
+}
+
+/** A layout is shown by its name, and a price list by its currencies. */
+function inBrief(value: unknown): string | null {
+  const { name, currencies } = Object(value);
+  return (name ?? (currencies ? Object.keys(currencies) : value))?.toString() || null;
 }

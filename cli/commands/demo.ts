@@ -3,6 +3,7 @@ import type { Cleanup } from "../../infra/local/cleanup.ts";
 import { scratchDatabase, scratchDirectory, scratchServer } from "../../infra/local/scratch.ts";
 import { startSystem } from "../../infra/local/system.ts";
 import { startTriggers } from "../../infra/local/triggers.ts";
+import { followToBank } from "./demo/bank.ts";
 import { healOrder } from "./demo/lost-event.ts";
 import { payAndRetry, raceRefunds, showEvents, surviveTimeout } from "./demo/payments.ts";
 import { findDifference } from "./demo/settlement.ts";
@@ -29,4 +30,5 @@ export async function demo(cleanup: Cleanup): Promise<void> {
   await showEvents(events);
   await findDifference(settings);
   await healOrder(cleanup, settings, await scratchDatabase(cleanup, serverUrl));
+  await followToBank(settings);
 }

@@ -8,6 +8,7 @@ import { openReport } from "../../functions/psp/open-report.ts";
 import { openExport } from "../../functions/psp/plain/export.ts";
 import { type Comparison, compareExport, loadExport } from "../../functions/reconciliation/exports.ts";
 import { type FileStore, loadDueFile, registerFile } from "../../functions/settlements/ingest.ts";
+import { openStatements } from "../../functions/settlements/statements/open-statements.ts";
 import { BadFile } from "../../functions/settlements/tabular/errors.ts";
 import { parseTime } from "../../functions/settlements/tabular/times.ts";
 import type { Cleanup } from "../../infra/local/cleanup.ts";
@@ -66,7 +67,10 @@ function loadFile(db: Database, path: string, version: string): Promise<void> {
   return withFile(path, async (source, bytes) => {
     const arrival = { key: `${ACCOUNT}/${basename(path)}`, version, bytes, receivedAt: new Date() };
     const id = await registerFile(db, arrival);
-    const store: FileStore = { open: ({ timeZone, layout }) => openReport(source, timeZone, 0, layout) };
+    const store: FileStore = {
+      open: ({ timeZone, layout }) => openReport(source, timeZone, 0, layout),
+      openStatements: () => openStatements(source),
+    };
     const file = await loadDueFile(db, store, NO_DEADLINE, id);
     if (file?.rejection) throw new BadFile(file.rejection);
   });

@@ -2,7 +2,7 @@ import { createWriteStream } from "node:fs";
 import { basename } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
-import { accessTo, ask, everyItem, pollUntil, type Target } from "../client.ts";
+import { accessTo, ask, download, everyItem, pollUntil, type Target } from "../client.ts";
 import { remote } from "../options.ts";
 import { BadInput, money, print, printJson, table } from "../output.ts";
 
@@ -13,7 +13,7 @@ export function addSettlementCommands(program: Command): void {
     .action(withdraw);
   remote(program, "download <file-id>", "save a settlement file as it came")
     .option("--out <path>", "where to (default: its own name, in this folder)")
-    .action(download);
+    .action(save);
   remote(program, "payouts", "list the payouts with their status, newest first").action(payouts);
 }
 
@@ -38,12 +38,11 @@ async function withdraw(id: string, { reason, ...options }: Target & { reason: s
   }
 }
 
-async function download(id: string, options: Target & { out?: string }): Promise<void> {
+async function save(id: string, options: Target & { out?: string }): Promise<void> {
   const system = accessTo(options);
   const file = await ask(system, "getFile", {}, id);
   const { downloadUrl } = await ask(system, "downloadFile", {}, id);
-  const { ok, status, body } = await fetch(downloadUrl);
-  if (!ok || !body) throw new Error(`The bucket answered ${status}.`);
+  const body = await download(downloadUrl);
 
   const path = options.out ?? basename(file.key);
   await pipeline(body, createWriteStream(path, { flags: "wx" })).catch((error) => {
@@ -62,6 +61,7 @@ async function payouts(options: Target): Promise<void> {
     paid.reference,
     money(paid.amount, paid.currency),
     paid.status,
+    paid.bankStatus,
   ]);
-  print(table([["Date", "Account", "Payout", "Amount", "Status"], ...rows], [3]));
+  print(table([["Date", "Account", "Payout", "Amount", "Status", "At the bank"], ...rows], [3]));
 }

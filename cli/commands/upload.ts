@@ -1,16 +1,20 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { limits } from "../../functions/contract/limits.ts";
+import type { SettlementFile } from "../../functions/contract/resources.ts";
 import { accessTo, ask, type Target, uploadFile } from "../client.ts";
 import { withFile } from "../files.ts";
 import { BadInput, count, print, printJson, progress } from "../output.ts";
 
-export async function upload(path: string, options: Target & { account?: string; replaces?: string }): Promise<void> {
+export async function upload(
+  path: string,
+  options: Target & { account?: string; bank?: string; replaces?: string },
+): Promise<void> {
   const system = accessTo(options);
   const { replaces } = options;
   const replaced = replaces === undefined ? undefined : await ask(system, "getFile", {}, replaces);
-  const pspAccount = options.account ?? replaced?.pspAccount;
-  if (!pspAccount) throw new BadInput("Name the PSP account with --account.");
+  const { account, bank } = options.account || options.bank || !replaced ? options : accountOf(replaced);
+  if (!account && !bank) throw new BadInput("Name the PSP account with --account, or the bank account with --bank.");
 
   const file = await withFile(path, (bytes, size) => {
     if (!statSync(path).isFile()) throw new BadInput(`${path}: Save it as a file first; an upload must know its size.`);
@@ -22,7 +26,15 @@ export async function upload(path: string, options: Target & { account?: string;
       if (rows > shown) progress(`Loading: ${count(rows, "row")} read…`);
       shown = rows;
     };
-    return uploadFile(system, { pspAccount, replaces, fileName: basename(path), bytes, size, onProgress });
+    return uploadFile(system, {
+      pspAccount: account,
+      bankAccount: bank,
+      replaces,
+      fileName: basename(path),
+      bytes,
+      size,
+      onProgress,
+    });
   }).finally(() => progress(""));
 
   if (options.json) printJson(file);
@@ -30,9 +42,14 @@ export async function upload(path: string, options: Target & { account?: string;
   if (file.withdrawal)
     throw new BadInput(`${file.withdrawal.by} withdrew it while it was loading: ${file.withdrawal.reason}`);
   if (options.json) return;
-  print(`Loaded ${file.key}: ${count(file.rows, "row")}, ${file.newRows?.toLocaleString("en")} of them new.`);
+  if (bank) print(`Loaded ${file.key}: ${file.rows.toLocaleString("en")} ${file.rows === 1 ? "entry" : "entries"}.`);
+  else print(`Loaded ${file.key}: ${count(file.rows, "row")}, ${file.newRows?.toLocaleString("en")} of them new.`);
   if (replaced) print(`It replaces ${replaced.key}, which is withdrawn.`);
   else if (file.replacedRows) print(`It restates ${count(file.replacedRows, "row")} of earlier files.`);
   for (const payout of file.continuedPayouts) print(`It adds lines to the payout ${payout} of an earlier file.`);
   print(`Its id is ${file.id}.`);
+}
+
+function accountOf({ pspAccount, bankAccount }: SettlementFile): { account?: string; bank?: string } {
+  return bankAccount ? { bank: bankAccount } : { account: pspAccount };
 }

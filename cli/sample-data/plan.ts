@@ -4,7 +4,9 @@ import type { LocalMerchant } from "../../infra/local/home.ts";
 export const HOUR_MS = 3_600_000;
 export const DAY_MS = 24 * HOUR_MS;
 
-const SALES_BY_DAY = [44, 52, 47, 61, 70, 56, 58];
+/** The first days lie in an earlier month, in which nothing goes wrong. */
+const EARLIER_DAYS = 3;
+const SALES_BY_DAY = [18, 21, 16, 44, 52, 47, 61, 70, 56, 58];
 /** Each hour's share of a day's sales. */
 const BUSYNESS = [2, 2, 1, 1, 1, 2, 3, 4, 6, 7, 7, 8, 9, 8, 7, 7, 8, 9, 10, 10, 9, 7, 5, 3];
 const HOURS = BUSYNESS.flatMap((share, hour) => Array<number>(share).fill(hour));
@@ -69,7 +71,15 @@ export interface Sale {
   fate: Fate;
 }
 
-export const DAYS = SALES_BY_DAY.length;
+/** The week up to `end`, after some days of the last month that ended before it. */
+export function midnightsUntil(end: number): number[] {
+  const weekStart = new Date(end - (end % DAY_MS) - 6 * DAY_MS);
+  return SALES_BY_DAY.map((_, day) =>
+    day < EARLIER_DAYS
+      ? Date.UTC(weekStart.getUTCFullYear(), weekStart.getUTCMonth() - 1, 22 + day)
+      : weekStart.getTime() + (day - EARLIER_DAYS) * DAY_MS,
+  );
+}
 
 /** From 0 to 1, and the same in every run. */
 export function chance(...of: (string | number)[]): number {
@@ -85,7 +95,10 @@ export function timeOfDay(...of: (string | number)[]): number {
 }
 
 export function salesOf(day: number, midnight: number, merchants: LocalMerchant[]): Sale[] {
-  const fates: Fate[] = [...(MISHAPS[day] ?? []), ...EVERY_DAY.filter((_, place) => chance(day, place) < 0.85)];
+  const fates: Fate[] = [
+    ...(MISHAPS[day - EARLIER_DAYS] ?? []),
+    ...EVERY_DAY.filter((_, place) => chance(day, place) < 0.85),
+  ];
   return Array.from({ length: SALES_BY_DAY[day] ?? 0 }, (_, number) => {
     const shop = (day + number) % SHOPS.length;
     const [prefix, prices] = SHOPS[shop] as (typeof SHOPS)[number];

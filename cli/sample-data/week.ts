@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Database, openDatabase, scalar } from "../../functions/platform/database.ts";
+import { IBAN } from "../../infra/local/psp/bank.ts";
 import type { System } from "../../infra/local/system.ts";
 import { ask, uploadText } from "../client.ts";
-import { atPsp } from "../local-calls.ts";
 import { print, progress } from "../output.ts";
 import { BackDating } from "./back-dating.ts";
-import { DAY_MS, DAYS, HOUR_MS, salesOf, timeOfDay } from "./plan.ts";
-import { doctor } from "./reports.ts";
+import { DAY_MS, HOUR_MS, midnightsUntil, salesOf, timeOfDay } from "./plan.ts";
+import { dayOf, reportOf } from "./reports.ts";
 import { type Deed, followUp, sell } from "./trade.ts";
 
 const SALES_AT_ONCE = 8;
@@ -43,15 +43,19 @@ class Week {
   }
 
   async live(): Promise<void> {
+    const pspAccounts = Object.keys(this.system.psp.accounts);
+    await ask(this.system.settings, "putBankAccount", { number: IBAN, pspAccounts }, "main");
+
+    const midnights = midnightsUntil(this.end);
     let sold: Deed[] = [];
-    for (let day = 0; day < DAYS; day++) {
-      progress(`Adding sample data: day ${day + 1} of ${DAYS}…`);
-      const midnight = this.end - (this.end % DAY_MS) - (DAYS - 1 - day) * DAY_MS;
+    for (const [day, midnight] of midnights.entries()) {
+      progress(`Adding sample data: day ${day + 1} of ${midnights.length}…`);
       const followUps = await this.followUp(sold, midnight);
       sold = await this.sell(day, midnight);
       await this.until(() => this.isQuiet());
       await this.backDating.deeds([...followUps, ...sold]);
-      if (day < DAYS - UNSETTLED_DAYS) await this.settle([...followUps, ...sold], midnight);
+      const daysLeft = midnights.length - 1 - day;
+      if (daysLeft >= UNSETTLED_DAYS) await this.settle([...followUps, ...sold], midnight, daysLeft > UNSETTLED_DAYS);
     }
     await this.reconcile(this.end);
     await this.workBreaks();
@@ -74,14 +78,18 @@ class Week {
     return (await Promise.all(due.map(({ deed, at }) => followUp(this.system.settings, deed, at)))).flat();
   }
 
-  /** The next morning, each account's file comes and is reconciled. */
-  private async settle(deeds: Deed[], midnight: number): Promise<void> {
+  /** The next morning, each account's file comes and is reconciled. With no statement, its payouts stay in transit. */
+  private async settle(deeds: Deed[], midnight: number, hasStatement: boolean): Promise<void> {
+    const { settings, psp } = this.system;
     const morning = midnight + DAY_MS + 6 * HOUR_MS;
     const offsetMs = morning - Date.now();
-    for (const account of Object.keys(this.system.psp.accounts)) {
-      const report = doctor(await atPsp(this.system.settings, `/reports/${account}`), deeds, offsetMs);
-      const name = `settlement-${new Date(midnight).toISOString().slice(0, 10)}.csv`;
-      await uploadText(this.system.settings, account, name, report);
+    for (const [pspAccount, dialect] of Object.entries(psp.accounts)) {
+      const fileName = `settlement-${dayOf(midnight)}.csv`;
+      await uploadText(settings, { pspAccount, fileName }, reportOf(dialect, deeds, offsetMs));
+    }
+    if (hasStatement) {
+      const statement = psp.bank.statement().replace(/\d{4}-\d\d-\d\d/g, dayOf(morning));
+      await uploadText(settings, { bankAccount: "main", fileName: `statement-${dayOf(morning)}.xml` }, statement);
     }
     await this.reconcile(morning);
     await this.backDating.backOffice(offsetMs);

@@ -4,7 +4,7 @@ import type { Merchant, PspAccount } from "../contract/resources.ts";
 import { maybeScalar, oneRow, type Queryable } from "../platform/database.ts";
 
 const ACCOUNT = `name, time_zone AS "timeZone", lag_business_days AS "lagBusinessDays", starts_on::text AS "startsOn",
-                 is_shared AS "isShared", layout, reporting_merchant AS "reportingMerchant"`;
+                 is_shared AS "isShared", layout, prices, reporting_merchant AS "reportingMerchant"`;
 
 /** PostgreSQL's own spelling of the zone, if it knows it. */
 export function knownTimeZone(db: Queryable, name: string): Promise<string | undefined> {
@@ -29,6 +29,7 @@ export async function savePspAccount(
             is_shared = coalesce($4, is_shared),
             starts_on = CASE WHEN given ? 'startsOn' THEN (given->>'startsOn')::date ELSE starts_on END,
             layout = CASE WHEN given ? 'layout' THEN nullif(given->'layout', 'null') ELSE layout END,
+            prices = CASE WHEN given ? 'prices' THEN nullif(given->'prices', 'null') ELSE prices END,
             reporting_merchant = CASE WHEN given ? 'reportingMerchant' THEN given->>'reportingMerchant' ELSE reporting_merchant END
        FROM (SELECT $5::jsonb AS given) settings WHERE name = $1 RETURNING ${ACCOUNT}`,
     [name, timeZone, lagBusinessDays, isShared, JSON.stringify(settings)],

@@ -15,14 +15,14 @@ import {
   type RouteHandlers,
 } from "../platform/http/index.ts";
 import { newestFirst } from "../platform/paging.ts";
-import type { BreakAnswer, Decision } from "../platform/signatures.generated.ts";
+import type { ApprovalAnswer, BreakAnswer, Decision } from "../platform/signatures.generated.ts";
 import { connectedPsp, type PspServices } from "../psp/calls.ts";
-import { findBreakAction, requestBreakAction } from "./bulk.ts";
+import { approveBreakAction, findBreakAction, requestBreakAction } from "./bulk.ts";
 import { findBreak, groupBreaks, listBreaks } from "./queries.ts";
 
 const impossible = (why: string) => (): Problem => new Problem("action_not_possible", why);
 
-const PROBLEMS: Record<Exclude<BreakAnswer, "done" | "already_assigned">, () => Problem> = {
+const PROBLEMS: Record<Exclude<BreakAnswer, "done" | "already_assigned" | "awaits_approval">, () => Problem> = {
   no_such_operator: () => invalidField("assignee", "is not an operator"),
   already_resolved: impossible("It is resolved already."),
   nothing_to_replay: impossible("It has no payment with an event to replay."),
@@ -33,6 +33,7 @@ const PROBLEMS: Record<Exclude<BreakAnswer, "done" | "already_assigned">, () => 
   not_due: impossible(
     "It is not overdue yet. Only a run with a later asOf found it, and the next ordinary run ends it.",
   ),
+  not_shown: impossible("The statements do not cover its days, so it may have arrived. Load them first."),
   amounts_changed: impossible("The difference has changed since you looked. Look at the break again."),
   not_decided: impossible("Only a break that a person has resolved or written off can be reopened."),
   still_unknown: impossible("The money may have moved. Wait for the PSP, or declare that it did not."),
@@ -49,6 +50,7 @@ export function serveBreaks({ db, psps }: PspServices): RouteHandlers<typeof bre
       const outcome = await act({ id, operator: caller.name }, input);
       const current = await findBreak(db, id);
       if (!current) throw notFound("break");
+      if (outcome === "awaits_approval") return json(202, current);
       if (outcome !== "done" && outcome !== "already_assigned") throw PROBLEMS[outcome]();
       return json(200, current);
     };
@@ -64,7 +66,25 @@ export function serveBreaks({ db, psps }: PspServices): RouteHandlers<typeof bre
       }),
     );
 
+  async function answerFor(id: string, outcome: ApprovalAnswer): Promise<HttpResponse> {
+    const current = await findBreakAction(db, id);
+    if (!current) throw notFound("action");
+    if (outcome === "own_request")
+      throw new Problem("second_operator_needed", "You asked for it, so you cannot approve it.");
+    if (outcome === "not_waiting") throw impossible("It does not wait for approval.")();
+    return json(200, current);
+  }
+
   return {
+    async approveBreakAction({ caller, event }) {
+      const id = pathId(event, "action");
+      return answerFor(id, await approveBreakAction(db, id, caller.name));
+    },
+    async cancelBreakAction({ caller, input, event }) {
+      const id = pathId(event, "action");
+      return answerFor(id, await call(db, "cancel_break_action", { id, operator: caller.name, ...input }));
+    },
+
     groupBreaks: async ({ input }) => json(200, await groupBreaks(db, input)),
     listBreakActions: async ({ input }) =>
       json(200, await newestFirst(db, "break_actions", "release.break_action_json", input)),

@@ -1,10 +1,9 @@
 import { limits } from "../contract/limits.ts";
-import { exponentOf, isCurrency, toDecimal } from "../contract/money.ts";
+import { exponentOf, isCurrency, withThousands } from "../contract/money.ts";
 
 /** By ISO 4217, from which the browser's own idea of a currency's decimals can differ. */
 export function figure(amount: number, currency: string): string {
-  const decimal = isCurrency(currency) ? toDecimal({ amount, currency }) : String(amount);
-  return decimal.replace(/\d+/, (whole) => BigInt(whole).toLocaleString("en")).replace("-", "−");
+  return (isCurrency(currency) ? withThousands({ amount, currency }) : amount.toLocaleString("en")).replace("-", "−");
 }
 
 export function money(amount: number | null, currency: string | null): string {
@@ -62,6 +61,12 @@ const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "U
 /** A calendar day, which is the same in every zone. */
 export function day(date: string | null): string {
   return date ? DAY.format(new Date(date)) : "—";
+}
+
+const MONTH = new Intl.DateTimeFormat("en-GB", { month: "long", year: "numeric", timeZone: "UTC" });
+
+export function monthName(month: string): string {
+  return MONTH.format(new Date(month));
 }
 
 export function sum(numbers: number[]): number {

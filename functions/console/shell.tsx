@@ -6,6 +6,7 @@ import { signOut } from "./api.ts";
 import { BooksPage } from "./books/books-page.tsx";
 import { BreakPage } from "./breaks/break-page.tsx";
 import { BreaksPage } from "./breaks/breaks-page.tsx";
+import { ClosePage } from "./closing/close-page.tsx";
 import { useOperator } from "./operator.ts";
 import { OverviewPage } from "./overview/overview-page.tsx";
 import { Brand, Heading, Links } from "./parts/layout.tsx";
@@ -15,6 +16,7 @@ import { PaymentsPage } from "./payments/payments-page.tsx";
 import { goTo, notePlace, type Place, usePlace } from "./place.ts";
 import { FilePage } from "./settlements/file-page.tsx";
 import { FilesPage } from "./settlements/files-page.tsx";
+import { PayoutPage } from "./settlements/payout-page.tsx";
 import { PayoutsPage } from "./settlements/payouts-page.tsx";
 
 const SECTIONS = {
@@ -24,6 +26,7 @@ const SECTIONS = {
   "/files": "Files",
   "/payouts": "Payouts",
   "/books": "Books",
+  "/close": "Close",
   "/audit": "Audit",
   "/access": "Access",
 };
@@ -67,9 +70,11 @@ function CurrentPage({ section, id, query }: Place) {
     case "files":
       return id ? <FilePage id={id} /> : <FilesPage />;
     case "payouts":
-      return <PayoutsPage query={query} />;
+      return id ? <PayoutPage id={id} /> : <PayoutsPage query={query} />;
     case "books":
       return <BooksPage id={id} query={query} />;
+    case "close":
+      return <ClosePage query={query} />;
     case "audit":
       return <AuditPage query={query} />;
     case "access":

@@ -10,6 +10,7 @@ const ACCOUNTS: Record<string, string> = {
   adjustments: "Adjustments by",
   carried: "Carried over at",
   other_system: "Older system at",
+  in_transit: "In transit from",
   write_offs: "Write-offs",
 };
 
@@ -21,7 +22,8 @@ export function accountName(account: string): string {
 /** What stands in quotes, or in a file's name, is somebody's own text, and stays as it is. */
 const REWRITES: [RegExp, (found: string, ...parts: string[]) => string][] = [
   [/(?<=as of )\d{4}-[\d-]+T[\d:.]+Z/, (time) => SHORT_TIME.format(new Date(time))],
-  [/(?<=payments of )\d{4}-\d\d-\d\d/, day],
+  [/(?<=(?:payments of|entries of|between|\d and) )\d{4}-\d\d-\d\d/g, day],
+  [/(?<=It must go to a \w+ account): cuadre upload.*/s, () => "."],
   [/(?<=ours is |^The order is )\w+/, (status) => words(status).toLowerCase()],
   [/^The last word from the PSP.*/s, () => "The payment's timeline has what the PSP last said."],
   [/replace it: cuadre upload.*/s, () => "use its Replace button."],

@@ -26,18 +26,22 @@ export const breakGroups = z.object({
 
 export const breakPreview = z.object({
   count: z.int().describe("The breaks that the action applies to."),
+  digest: text.describe("Of the ids of all that match the filter."),
   totals: sums.describe("What the PSP settled less what we booked, by currency: the gains less the losses."),
   gains: sums,
   losses: sums,
   leftOut: z.record(text, z.int()).describe("The other breaks that match the filter, by why."),
+  needsApproval: z.boolean().describe("It is a write-off that must wait for a second operator."),
 });
 
 export const breakAction = breakPreview
   .extend({
     id,
     action: z.enum(breakDecisions),
-    status: z.enum(["QUEUED", "RUNNING", "COMPLETED"]),
+    status: z.enum(["AWAITING_APPROVAL", "QUEUED", "RUNNING", "COMPLETED", "CANCELLED"]),
     operator: text,
+    approvedBy: text.nullable(),
+    cancelledBy: text.nullable(),
     reason: text.nullable(),
     assignee: text.nullable(),
     done: z.int(),

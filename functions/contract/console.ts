@@ -32,6 +32,7 @@ export const health = z.object({
     .array(z.object({ paymentId: id, ageMs: z.int() }))
     .describe("The oldest hundred that have been pending for 15 minutes."),
   files: z.object({ inForce: z.int(), awaitingRun: z.int(), rejectedToday: z.int().describe("In the last 24 hours.") }),
+  awaitedWriteOffs: z.array(id).describe("The oldest twenty break actions that wait for a second operator."),
   lastRunAt: time.nullable(),
   oldestUnsentEventMs: z.int().describe("Zero when none is waiting."),
   breakers: z.array(z.object({ pspAccount: text, isOpen: z.boolean() })),

@@ -38,6 +38,8 @@ export const date = z.iso
   .date("must be a date, such as 2027-01-31")
   .refine((value) => value >= "1970", "must lie after 1969");
 
+export const month = string.regex(/^(19[7-9]|2\d\d)\d-(0[1-9]|1[0-2])$/, "must be a month, such as 2027-01");
+
 /** In an object, the refusal names the key, unless the number stands in the key itself. */
 export function withoutCardNumber<Schema extends z.ZodType>(schema: Schema): Schema {
   return schema.superRefine((value, context) => {

@@ -39,6 +39,8 @@ export const limits = {
   entriesInFile: 10_000_000,
   /** The details of a batch entry, and the entries of an MT940 page that has no booking dates. They are held in memory. */
   heldEntries: 50_000,
+  /** A pack's journal goes on in another file after the day that takes it past this. */
+  journalRows: 5_000_000,
   /** A longer narrative is cut. */
   narrativeLength: 2_000,
 } as const;

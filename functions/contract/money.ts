@@ -31,9 +31,16 @@ export function exponentOf(currency: string): number {
 }
 
 /** 1250 KWD becomes "1.250". */
-export function toDecimal({ amount, currency }: Money): string {
+export function toDecimal({ amount, currency }: { amount: number | bigint; currency: string }): string {
   const exponent = exponentOf(currency);
-  const digits = String(Math.abs(amount)).padStart(exponent + 1, "0");
+  const digits = String(amount)
+    .replace("-", "")
+    .padStart(exponent + 1, "0");
   const point = digits.length - exponent;
   return `${amount < 0 ? "-" : ""}${digits.slice(0, point)}${exponent ? "." : ""}${digits.slice(point)}`;
+}
+
+/** 123450 EUR becomes "1,234.50". */
+export function withThousands(money: { amount: number | bigint; currency: string }): string {
+  return toDecimal(money).replace(/\d+/, (whole) => BigInt(whole).toLocaleString("en"));
 }

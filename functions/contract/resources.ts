@@ -1,6 +1,7 @@
 // What the API and the events show. The functions import only the types, so these schemas cost them nothing.
 import * as z from "zod";
 import { reportLayout } from "./layouts.ts";
+import { priceList } from "./prices.ts";
 import * as words from "./vocabulary.ts";
 
 export const id = z.guid();
@@ -133,6 +134,18 @@ export const settlementLine = named("SettlementLine", {
   batch: optionalText,
   occurredAt: time,
   replacedBy: id.nullable(),
+  agreedFee: minorUnits.optional().describe("In the evidence of a FEE_MISMATCH: what the price list allows."),
+});
+
+export const bankEntry = named("BankEntry", {
+  id,
+  bankAccount: text,
+  fileId: id,
+  bookedOn: z.iso.date(),
+  amount: minorUnits.describe("Positive is money in."),
+  currency: text,
+  narrative: optionalText.describe("Kept only for a deposit that names a linked PSP."),
+  matchedBy: z.enum(["reference", "amount", "hand"]).nullable(),
 });
 
 export const breakWithEvidence = difference
@@ -144,6 +157,9 @@ export const breakWithEvidence = difference
       disputes: z.array(dispute),
       transfers: z.array(transfer),
       lines: z.array(settlementLine),
+      payoutId: id.nullable(),
+      bankEntries: z.array(bankEntry),
+      awaitedAction: id.nullable().describe("The break action of a write-off that waits for a second operator."),
       writeOff: z.record(text, minorUnits).nullable().describe("What a write-off would post, or has, by currency."),
       history: z.array(auditEntry),
     }),
@@ -152,7 +168,8 @@ export const breakWithEvidence = difference
 
 export const settlementFile = named("SettlementFile", {
   id,
-  pspAccount: text,
+  pspAccount: text.describe("The first folder of its key, which is `bank` for a statement."),
+  bankAccount: optionalText,
   key: text,
   version: text,
   status: z.enum(["LOADING", "LOADED", "REJECTED", "WITHDRAWN"]),
@@ -204,6 +221,11 @@ export const check = named("Check", {
   completedAt: time.nullable(),
 });
 
+const bankStatus = z
+  .enum(["IN_TRANSIT", "RECEIVED", "RETURNED"])
+  .nullable()
+  .describe("Null unless the payout is followed to a linked bank account.");
+
 export const payout = named("Payout", {
   id,
   pspAccount: text,
@@ -214,8 +236,15 @@ export const payout = named("Payout", {
   date: z.iso.date().nullable().describe("Null if no report in force gives it."),
   cameBackOn: z.iso.date().nullable(),
   batch: optionalText,
+  bankStatus,
+  receivedAmount: minorUnits.nullable().describe("What the statements show of it."),
+  receivedOn: z.iso.date().nullable(),
+});
+
+export const listedPayout = payout.extend({
   fileId: id,
   file: text,
+  otherFiles: z.array(z.object({ id, key: text })).describe("Those with other lines of it, which count too."),
   unresolvedBreaks: z.int().describe("Of its batch."),
 });
 
@@ -241,6 +270,7 @@ export const batch = named("Batch", {
   currency: text,
   lines: z.int(),
   payoutDate: z.iso.date().nullable(),
+  payoutStatus: bankStatus,
   createdAt: time,
   ...bridge.shape,
 });
@@ -283,6 +313,7 @@ export const pspAccount = z.object({
   startsOn: z.iso.date().nullable(),
   isShared: z.boolean(),
   layout: reportLayout.nullable(),
+  prices: priceList.nullable(),
   reportingMerchant: optionalText.describe("May report the payments that it takes through this account itself."),
 });
 const externalReceipt = z.object({
@@ -317,6 +348,8 @@ export type Reconciliation = z.output<typeof reconciliation>;
 export type Check = z.output<typeof check>;
 export type InvariantResult = z.output<typeof invariantResult>;
 export type Payout = z.output<typeof payout>;
+export type ListedPayout = z.output<typeof listedPayout>;
+export type BankEntry = z.output<typeof bankEntry>;
 export type Bridge = z.output<typeof bridge>;
 export type Batch = z.output<typeof batch>;
 export type Balance = z.output<typeof balance>;

@@ -42,7 +42,7 @@ export const functions: Record<FunctionName, FunctionSpec> = {
   recovery: { timeoutSeconds: 60, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL"] },
   "fetch-reports": { timeoutSeconds: 900, memoryMb: 1024, uses: ["PSP_SECRET", "SETTLEMENT_BUCKET"] },
   ingest: { timeoutSeconds: 900, memoryMb: 1769, uses: ["SETTLEMENT_BUCKET", "PSP_SECRET"] },
-  reconcile: { timeoutSeconds: 900, memoryMb: 256, uses: [] },
+  reconcile: { timeoutSeconds: 900, memoryMb: 1024, uses: ["SETTLEMENT_BUCKET"] },
   monitor: { timeoutSeconds: 30, memoryMb: 256, uses: [] },
   migrate: { timeoutSeconds: 600, memoryMb: 256, uses: ["LOGIN_SECRETS", "OPERATOR_KEY_SECRET"] },
 };
@@ -60,6 +60,9 @@ export const roleOf: Record<FunctionName, DatabaseRole | "owner"> = {
   reconcile: "app",
   migrate: "owner",
 };
+
+/** In the bucket. No account's name can begin so. */
+export const PACKS_FOLDER = "_packs/";
 
 export type QueueName = "refunds" | "settlement-files";
 

@@ -26,10 +26,14 @@ export const breakReasons = [
   "FILE_MISSING",
   "FILE_UNBALANCED",
   "UNRECOGNISED_LINE",
+  "FEE_MISMATCH",
+  "PAYOUT_NOT_RECEIVED",
+  "UNEXPECTED_DEPOSIT",
+  "STATEMENT_MISSING",
 ] as const;
 export const breakResolutions = ["EVIDENCE", "ACCEPTED", "WRITTEN_OFF"] as const;
 export const breakDecisions = ["assign", "resolve", "write-off", "reopen"] as const;
-export const breakKinds = ["CHARGE", "REFUND", "CHARGEBACK", "ORDER"] as const;
+export const breakKinds = ["CHARGE", "REFUND", "CHARGEBACK", "ORDER", "PAYOUT"] as const;
 export const orderStatuses = ["created", "payment_pending", "paid", "fulfilled", "cancelled", "refunded"] as const;
 export const operatorRoles = ["viewer", "support", "finance", "admin"] as const;
 export const disputeStatuses = ["INQUIRY", "CLOSED", "OPEN", "LOST", "WON"] as const;

@@ -1,12 +1,14 @@
 import { createHash } from "node:crypto";
 import { pipeline } from "node:stream/promises";
 import type { Context, S3Event, S3EventRecord, SQSEvent } from "aws-lambda";
+import { PACKS_FOLDER } from "../contract/topology.ts";
 import { settlementBucket } from "../platform/aws/bucket.ts";
 import { describe } from "../platform/log.ts";
 import type { Handler } from "../platform/middleware.ts";
 import { credentialsByAccount, identitiesOf } from "../psp/accounts.ts";
 import { openReport } from "../psp/open-report.ts";
 import { type Arrival, type FileStore, loadDueFile, registerFile } from "../settlements/ingest.ts";
+import { openStatements } from "../settlements/statements/open-statements.ts";
 import { lambda, type Runtime } from "./wiring.ts";
 
 /** The queue tells of new files. The schedule, which has no records, carries on with one that is unfinished. */
@@ -19,6 +21,8 @@ export function create({ config, db, log, readSecret }: Runtime): Handler<Partia
     const store: FileStore = {
       open: async ({ key, version, afterRow, timeZone, layout }) =>
         openReport((await bucket.read(key, version, finished.signal)).body, timeZone, afterRow, layout),
+      openStatements: async ({ key, version, layout }) =>
+        openStatements((await bucket.read(key, version, finished.signal)).body, layout ?? undefined),
       async describe({ key, version }) {
         const { body, uploadId } = await bucket.read(key, version, finished.signal);
         const hash = createHash("sha256");
@@ -46,7 +50,7 @@ export function create({ config, db, log, readSecret }: Runtime): Handler<Partia
     for (const { body } of messages) {
       // S3's test message has no records.
       const { Records: records = [] }: Partial<S3Event> = JSON.parse(body);
-      for (const arrival of records.map(arrivalOf).filter(isFile)) ids.push(await registerFile(db, arrival));
+      for (const arrival of records.map(arrivalOf).filter(isToLoad)) ids.push(await registerFile(db, arrival));
     }
     for (const id of ids) await load(context, id);
   };
@@ -57,8 +61,8 @@ function arrivalOf({ eventTime, s3: { object } }: S3EventRecord): Arrival {
   return { key, version: object.versionId ?? "null", bytes: object.size, receivedAt: new Date(eventTime) };
 }
 
-function isFile({ key, bytes }: Arrival): boolean {
-  return bytes > 0 || !key.endsWith("/");
+function isToLoad({ key, bytes }: Arrival): boolean {
+  return (bytes > 0 || !key.endsWith("/")) && !key.startsWith(PACKS_FOLDER);
 }
 
 export const handler = lambda(create);

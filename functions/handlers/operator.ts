@@ -1,6 +1,8 @@
 import { operatorAuthenticator } from "../access/keys.ts";
 import { serveAccess } from "../access/routes.ts";
+import { serveBanks } from "../banks/routes.ts";
 import { serveBreaks } from "../breaks/routes.ts";
+import { serveClosing } from "../closing/routes.ts";
 import { operatorRoutes } from "../contract/operator-api/index.ts";
 import type { Operator } from "../contract/resources.ts";
 import { type Route, requireRole } from "../contract/route.ts";
@@ -29,6 +31,8 @@ export function create(runtime: Runtime): HttpHandler {
     ...serveReconciliation(db),
     ...serveBreaks(services),
     ...serveLedger(db),
+    ...serveBanks(db),
+    ...serveClosing(db, bucket),
     ...serveDeliveries(db, deadLetters(config)),
     ...serveReporting(services, counters),
     ...serveSupportRefunds(services),

@@ -1,3 +1,4 @@
+import type { FeeRate } from "../contract/closing.ts";
 import type { AccountFilter } from "../contract/fields.ts";
 import type { Page } from "../contract/resources.ts";
 import { call } from "../platform/calls.ts";
@@ -35,5 +36,13 @@ export function listUnsettled(db: Queryable, { pspAccount, cursor, limit }: Acco
       ORDER BY record_id`,
     [pspAccount, cursor],
     limit,
+  );
+}
+
+export function listFeeRates(db: Queryable): Promise<FeeRate[]> {
+  return db.query(
+    `SELECT psp_account AS "pspAccount", month, currency, charges, fees, percent
+       FROM (SELECT *, dense_rank() OVER (ORDER BY month DESC) AS age FROM release.fee_rates) rates
+      WHERE age <= 24 ORDER BY month DESC, psp_account, currency`,
   );
 }

@@ -1,6 +1,5 @@
-import { stringify } from "csv-stringify/sync";
-import { type Money, toDecimal } from "../contract/money.ts";
 import type { JournalFilter } from "../contract/operator-api/ledger.ts";
+import { csvOf, type Row } from "../platform/csv.ts";
 import { oneRow, type Queryable } from "../platform/database.ts";
 import { queryPage } from "../platform/paging.ts";
 
@@ -14,7 +13,7 @@ export interface JournalPage {
 }
 
 const ROWS_PER_PAGE = 2_000;
-const COLUMNS = [
+export const JOURNAL_COLUMNS = [
   "posting_date",
   "posted_at",
   "debit_account",
@@ -38,7 +37,7 @@ export async function readJournal(db: Queryable, { from, to, cursor }: JournalFi
   );
 
   const [afterMicroseconds = 0, afterId = 0] = cursor?.split("-") ?? [];
-  const { data, nextCursor } = await queryPage<Money>(
+  const { data, nextCursor } = await queryPage<Row>(
     db,
     `SELECT concat((extract(epoch FROM posted_at) * 1000000)::bigint, '-', id) AS cursor,
             to_jsonb(t) || jsonb_build_object(
@@ -52,12 +51,6 @@ export async function readJournal(db: Queryable, { from, to, cursor }: JournalFi
     ROWS_PER_PAGE,
   );
 
-  const rows = data.map((transfer) => ({ ...transfer, amount: toDecimal(transfer) }));
-  const csv = stringify(rows, { columns: COLUMNS, header: !cursor, escape_formulas: true, cast: { string: defuse } });
-  return { csv, nextCursor, timeZone, isFinal };
-}
-
-/** A spreadsheet that splits on semicolons or tabs begins a cell in the middle of ours. */
-function defuse(text: string): string {
-  return text.replace(/[;\t\r\n](?=[" ]*[=+@-])/g, "$&'");
+  const header = cursor ? "" : `${JOURNAL_COLUMNS.join()}\n`;
+  return { csv: header + csvOf(data, JOURNAL_COLUMNS, ["amount"]), nextCursor, timeZone, isFinal };
 }

@@ -5,7 +5,8 @@ import type { Operator } from "../contract/resources.ts";
 import { call } from "../platform/calls.ts";
 import type { Queryable } from "../platform/database.ts";
 import { json, jsonText, type RouteHandlers } from "../platform/http/index.ts";
-import { balancesAt, listUnsettled } from "./balances.ts";
+import { onlyPage } from "../platform/paging.ts";
+import { balancesAt, listFeeRates, listUnsettled } from "./balances.ts";
 import { readJournal } from "./journal.ts";
 
 export function serveLedger(db: Queryable): RouteHandlers<typeof ledgerRoutes, Operator> {
@@ -13,12 +14,21 @@ export function serveLedger(db: Queryable): RouteHandlers<typeof ledgerRoutes, O
     getBalances: async ({ input }) => jsonText(200, await balancesAt(db, input.asOf)),
     listUnsettled: async ({ input }) => json(200, await listUnsettled(db, input)),
 
+    listFeeRates: async () => json(200, onlyPage(await listFeeRates(db))),
+    getBooks: async () => json(200, await call(db, "books_json", {})),
+
     async putBooks({ caller, input }) {
-      const timeZone = await requireTimeZone(db, input.timeZone);
-      if (!(await call(db, "set_books_zone_if_no_month_ended", { operator: caller.name, zone: timeZone }))) {
-        throw new Problem("month_has_ended", "Another time zone would move transfers between months.");
+      if (input.writeOffThresholds && caller.role !== "admin") {
+        throw new Problem("forbidden", "Only an admin may change the thresholds.");
       }
-      return json(200, { timeZone });
+      const isChanged = await call(db, "change_books", {
+        operator: caller.name,
+        timeZone: input.timeZone && (await requireTimeZone(db, input.timeZone)),
+        thresholds: JSON.stringify(input.writeOffThresholds),
+        codes: JSON.stringify(input.accountCodes),
+      });
+      if (!isChanged) throw new Problem("month_has_ended", "Another time zone would move transfers between months.");
+      return json(200, await call(db, "books_json", {}));
     },
 
     async getJournal({ input, event }) {

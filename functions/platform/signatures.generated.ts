@@ -5,6 +5,10 @@ export interface SqlFunctions {
     takes: { unit: string; count: number };
     gives: unknown;
   };
+  admit_statements: {
+    takes: { fileId: string; format: string; statements: string };
+    gives: unknown;
+  };
   advance_break_action: {
     takes: { chunk: number; id?: string | null };
     gives: boolean;
@@ -25,6 +29,10 @@ export interface SqlFunctions {
     takes: { account: string; eventId: string };
     gives: unknown;
   };
+  approve_break_action: {
+    takes: { id: string; operator: string };
+    gives: ApprovalAnswer;
+  };
   audit: {
     takes: { actor: string; action: string; evidence: string; breakId?: string | null; paymentId?: string | null };
     gives: unknown;
@@ -37,8 +45,24 @@ export interface SqlFunctions {
     takes: { id: string; timeLeftMs: number };
     gives: unknown;
   };
+  books_json: {
+    takes: Record<string, never>;
+    gives: unknown;
+  };
   break_groups: {
     takes: { filter: string; limit: number };
+    gives: unknown;
+  };
+  cancel_break_action: {
+    takes: { id: string; operator: string; reason: string };
+    gives: ApprovalAnswer;
+  };
+  change_books: {
+    takes: { operator: string; timeZone?: string | null; thresholds?: string | null; codes?: string | null };
+    gives: boolean;
+  };
+  checklist_of: {
+    takes: { month: string };
     gives: unknown;
   };
   checkpoint_balances_if_final: {
@@ -65,6 +89,10 @@ export interface SqlFunctions {
     takes: { limit: number };
     gives: number;
   };
+  finish_close: {
+    takes: { id: string };
+    gives: unknown;
+  };
   finish_operation_request: {
     takes: { id: string; key: string; kind: OperationKind; outcome: string };
     gives: { outcome: OperationAnswer; body: string };
@@ -81,9 +109,17 @@ export interface SqlFunctions {
     takes: { most: number };
     gives: unknown;
   };
+  lock_queued_month: {
+    takes: Record<string, never>;
+    gives: unknown;
+  };
   mark_sent_if_leased: {
     takes: { holder: string; sent: number[]; refused: number[] };
     gives: boolean;
+  };
+  match_by_hand: {
+    takes: { operator: string; payoutId: string; entryId: string; reason: string };
+    gives: MatchAnswer;
   };
   note_break: {
     takes: { id: string; operator: string; note: string };
@@ -100,6 +136,14 @@ export interface SqlFunctions {
   note_rows_if_next: {
     takes: { fileId: string; afterRow: number; lastRow: number; count: number; format: string; isEnd: boolean };
     gives: boolean;
+  };
+  open_journal_of_day: {
+    takes: { closeId: string; day: string };
+    gives: unknown;
+  };
+  payout_at_bank: {
+    takes: { id: string };
+    gives: unknown;
   };
   purge_stored_answers: {
     takes: { limit: number };
@@ -129,6 +173,10 @@ export interface SqlFunctions {
     takes: { fileId: string; reason: string };
     gives: unknown;
   };
+  reopen_month: {
+    takes: { month: string; operator: string; reason: string };
+    gives: CloseAnswer;
+  };
   replay_break: {
     takes: { id: string; operator: string };
     gives: BreakAnswer;
@@ -148,6 +196,10 @@ export interface SqlFunctions {
   request_break_action: {
     takes: { operator: string; request: string; most: number; key?: string | null };
     gives: { outcome: BulkAnswer; actionId: string; preview: unknown };
+  };
+  request_close: {
+    takes: { month: string; operator: string; carryOver?: string | null };
+    gives: CloseAnswer;
   };
   request_refund: {
     takes: { id: string; paymentId: string; key: string; requestHash: Uint8Array; canBeSent: boolean; amount?: number | null; reason?: string | null; operator?: string | null };
@@ -169,13 +221,21 @@ export interface SqlFunctions {
     takes: { chunk: number };
     gives: boolean;
   };
-  set_books_zone_if_no_month_ended: {
-    takes: { operator: string; zone: string };
-    gives: boolean;
+  save_bank_account: {
+    takes: { operator: string; name: string; settings: string };
+    gives: BankAnswer;
   };
   store_webhook: {
     takes: { account: string; eventId: string; event: string };
     gives: unknown;
+  };
+  take_unwritten_pack: {
+    takes: Record<string, never>;
+    gives: unknown;
+  };
+  undo_hand_match: {
+    takes: { operator: string; payoutId: string; entryId: string; reason: string };
+    gives: MatchAnswer;
   };
   violations_of: {
     takes: { place: number };
@@ -234,12 +294,16 @@ export interface SqlSetFunctions {
   };
 }
 
-export type BreakAnswer = "done" | "already_resolved" | "no_such_operator" | "nothing_to_replay" | "charge_is_wanted" | "disputed" | "nothing_to_refund" | "still_unknown" | "nothing_to_write_off" | "not_due" | "amounts_changed" | "not_decided" | "not_unresolved" | "may_still_move" | "already_assigned";
+export type ApprovalAnswer = "done" | "not_waiting" | "own_request";
+export type BankAnswer = "done" | "number_required" | "number_taken" | "has_statements";
+export type BreakAnswer = "done" | "already_resolved" | "no_such_operator" | "nothing_to_replay" | "charge_is_wanted" | "disputed" | "nothing_to_refund" | "still_unknown" | "nothing_to_write_off" | "not_due" | "amounts_changed" | "not_decided" | "not_unresolved" | "may_still_move" | "already_assigned" | "awaits_approval" | "not_shown";
 export type BulkAnswer = "previewed" | "accepted" | "replayed" | "key_reused" | "no_such_operator" | "too_many" | "changed";
 export type Channel = "events" | "refunds";
+export type CloseAnswer = "done" | "not_ended" | "out_of_order" | "busy" | "not_closed";
 export type Decision = "assign" | "resolve" | "write-off" | "reopen";
 export type Effect = "captured" | "authorized" | "action_required" | "failed" | "cancelled" | "reversed" | "unexpected_charge" | "capture_refused" | "not_received" | "undecided" | "refunded" | "set_back" | "disputed" | "dispute_named" | "booking_undone" | "queued" | "flagged" | "not_ours" | "not_ours_so_far" | "unmatched" | "already_recorded" | "ignored";
 export type ImportAnswer = "imported" | "known" | "differs" | "order_in_doubt" | "payment_not_found" | "exceeds_charge";
+export type MatchAnswer = "done" | "entry_not_found";
 export type OperationAnswer = "claimed" | "done" | "pending" | "declined" | "wrong_state" | "above_hold" | "not_received" | "breaker_open" | "in_progress" | "key_reused";
 export type OperationKind = "CAPTURE" | "CANCEL" | "DETAILS";
 export type PaymentAnswer = "claimed" | "accepted" | "declined" | "undecided" | "not_received" | "order_taken" | "in_progress" | "key_reused" | "key_unused";

@@ -5,7 +5,7 @@ import { describe } from "../platform/log.ts";
 import type { Budget } from "../platform/time.ts";
 import { connectedPsp, type PspServices } from "../psp/calls.ts";
 
-export type Store = (key: string, bytes: AsyncIterable<Uint8Array>, signal: AbortSignal) => Promise<void>;
+export type Store = (key: string, bytes: AsyncIterable<Uint8Array>, signal: AbortSignal) => Promise<unknown>;
 
 const TIME_TO_RECORD_MS = 5_000;
 const TIME_FOR_A_REPORT_MS = 600_000;

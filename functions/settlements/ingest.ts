@@ -1,5 +1,6 @@
 import { listPspAccounts } from "../access/accounts.ts";
-import type { ReportLayout } from "../contract/layouts.ts";
+import { listBankAccounts } from "../banks/accounts.ts";
+import type { ReportLayout, StatementLayout } from "../contract/layouts.ts";
 import { limits } from "../contract/limits.ts";
 import type { SettlementFile } from "../contract/resources.ts";
 import { call } from "../platform/calls.ts";
@@ -8,11 +9,13 @@ import { repeatSteps } from "../platform/steps.ts";
 import type { Budget } from "../platform/time.ts";
 import type { Report } from "../psp/report.ts";
 import { findFile } from "./queries.ts";
+import type { Statements } from "./statements/statement.ts";
 import { type ReadingFile, storeDroppedRows, storeLines } from "./store-lines.ts";
+import { storeStatements } from "./store-statements.ts";
 import { BadFile } from "./tabular/errors.ts";
 
 export interface Arrival {
-  /** The PSP account's name, a slash, and any name. */
+  /** `ACCOUNT/NAME` for a PSP's report, and `bank/ACCOUNT/NAME` for a statement. */
   key: string;
   version: string;
   bytes: number;
@@ -25,17 +28,21 @@ export interface StoredObject {
 }
 
 /** With the layout that its account had when it arrived. */
-type StoredReport = StoredObject & { layout: ReportLayout | null };
+type StoredReport = StoredObject & { layout: ReportLayout | null; bankAccount: null };
+type StoredStatement = StoredObject & { layout: StatementLayout | null; bankAccount: string };
 
 export interface FileStore {
   open(file: StoredReport & { afterRow: number; timeZone: string }): Promise<Report>;
+  openStatements(file: StoredStatement): Promise<Statements>;
   /** `uploadId` is there if it came through an address that an operator asked for. */
   describe?(file: StoredObject): Promise<{ sha256: string; uploadId: string | undefined }>;
   /** For each account with credentials: the format of its PSP's reports, and its name in them. */
   identities?(): Promise<Record<string, { format: string; merchantAccount?: string }>>;
 }
 
-type LeasedFile = ReadingFile & Arrival & StoredReport & { isRead: boolean; hasHash: boolean; tries: number };
+type LeasedFile = ReadingFile &
+  Arrival &
+  (StoredReport | StoredStatement) & { isRead: boolean; hasHash: boolean; tries: number };
 
 const LINES_PER_STEP = 20_000;
 // Each a minute apart.
@@ -43,15 +50,16 @@ const TRIES_WITHOUT_PROGRESS = 60;
 const FAILED_STEPS = 5;
 
 const FILE = `id, psp_account AS "pspAccount", object_key AS key, object_version AS version, bytes, tries, layout,
-              line_base AS "lineBase"`;
+              line_base AS "lineBase", bank_account AS "bankAccount"`;
 
 /** Safe to repeat. From here on, a schedule sees to it that the file is loaded or rejected. */
 export async function registerFile(db: Queryable, { key, version, bytes, receivedAt }: Arrival): Promise<string> {
   const object = [storableText(key, 1_024), version];
   await db.query(
-    `INSERT INTO settlement_files (psp_account, object_key, object_version, bytes, received_at, layout)
-     SELECT account, $1, $2, $3, $4, (SELECT layout FROM psp_accounts WHERE name = account)
-       FROM coalesce(substring($1 FROM '^([^/]*)/'), '') AS account ON CONFLICT DO NOTHING`,
+    `INSERT INTO settlement_files (psp_account, bank_account, object_key, object_version, bytes, received_at, layout)
+     SELECT folder, bank.name, $1, $2, $3, $4, CASE WHEN bank.name IS NULL THEN psp.layout ELSE bank.layout END
+       FROM coalesce(substring($1 FROM '^([^/]*)/'), '') AS folder LEFT JOIN psp_accounts psp ON psp.name = folder
+       LEFT JOIN bank_accounts bank ON bank.name = substring($1 FROM '^bank/([^/]*)/') ON CONFLICT DO NOTHING`,
     [...object, bytes, receivedAt],
   );
   return scalar(db, "SELECT id FROM settlement_files WHERE object_key = $1 AND object_version = $2", object);
@@ -93,6 +101,7 @@ async function read(db: Database, file: LeasedFile, store: FileStore, budget: Bu
     );
   }
   await noteContent(db, file, store);
+  if (file.bankAccount !== null) return storeStatements(db, file, await store.openStatements(file));
 
   const report = await openReport(db, file, store);
   const { matchColumns } = report.layout;
@@ -111,9 +120,9 @@ async function openReport(db: Queryable, file: ReadingFile & StoredReport, store
   const accounts = await listPspAccounts(db);
   const account = accounts.find(({ name }) => name === file.pspAccount);
   if (!account) {
-    throw new BadFile(
-      `The file is not in a PSP account's folder: ${accounts.map(({ name }) => `${name}/`).join(", ")}.`,
-    );
+    const banks = (await listBankAccounts(db)).map(({ name }) => `bank/${name}/`);
+    const folders = [...accounts.map(({ name }) => `${name}/`), ...banks];
+    throw new BadFile(`The file is not in an account's folder: ${folders.join(", ")}.`);
   }
   return store.open({ ...file, timeZone: account.timeZone });
 }

@@ -1,6 +1,6 @@
 import type { NumberedPage } from "../contract/fields.ts";
 import type { BatchFilter, FileFilter, PayoutFilter } from "../contract/operator-api/settlements.ts";
-import type { Batch, Page, Payout, SettlementFile } from "../contract/resources.ts";
+import type { Batch, ListedPayout, Page, SettlementFile } from "../contract/resources.ts";
 import { maybeScalar, type Queryable } from "../platform/database.ts";
 import { queryPage } from "../platform/paging.ts";
 import { bridgeOf, type Parts } from "./bridge.ts";
@@ -30,6 +30,8 @@ export async function listBatches(
     `SELECT id AS cursor, json_build_object(
               'id', id, 'pspAccount', psp_account, 'name', name, 'currency', currency, 'lines', lines,
               'createdAt', release.iso_time(created_at), 'payoutDate', release.payout_date_of(b),
+              'payoutStatus', (SELECT min(status) FROM followed_payouts p
+                                WHERE (p.psp_account, batch, p.currency) = (b.psp_account, name, b.currency) AND is_own),
               'parts', (SELECT json_object_agg(part, amount) FROM batch_parts WHERE batch_id = id)) AS item
        FROM batches b
       WHERE lines > 0 AND ($1::text IS NULL OR psp_account = $1) AND ($2::text IS NULL OR $2 IN (name, split_part(name, ' (', 1)))
@@ -41,14 +43,18 @@ export async function listBatches(
   return { ...page, data: page.data.map(({ parts, ...batch }) => ({ ...batch, ...bridgeOf(parts) })) };
 }
 
-export function listPayouts(db: Queryable, filter: PayoutFilter): Promise<Page<Payout>> {
+export function listPayouts(db: Queryable, filter: PayoutFilter): Promise<Page<ListedPayout>> {
   return queryPage(
     db,
-    `WITH dated AS (SELECT *, coalesce(date, came_back_on, '-infinity') AS day FROM release.payouts)
-     SELECT id AS cursor, json_build_object(
-              'id', id, 'pspAccount', psp_account, 'reference', reference, 'amount', amount, 'currency', currency,
-              'status', status, 'date', date, 'cameBackOn', came_back_on, 'batch', batch, 'fileId', file_id,
+    `WITH dated AS (SELECT * FROM release.shown_payouts)
+     SELECT id AS cursor, payout || jsonb_build_object(
+              'fileId', file_id,
               'file', (SELECT object_key FROM settlement_files WHERE id = file_id),
+              'otherFiles', ARRAY(SELECT DISTINCT jsonb_build_object('id', f.id, 'key', object_key)
+                                    FROM batch_versions own JOIN batch_versions other USING (psp_account, batch, currency)
+                                    JOIN settlement_files f ON f.id = other.file_id AND status = 'LOADED'
+                                   WHERE (own.file_id, batch, currency) = (dated.file_id, dated.batch, payout->>'currency')
+                                     AND other.is_paid_out AND other.fingerprint <> own.fingerprint),
               'unresolvedBreaks', (SELECT count(*) FROM breaks b
                                     WHERE split_part(in_batch, ' (', 1) = split_part(batch, ' (', 1) AND in_batch = batch
                                       AND b.psp_account = dated.psp_account AND b.status <> 'RESOLVED')) AS item

@@ -1,5 +1,6 @@
 import { requirePspAccount } from "../access/accounts.ts";
 import { audit } from "../access/audit.ts";
+import { requireBankAccount } from "../banks/accounts.ts";
 import { invalidField, notFound, Problem } from "../contract/errors.ts";
 import type { settlementRoutes } from "../contract/operator-api/settlements.ts";
 import type { Operator } from "../contract/resources.ts";
@@ -11,10 +12,11 @@ import { expectUpload, requestWithdrawal } from "./uploads.ts";
 
 export function serveSettlements(db: Queryable, bucket: Bucket): RouteHandlers<typeof settlementRoutes, Operator> {
   return {
-    async createUpload({ caller, input: { pspAccount, fileName, replaces } }) {
-      await requirePspAccount(db, pspAccount);
-      if (replaces) await requireReplaceable(db, replaces, pspAccount);
-      const key = `${pspAccount}/${fileName}`;
+    async createUpload({ caller, input: { pspAccount = "", bankAccount, fileName, replaces } }) {
+      await (bankAccount ? requireBankAccount(db, bankAccount) : requirePspAccount(db, pspAccount));
+      const folder = folderOf({ pspAccount, bankAccount });
+      if (replaces) await requireReplaceable(db, replaces, folder);
+      const key = `${folder}/${fileName}`;
       return json(201, { key, uploadUrl: await bucket.uploadUrl(key, await expectUpload(db, caller.name, replaces)) });
     },
 
@@ -42,7 +44,11 @@ export function serveSettlements(db: Queryable, bucket: Bucket): RouteHandlers<t
   };
 }
 
-async function requireReplaceable(db: Queryable, id: string, pspAccount: string): Promise<void> {
+function folderOf({ pspAccount, bankAccount }: { pspAccount: string; bankAccount?: string | null }): string {
+  return bankAccount ? `bank/${bankAccount}` : pspAccount;
+}
+
+async function requireReplaceable(db: Queryable, id: string, folder: string): Promise<void> {
   const file = await findFile(db, id);
   if (!file) throw invalidField("replaces", "is not the id of a settlement file");
   if (file.withdrawal || file.status === "REJECTED") {
@@ -51,10 +57,10 @@ async function requireReplaceable(db: Queryable, id: string, pspAccount: string)
       `names a file that was ${file.withdrawal ? "withdrawn" : "rejected"}, so there is nothing to replace`,
     );
   }
-  if (file.pspAccount !== pspAccount) {
+  if (folderOf(file) !== folder) {
     throw invalidField(
       "replaces",
-      `names a file of the account ${file.pspAccount}; withdraw that one, and upload this one by itself`,
+      `names a file of the account ${file.bankAccount ?? file.pspAccount}; withdraw that one, and upload this one by itself`,
     );
   }
 }

@@ -6,7 +6,14 @@ import { LogGroup } from "aws-cdk-lib/aws-logs";
 import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
 import { Trigger } from "aws-cdk-lib/triggers";
 import { Construct } from "constructs";
-import { type Access, databaseRoles, type FunctionName, functions, roleOf } from "../../functions/contract/topology.ts";
+import {
+  type Access,
+  databaseRoles,
+  type FunctionName,
+  functions,
+  PACKS_FOLDER,
+  roleOf,
+} from "../../functions/contract/topology.ts";
 import { codeOf, handlerOf } from "./bundle.ts";
 import type { Cache } from "./cache.ts";
 import type { Database } from "./database.ts";
@@ -34,6 +41,14 @@ const JOIN_VPC = [
   "ec2:AssignPrivateIpAddresses",
   "ec2:UnassignPrivateIpAddresses",
 ];
+
+const WRITE_STREAM = ["s3:PutObject", "s3:AbortMultipartUpload"];
+const IN_BUCKET: Partial<Record<FunctionName, string[]>> = {
+  operator: ["s3:PutObject", "s3:GetObjectVersion"],
+  ingest: ["s3:GetObjectVersion"],
+  "fetch-reports": WRITE_STREAM,
+  reconcile: WRITE_STREAM,
+};
 
 /** The topology's Lambdas. The migrator runs at each deployment that changes it, before the others are updated. */
 export class Functions extends Construct {
@@ -149,9 +164,7 @@ export class Functions extends Construct {
         return Stack.of(this).toJsonString(Object.fromEntries(urls));
       }
       case "SETTLEMENT_BUCKET":
-        if (name !== "ingest") allow(fn, bucket.arnForObjects("*"), "s3:PutObject");
-        if (name !== "fetch-reports") allow(fn, bucket.arnForObjects("*"), "s3:GetObjectVersion");
-        else allow(fn, bucket.arnForObjects("*"), "s3:AbortMultipartUpload");
+        allow(fn, bucket.arnForObjects(name === "reconcile" ? `${PACKS_FOLDER}*` : "*"), ...(IN_BUCKET[name] ?? []));
         except(fn.role as Role, "IAM5", "A settlement file may have any name in the bucket.");
         return bucket.bucketName;
     }

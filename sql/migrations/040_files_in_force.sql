@@ -13,7 +13,7 @@ ALTER TABLE settlement_files
   ADD sha256        text,
   ADD upload_id     uuid,
   ADD keeps_repeats boolean NOT NULL DEFAULT false,  -- Format 1 dropped the rows that another file had too.
-  ADD charge_sample bigint[],                        -- Of a plain file: the lowest hashes of its charges' references.
+  ADD row_sample    bigint[],                        -- Of a plain file: the lowest hashes of its rows.
   ADD failed_steps  int NOT NULL DEFAULT 0,          -- In a row.
   DROP CONSTRAINT file_status_is_known,
   ADD CONSTRAINT file_status_is_known CHECK (status IN ('LOADING', 'LOADED', 'REJECTED', 'WITHDRAWN')) NOT VALID;

@@ -10,6 +10,8 @@ CREATE TABLE break_actions (
   request_key  text,
   request      jsonb NOT NULL,
   preview      jsonb NOT NULL,
+  approved_by  text,
+  cancelled_by text,
   CONSTRAINT one_action_per_key UNIQUE (operator, request_key)
 );
 

@@ -88,11 +88,6 @@ export async function timeLists({ owner, lambdas, call, settings }) {
   const before = await everyList();
   const writeOff = { action: "write-off", filter: { batch: "900" }, reason: "Timed" };
   const preview = await timed("POST", "/break-actions", { ...writeOff, preview: true });
-  const largestPreview = await timed("POST", "/break-actions", {
-    ...writeOff,
-    filter: { q: undefined, pspAccount: "adyen", kind: "CHARGE", reason: "MISSING_INTERNAL", minAgeDays: 0 },
-    preview: true,
-  }).catch(() => ({ ms: 0 }));
   const startedAt = performance.now();
   const { body: action, ms: bulkRequestMs } = await timed("POST", "/break-actions", writeOff);
   await lambdas.invoke("reconcile", {});
@@ -101,14 +96,6 @@ export async function timeLists({ owner, lambdas, call, settings }) {
   if (done !== BREAKS_PER_FILE) throw new Error(`${done} breaks were written off`);
 
   const times = [...before, ...(await everyList())].sort((left, right) => right.ms - left.ms);
-  if (process.env.SHOW)
-    console.error(
-      times
-        .slice(0, 30)
-        .map(({ path, ms }) => `${Math.round(ms)} ${path}`)
-        .join("\n"),
-      largestPreview.ms,
-    );
   const [{ ms: slowestListMs, path: slowestList }] = times;
   return {
     slowestListMs,

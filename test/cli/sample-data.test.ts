@@ -33,6 +33,12 @@ test("sample data makes a week whose books hold, and is added only once", { time
   expect(new Set(breaks.map(({ ageDays }) => ageDays)).size).toBeGreaterThan(3);
   expect((await cli("check", "--home", home)).status).toBe(0);
 
+  const payouts = (await first.get("/payouts")).data;
+  expect(new Set(payouts.map(({ bankStatus }) => bankStatus))).toEqual(new Set(["RECEIVED", "IN_TRANSIT"]));
+  const [month, out] = [payouts.at(-1).date.slice(0, 7), temporaryFolder()];
+  expect(await cli("close", "--month", month, "--out", out, "--home", home)).toMatchObject({ status: 0 });
+  expect(readFileSync(join(out, "payouts.csv"), "utf8")).toMatch(/,main,\d{4}-\d\d-\d\d,reference\n/);
+
   const payments = await first.get("/payments");
   first.child.kill();
   await first.finished;

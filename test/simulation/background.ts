@@ -14,7 +14,7 @@ export class Background {
     aws.bus.screen = () => (chance.strikes("event dropped by the bus") ? "InternalFailure" : undefined);
     aws.bus.subscribers.push(({ Detail }) => {
       const event = JSON.parse(Detail);
-      if (event.break) return;
+      if (!event.payment) return;
       judge.sawPublished(event);
       this.#events.push(event);
     });
@@ -78,6 +78,7 @@ export class Background {
 
   async reconcile() {
     await this.#finance.uploadReports();
+    await this.#finance.uploadStatements();
     await this.loadAndReconcile();
   }
 
@@ -86,6 +87,7 @@ export class Background {
     for (const arrival of this.#arrivals.splice(0)) await this.#deliver("ingest", arrival, this.#arrivals);
     await this.#finance.takeBackMistakes();
     for (const _ of [1, 2, 3]) await this.world.invoke("ingest", {});
+    await this.#finance.matchEqualPayouts();
     await this.operate("POST", "/reconciliations", {});
     await this.world.invoke("reconcile", {});
   }

@@ -1,9 +1,13 @@
 import { Readable } from "node:stream";
+import { IBAN } from "../../infra/local/psp/bank.ts";
+import { stripeReport } from "../../infra/local/psp/stripe/reports.ts";
 
-/** Brings the PSPs' reports to the bucket, makes mistakes with them, and takes those back sooner or later. */
+/** Brings the PSPs' reports and the bank's statements to the bucket, makes mistakes with them, and takes those back sooner or later. */
 export class Finance {
   #reports = [];
+  #statements = [];
   #toWithdraw = [];
+  #isLinked = false;
 
   constructor(world, operate) {
     Object.assign(this, { world, operate });
@@ -25,9 +29,37 @@ export class Finance {
         await this.#put(report);
       }
       for (const [mistake, fileOf] of Object.entries(MISTAKES)) {
-        const file = batch.length > 0 && fileOf(report, batch, dialect);
+        const file = batch.length > 0 && fileOf(report, batch);
         if (file && chance.strikes(mistake)) this.#toWithdraw.push(await this.#put(file));
       }
+    }
+  }
+
+  /** They come late, out of order and twice. */
+  async uploadStatements() {
+    const { chance, psp } = this.world;
+    const link = { number: IBAN, pspAccounts: ["adyen", "stripe"] };
+    this.#isLinked ||= Boolean((await this.operate("PUT", "/bank-accounts/main", link))?.name);
+    this.#statements.push({ account: "bank/main", content: psp.bank.statement() });
+
+    for (const statement of this.#isLinked ? this.#statements.splice(0) : []) {
+      chance.note("a bank statement");
+      if (chance.strikes("statement withdrawn")) this.#toWithdraw.push(await this.#put(statement));
+      if (chance.strikes("statement late")) this.#statements.push(statement);
+      else await this.#put(statement);
+    }
+  }
+
+  /** Cuadre does not guess between Stripe's payouts of one amount, so a person must. */
+  async matchEqualPayouts() {
+    const { data = [] } =
+      (this.world.chance.isCalm && (await this.operate("GET", "/payouts?pspAccount=stripe&limit=200"))) || {};
+    for (const { id, amount, currency, bankStatus } of data) {
+      const hasTwin = data.some((other) => other.id !== id && other.amount === amount && other.currency === currency);
+      if (bankStatus !== "IN_TRANSIT" || !hasTwin) continue;
+      const { candidates, entries } = await this.operate("GET", `/payouts/${id}`);
+      const entry = !entries.length && candidates.find((candidate) => candidate.amount === amount);
+      if (entry) await this.operate("POST", `/payouts/${id}/match`, { entryId: entry.id, reason: "The same amount" });
     }
   }
 
@@ -55,8 +87,13 @@ const MISTAKES = {
     content,
   }),
 
-  "edited copy uploaded": ({ account }, batch, dialect) =>
-    account === "stripe" && { account, content: dialect.report(batch.map((row) => ({ ...row, fee: row.fee + 100 }))) },
+  "edited copy uploaded": ({ account }, batch) =>
+    account === "stripe" && {
+      account,
+      content: stripeReport([
+        { id: `po_edited_${batch[0].id}`, entries: batch.map((row) => ({ ...row, fee: row.fee + 100 })) },
+      ]),
+    },
 
   "file of invented rows uploaded"({ account }, [{ id, news }]) {
     const { id: reference, currency } = news.payment;

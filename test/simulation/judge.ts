@@ -92,7 +92,7 @@ export class Judge {
 
   sawBatch(account, batch) {
     for (const { gross, fee, news } of batch) {
-      for (const [name, amount] of Object.entries({ [`fees:${account}`]: fee, bank: gross - fee })) {
+      for (const [name, amount] of Object.entries({ [`fees:${account}`]: fee, "bank:main": gross - fee })) {
         const key = `${name} ${news.payment.currency}`;
         this.#settled.set(key, (this.#settled.get(key) ?? 0) + amount);
       }
@@ -213,11 +213,11 @@ export class Judge {
     }
   }
 
-  /** Every batch has been paid out, or its debt carried on, so nothing may be left at the PSP. */
+  /** Every batch has been paid out, or its debt carried on, so nothing may be left at the PSP or in transit. */
   #checkBooks(balances) {
     const ours = new Map();
     for (const { account, currency, balance } of balances.filter(({ account }) => !account.startsWith("merchant:"))) {
-      const name = `${account.replace(/^carried:.*/, "bank")} ${currency}`;
+      const name = `${account.replace(/^carried:.*/, "bank:main")} ${currency}`;
       ours.set(name, (ours.get(name) ?? 0) + balance);
     }
     for (const name of new Set([...ours.keys(), ...this.#settled.keys()])) {

@@ -14,6 +14,7 @@ const IN_THE_FILE = {
   CURRENCY_MISMATCH: (row) => [withPayment(row, { currency: "USD" })],
   STATUS_MISMATCH: (row) => [row, { ...row, id: `${row.id}_2`, gross: -row.gross, fee: 0 }],
   DUPLICATE_AT_PSP: (row) => [row, { ...row, id: `${row.id}_2` }],
+  FEE_MISMATCH: (row) => [{ ...row, fee: row.fee + 100_000 }],
   UNRECOGNISED_LINE: (row) => [row, { ...row, id: `${row.id}_odd` }],
 };
 
@@ -60,9 +61,13 @@ export async function plantDifferences(world, background, unresolvedBreaks) {
   ];
   while (toDo.length) {
     const [[reason], payment] = [toDo.splice(chance.between(0, toDo.length - 1), 1), await pay()];
-    if (reason) plant(reason, payment);
+    if (reason && reason !== "FEE_MISMATCH") plant(reason, payment);
     await (reason ? onAPayment[reason](payment) : report(payment, "fulfilled"));
   }
+
+  const prices = { from: new Date(Date.now()).toISOString().slice(0, 10), currencies: { EUR: { percent: 2.9 } } };
+  await background.operate("PUT", "/psp-accounts/stripe", { prices });
+  plant("FEE_MISMATCH");
 
   const unpaid = newOrder();
   await report(unpaid, "paid");
@@ -82,6 +87,8 @@ export async function plantDifferences(world, background, unresolvedBreaks) {
     .replace(/(txn_payout,.*),charge_failure,/, "$1,payout,")
     .replace(/(_odd,.*),charge,/g, "$1,never_seen,");
   await aws.bucket.put("stripe/planted.csv", Readable.from([file]));
+  plant("PAYOUT_NOT_RECEIVED", { pspReference: "po_planted" });
+  await plantAtBank(world, plant);
 
   await advance(DAY_MS);
   await pay();
@@ -90,6 +97,12 @@ export async function plantDifferences(world, background, unresolvedBreaks) {
   plant("UNRESOLVED_OUTCOME", await pay());
 
   await advance(7 * DAY_MS);
+  for (const isSkipped of [false, true, false]) {
+    psp.bank.receive({ payer: "A customer", text: "Invoice 12345", amount: 1_000, currency: "EUR" });
+    const statement = psp.bank.statement();
+    if (!isSkipped) await aws.bucket.put("bank/main/planted.xml", Readable.from([statement]));
+  }
+  plant("STATEMENT_MISSING");
   await background.recover();
   for (const _ of [1, 2]) await background.loadAndReconcile();
 
@@ -109,4 +122,22 @@ export async function plantDifferences(world, background, unresolvedBreaks) {
       `no ${reason} was planted`,
     );
   return planted.length;
+}
+
+/** Payouts of 50.00, each with what the bank gets of it, and a deposit of none. */
+async function plantAtBank({ aws, psp }, plant) {
+  const fates = [
+    ["AMOUNT_MISMATCH", "planted-short-1", [4_850]],
+    ["UNEXPECTED_DEPOSIT", "planted-twice-2", [5_000, 5_000]],
+    ["PAYOUT_NOT_RECEIVED", "planted-returned-3", [5_000, -5_000]],
+    ["UNEXPECTED_DEPOSIT", undefined, [1_234]],
+  ];
+  let file = "psp_reference,type,amount,currency,created_at\n";
+  for (const [reason, pspReference, amounts] of fates) {
+    if (pspReference) file += `${pspReference},PAYOUT,50,EUR,${new Date(Date.now()).toISOString()}\n`;
+    for (const amount of amounts)
+      psp.bank.receive({ payer: "Stripe", text: pspReference ?? "STRIPE", amount, currency: "EUR" });
+    plant(reason, { pspReference });
+  }
+  await aws.bucket.put("stripe/planted-payouts.csv", Readable.from([file]));
 }

@@ -4,6 +4,7 @@ import { NO_DEADLINE } from "../../functions/platform/time.ts";
 import { openReport } from "../../functions/psp/open-report.ts";
 import { advanceRuns, queueRun } from "../../functions/reconciliation/runs.ts";
 import { loadDueFile, registerFile } from "../../functions/settlements/ingest.ts";
+import { openStatements } from "../../functions/settlements/statements/open-statements.ts";
 import { expectUpload, requestWithdrawal } from "../../functions/settlements/uploads.ts";
 
 /** The real loader and runs with no bucket or queue around them, for work that takes hundreds of files. */
@@ -12,6 +13,8 @@ export function loaderOn(db) {
   const store = {
     open: ({ version, timeZone, afterRow, layout }) =>
       openReport(Readable.from([objects.get(version).bytes]), timeZone, afterRow, layout),
+    openStatements: ({ version, layout }) =>
+      openStatements(Readable.from([objects.get(version).bytes]), layout ?? undefined),
     describe: async ({ version }) => objects.get(version),
   };
 

@@ -10,7 +10,7 @@ export async function findDifference(system: LocalSettings): Promise<void> {
   const report = await atPsp(system, "/reports/stripe");
   // The net falls with the gross, as a row that does not add up would be refused.
   const csv = report.replaceAll("49.99", "49.09").replace("48.54", "47.64");
-  const file = await uploadText(system, "stripe", "today.csv", csv);
+  const file = await uploadText(system, { pspAccount: "stripe", fileName: "today.csv" }, csv);
 
   const breaks = await reconcile(system);
   print(`   ${count(file.rows, "row")} loaded, ${count(breaks.length, "difference")} found\n`, breakTable(breaks));

@@ -3,7 +3,7 @@
 CREATE TYPE break_answer AS ENUM (
   'done', 'already_resolved', 'no_such_operator', 'nothing_to_replay', 'charge_is_wanted', 'disputed', 'nothing_to_refund',
   'still_unknown', 'nothing_to_write_off', 'not_due', 'amounts_changed', 'not_decided', 'not_unresolved', 'may_still_move',
-  'already_assigned');
+  'already_assigned', 'awaits_approval', 'not_shown');
 
 CREATE TYPE decision AS ENUM ('assign', 'resolve', 'write-off', 'reopen');
 
@@ -29,6 +29,9 @@ CREATE FUNCTION rule_on(p_ids uuid[], p_decision decision, p_assignee text) RETU
            WHEN (b).reason = 'UNRESOLVED_OUTCOME'  THEN 'still_unknown'
            WHEN p_decision = 'resolve'           THEN 'done'
            WHEN amounts IS NULL                  THEN 'nothing_to_write_off'
+           WHEN (b).id IN (SELECT break_id FROM awaited_breaks) THEN 'awaits_approval'
+           WHEN (b).reason = 'PAYOUT_NOT_RECEIVED' THEN (SELECT CASE WHEN is_covered THEN 'done' ELSE 'not_shown' END
+                                                         FROM followed_payouts WHERE id = (b).subject::uuid)
            WHEN (b).reason = 'FILE_UNBALANCED'     THEN (SELECT CASE WHEN is_unbalanced(batch, now()) THEN 'done' ELSE 'not_due' END
                                                          FROM batches batch WHERE id = (b).subject::uuid)
            WHEN is_due(b, cutoff, time_zone, covered) THEN 'done' ELSE 'not_due'
@@ -80,9 +83,26 @@ CREATE FUNCTION is_unknown_operator(p_name text) RETURNS boolean LANGUAGE sql ST
   SELECT p_name IS NOT NULL AND NOT EXISTS (SELECT FROM api_keys WHERE operator = p_name)
 $$;
 
+-- A write-off that needs a second person becomes an action of one break, which waits for them.
 CREATE FUNCTION decide_break(p_id uuid, p_decision decision, p_operator text, p_evidence jsonb, p_amounts jsonb DEFAULT NULL)
-RETURNS break_answer LANGUAGE sql SET search_path FROM CURRENT AS $$
-  SELECT CASE WHEN is_unknown_operator(p_evidence->>'assignee') THEN 'no_such_operator' ELSE (
-    SELECT answer FROM decide_breaks(ARRAY[p_id], p_decision, p_operator, p_evidence, jsonb_strip_nulls(jsonb_build_object(p_id, p_amounts))))
-  END
-$$;
+RETURNS break_answer LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+  found_so ruling;
+BEGIN
+  IF is_unknown_operator(p_evidence->>'assignee') THEN
+    RETURN 'no_such_operator';
+  ELSIF p_decision = 'write-off' THEN
+    PERFORM lock_requests_of(p_operator);
+    PERFORM FROM lock_breaks(ARRAY[p_id]);
+    SELECT * INTO found_so FROM rule_on(ARRAY[p_id], p_decision, NULL);
+    IF found_so.answer = 'done' AND found_so.amounts = coalesce(p_amounts, found_so.amounts) THEN
+      IF needs_approval(p_operator, preview_of(ARRAY[found_so])) THEN
+        PERFORM request_break_action(p_operator, p_evidence || jsonb_build_object(
+          'action', p_decision, 'preview', false, 'filter', jsonb_build_object('ids', ARRAY[p_id])), 1);
+        RETURN 'awaits_approval';
+      END IF;
+      PERFORM note_sole_write_off(p_operator, preview_of(ARRAY[found_so]));
+    END IF;
+  END IF;
+  RETURN (SELECT answer FROM decide_breaks(ARRAY[p_id], p_decision, p_operator, p_evidence, jsonb_strip_nulls(jsonb_build_object(p_id, p_amounts))));
+END $$;

@@ -23,6 +23,8 @@ BEGIN
     UNION ALL
     SELECT b.id, currency, -remainder_of(batch) FROM chosen b JOIN batches batch
         ON batch.id = CASE WHEN b.reason = 'FILE_UNBALANCED' THEN b.subject::uuid END
+    UNION ALL
+    SELECT id, currency, psp_amount - coalesce(internal_amount, 0) FROM breaks WHERE id = ANY (p_break_ids) AND kind = 'PAYOUT'
   )
   SELECT id, jsonb_object_agg(currency, amount)
     FROM (SELECT id, currency, sum(amount) AS amount FROM sides GROUP BY id, currency HAVING sum(amount) <> 0) differences GROUP BY id;
@@ -40,7 +42,13 @@ CREATE FUNCTION break_evidence(b breaks) RETURNS json LANGUAGE sql STABLE SET se
     'transfers', ARRAY(SELECT transfer_json(t) FROM ledger_transfers t WHERE payment_id = b.payment_id ORDER BY id LIMIT 100),
     'lines', ARRAY(SELECT line_json(l) FROM settlement_lines l WHERE id = ANY (b.line_id || ARRAY(
                      SELECT line_id FROM line_matches WHERE subject_id IN (b.subject_id, b.payment_id) LIMIT 100))
-                    ORDER BY id),
+                    ORDER BY id)
+             || ARRAY(SELECT (line_json(l)::jsonb || jsonb_build_object('agreedFee', agreed))::json
+                        FROM batches, jsonb_each(worst_fees) AS worst (line_id, agreed) JOIN settlement_lines l ON l.id = line_id::bigint
+                       WHERE batches.id = CASE b.reason WHEN 'FEE_MISMATCH' THEN b.subject::uuid END ORDER BY agreed::bigint - l.fee, l.id),
+    'payoutId', (SELECT id FROM followed_payouts WHERE id = as_uuid(b.subject)),
+    'bankEntries', ARRAY(SELECT bank_entry_json(m) FROM bank_matches m WHERE as_uuid(b.subject) IN (entry_id, payout_id) ORDER BY booked_on),
+    'awaitedAction', (SELECT action_id FROM awaited_breaks WHERE break_id = b.id LIMIT 1),
     'writeOff', CASE WHEN b.status <> 'RESOLVED' THEN (SELECT amounts FROM unbooked_differences(ARRAY[b.id]))
                      WHEN b.resolution = 'WRITTEN_OFF' THEN b.written_off END,
     'history', ARRAY(SELECT audit_json(a) FROM audit_log a WHERE break_id = b.id ORDER BY id LIMIT 1000))

@@ -19,12 +19,14 @@ CREATE FUNCTION breaks_matching(f jsonb) RETURNS SETOF breaks LANGUAGE sql STABL
      AND (NOT f ? 'minAgeDays' OR created_at <= coalesce(resolved_at, now()) - (f->>'minAgeDays')::int * interval '24 hours')
      AND (NOT f ? 'q' OR f->>'q' IN (psp_reference, own_reference, order_id) OR as_uuid(f->>'q') IN (id, payment_id))
      AND (NOT f ? 'ids' OR id = ANY (translate(f->>'ids', '[]', '{}')::uuid[]))
-     AND (NOT f ? 'actionId' OR id = ANY (ARRAY(SELECT break_id FROM chosen_breaks WHERE action_id = (f->>'actionId')::uuid AND answer = 'done')))
+     AND (NOT f ? 'actionId' OR id = ANY (ARRAY(SELECT break_id FROM chosen_breaks WHERE action_id = (f->>'actionId')::uuid
+                                                    AND coalesce(answer = 'done', true))))
 $$;
 
 -- How much money is in question, without a sign, in the PSP's currency if the break has one.
 CREATE FUNCTION stake_of(b breaks) RETURNS bigint LANGUAGE sql IMMUTABLE AS $$
-  SELECT abs(CASE WHEN b.reason IN ('AMOUNT_MISMATCH', 'LEDGER_MISMATCH') AND b.currency = coalesce(b.psp_currency, b.currency)
+  SELECT abs(CASE WHEN b.reason IN ('AMOUNT_MISMATCH', 'LEDGER_MISMATCH', 'FEE_MISMATCH', 'UNEXPECTED_DEPOSIT')
+                       AND b.currency = coalesce(b.psp_currency, b.currency)
                   THEN coalesce(b.psp_amount, 0) - coalesce(b.internal_amount, 0) ELSE coalesce(nullif(b.psp_amount, 0), b.internal_amount, 0) END)
 $$;
 

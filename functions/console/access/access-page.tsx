@@ -11,6 +11,7 @@ import { Card, Heading } from "../parts/layout.tsx";
 import { Loaded } from "../parts/states.tsx";
 import { type Column, Table } from "../parts/table.tsx";
 import { linkTo } from "../place.ts";
+import { BANK_ACCOUNTS, SaveBankAccount } from "./bank-accounts.tsx";
 import { useNewKey } from "./new-key.tsx";
 
 const ROLES: Options = Object.entries({
@@ -79,6 +80,9 @@ export function AccessPage() {
         </Action>
       </Register>
       <Register title="PSP accounts" path="/psp-accounts" columns={ACCOUNTS} />
+      <Register title="Bank accounts" path="/bank-accounts" columns={BANK_ACCOUNTS}>
+        <SaveBankAccount title="Add a bank account" />
+      </Register>
     </>
   );
 }

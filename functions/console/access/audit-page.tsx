@@ -19,15 +19,20 @@ const ACTIONS: Options = Object.entries({
   file_uploaded: "Uploads",
   file_withdrawn: "Withdrawals",
   file_downloaded: "Downloads",
+  payout_matched: "Matches by hand",
+  month_closed: "Closed months",
+  month_reopened: "Reopened months",
   run_started: "Runs",
   operator_added: "New operators",
   key_added: "New keys",
 });
 
-function subjectOf({ breakId, paymentId, evidence: { fileId, actionId } }: AuditEntry) {
+function subjectOf({ breakId, paymentId, evidence: { fileId, actionId, payoutId, month } }: AuditEntry) {
   if (breakId) return <a href={linkTo(`/breaks/${breakId}`)}>Break</a>;
   if (paymentId) return <a href={linkTo(`/payments/${paymentId}`)}>Payment</a>;
   if (actionId) return <a href={linkTo("/breaks", { actionId: `${actionId}` })}>Breaks</a>;
+  if (payoutId) return <a href={linkTo(`/payouts/${payoutId}`)}>Payout</a>;
+  if (month) return <a href={linkTo("/close", { month: `${month}` })}>Month</a>;
   return fileId ? <a href={linkTo(`/files/${fileId}`)}>File</a> : "—";
 }
 

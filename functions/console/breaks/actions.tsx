@@ -32,6 +32,7 @@ function obstaclesOf(found: BreakWithEvidence, self: string) {
     resolve,
     writeOff:
       resolve ||
+      (evidence.awaitedAction && "Its write-off waits for a second operator.") ||
       (!evidence.writeOff && "There is nothing to write off, as the ledger does not differ from the PSP's files."),
     reopen: resolution === "EVIDENCE" ? ended : !resolution && "It is open again already.",
     declare: ended || (!(status === "OPEN" && isUnknown) && "Its outcome is not in doubt."),
@@ -51,6 +52,16 @@ export function BreakActions({ found }: { found: BreakWithEvidence }) {
   const posting = (action: string, told: string, bodyOf = (fields: Record<string, string>): object => fields) => ({
     act: (fields: Record<string, string>) => post(`/breaks/${found.id}/${action}`, bodyOf(fields)).then(() => told),
   });
+
+  async function writeOff({ reason, amounts = "" }: Record<string, string>): Promise<string> {
+    const { evidence } = await post<BreakWithEvidence>(`/breaks/${found.id}/write-off`, {
+      reason,
+      amounts: JSON.parse(amounts),
+    });
+    return evidence.awaitedAction
+      ? "It is above your threshold, so it waits for a second operator."
+      : "The difference is written off.";
+  }
 
   return (
     <>
@@ -91,15 +102,7 @@ export function BreakActions({ found }: { found: BreakWithEvidence }) {
         <p>This accepts the difference, and posts nothing. The break comes back if its amounts change.</p>
         <LongText name="reason" title="Reason" />
       </Action>
-      <Action
-        obstacle={obstacles.writeOff}
-        title="Write off"
-        route="writeOffBreak"
-        {...posting("write-off", "The difference is written off.", ({ reason, amounts = "" }) => ({
-          reason,
-          amounts: JSON.parse(amounts),
-        }))}
-      >
+      <Action obstacle={obstacles.writeOff} title="Write off" route="writeOffBreak" act={writeOff}>
         <SumsToWriteOff amounts={found.evidence.writeOff ?? {}} />
         <LongText name="reason" title="Reason" />
       </Action>

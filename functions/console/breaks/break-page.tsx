@@ -9,6 +9,7 @@ import { Time } from "../parts/values.tsx";
 import { linkTo, type Place } from "../place.ts";
 import { forScreen } from "../wording.ts";
 import { BreakActions, MissingActions } from "./actions.tsx";
+import { Approval } from "./approval.tsx";
 import { BreakStatus } from "./break-table.tsx";
 import { filterOf } from "./filter.ts";
 import { KINDS, REASONS } from "./reasons.ts";
@@ -38,6 +39,7 @@ export function BreakPage({ id, query }: { id: string } & Pick<Place, "query">) 
                 {next ? "Next break" : "Back to the list"}
               </a>
             </Heading>
+            {value.evidence.awaitedAction && <Approval id={value.evidence.awaitedAction} />}
             <MissingActions found={value} />
             <Sides found={value} />
             <div class="columns with-aside">

@@ -12,6 +12,7 @@ import { Heading } from "../parts/layout.tsx";
 import { Empty, Loaded } from "../parts/states.tsx";
 import { Listed } from "../parts/table.tsx";
 import type { Place } from "../place.ts";
+import { Approvals } from "./approval.tsx";
 import { breakColumns } from "./break-table.tsx";
 import { BulkActions } from "./bulk.tsx";
 import { RecentActions } from "./bulk-progress.tsx";
@@ -31,7 +32,7 @@ export function BreaksPage({ query }: Pick<Place, "query">) {
   const breaks = useList<Break>(withQuery("/breaks", { ...filter, sort: query.sort, limit: "50" }));
   const [ticked, setTicked] = useState<string[]>([]);
   useEffect(() => setTicked([]), [groupsPath]);
-  const selected = breaks.value?.map(({ id }) => id).filter((id) => ticked.includes(id)) ?? [];
+  const hasRun = useList("/reconciliations?limit=1").value?.length !== 0;
   const mayAct = useMay("createBreakAction");
 
   const tick = ({ id, reason, orderId, pspReference }: Break) => (
@@ -48,6 +49,7 @@ export function BreaksPage({ query }: Pick<Place, "query">) {
       <Heading title="Breaks" lead="Where the orders, the books and the PSP's files differ.">
         <ReconcileNow />
       </Heading>
+      <Approvals />
       <Filters query={query} file={groups.value?.files.find(({ key }) => key === query.fileId)?.name} />
       <Loaded from={groups}>
         {(value) => (
@@ -59,9 +61,10 @@ export function BreaksPage({ query }: Pick<Place, "query">) {
       </Loaded>
       <RecentActions />
       <BulkActions
+        key={groupsPath}
         filter={filter}
         matching={groups.value?.count ?? 0}
-        selected={selected}
+        selected={ticked}
         onClear={() => setTicked([])}
       />
       <Listed
@@ -69,7 +72,11 @@ export function BreaksPage({ query }: Pick<Place, "query">) {
         columns={breakColumns({ ...query, status: filter.status ?? "ALL" }, mayAct ? tick : undefined)}
       >
         <Empty title="No breaks here">
-          {query.q ? "Give a whole reference or order id, spelled exactly." : "Nothing matches these filters."}
+          {query.q
+            ? "Give a whole reference or order id, spelled exactly."
+            : hasRun
+              ? "Nothing matches these filters."
+              : "Nothing has been compared yet. A run does that."}
         </Empty>
       </Listed>
     </>

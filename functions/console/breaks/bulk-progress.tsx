@@ -19,6 +19,8 @@ const ANSWERS: Record<string, string> = {
   nothing_to_write_off: "with nothing to write off",
   not_due: "not overdue yet",
   amounts_changed: "with amounts that have changed",
+  awaits_approval: "whose write-off waits for approval",
+  not_shown: "that no statement covers yet",
   not_decided: "that no person has decided",
 };
 
@@ -32,15 +34,19 @@ export function tellAnswers(answers: Record<string, number>): string {
 
 export function progressOf({ action, status, done, count: chosen, skipped }: BreakAction): string {
   const [, deed] = DECISIONS[action];
+  if (status === "AWAITING_APPROVAL") return `The write-off of ${count(chosen, "break")} waits for a second operator.`;
+  if (status === "CANCELLED") return `The write-off of ${count(chosen, "break")} was called off.`;
   if (status !== "COMPLETED")
     return `${done.toLocaleString("en")} of ${count(chosen, "break")} ${deed} so far. The rest follow by themselves.`;
   return `${count(done, "break")} ${deed}.${tellAnswers(skipped) && ` Skipped: ${tellAnswers(skipped)}.`}`;
 }
 
+const isUnderWay = ({ status }: BreakAction): boolean => status === "QUEUED" || status === "RUNNING";
+
 export function RecentActions() {
-  const { value = [] } = useList<BreakAction>("/break-actions?limit=3", ({ completedAt }) => !completedAt);
+  const { value = [] } = useList<BreakAction>("/break-actions?limit=3", isUnderWay);
   const recent = value.filter(({ completedAt }) => !completedAt || Date.now() - Date.parse(completedAt) < RECENT_MS);
-  useRefreshAfter(value.some(({ completedAt }) => !completedAt));
+  useRefreshAfter(value.some(isUnderWay));
   if (!recent.length) return null;
   return (
     <Card title="Recent bulk actions">

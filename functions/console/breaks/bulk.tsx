@@ -20,6 +20,11 @@ const EFFECTS: Record<Decision, string> = {
   reopen: "This undoes each decision, and reverses the write-offs. Both stay on record.",
 };
 
+const SIDES: Partial<Record<Decision, [less: string, more: string]>> = {
+  "write-off": ["Losses", "Gains"],
+  reopen: ["Losses taken back", "Gains taken back"],
+};
+
 interface Props {
   filter: Record<string, string>;
   matching: number;
@@ -89,8 +94,12 @@ function BulkDialog({
 
   async function confirm({ reason, assignee }: Record<string, string>): Promise<void> {
     if (!preview || preview instanceof Failure) throw new Failure("There is no preview to agree to yet.");
-    const { leftOut: _, ...expected } = preview;
-    const details = action === "assign" ? { assignee: assignee || null } : { reason, expected };
+    const { digest, count: chosen, totals, gains, losses } = preview;
+    if (action !== "assign" && !chosen) throw new Failure("It applies to none of these breaks.");
+    const details =
+      action === "assign"
+        ? { assignee: assignee || null, expected: { digest } }
+        : { reason, expected: { digest, count: chosen, totals, gains, losses } };
     try {
       toast(progressOf(await post<BreakAction>("/break-actions", { action, filter, ...details }, key)));
     } catch (error) {
@@ -114,7 +123,11 @@ function BulkDialog({
       onClose={onClose}
     >
       {isShown ? (
-        <Preview action={action} preview={preview} />
+        <Preview
+          action={action}
+          scope={"ids" in filter ? "Those that you selected" : "All that match the filters"}
+          preview={preview}
+        />
       ) : preview ? (
         <Alert>{preview.message}</Alert>
       ) : (
@@ -127,24 +140,28 @@ function BulkDialog({
 
 function Preview({
   action,
-  preview: { count: chosen, gains, losses, leftOut },
+  scope,
+  preview: { count: chosen, gains, losses, leftOut, needsApproval },
 }: {
   action: Decision;
+  scope: string;
   preview: BreakPreview;
 }) {
   const { already_assigned: yours = 0, ...others } = leftOut;
-  const isPosted = action === "write-off" || action === "reopen";
+  const [less, more] = SIDES[action] ?? ["The PSP settled less", "The PSP settled more"];
   return (
     <>
       <Facts
         of={[
+          ["Covers", scope],
           ["Breaks", (chosen + yours).toLocaleString("en")],
-          [isPosted ? "Losses" : "The PSP settled less", sums(losses)],
-          [isPosted ? "Gains" : "The PSP settled more", sums(gains)],
+          [less, sums(losses)],
+          [more, sums(gains)],
           ["Left out", tellAnswers(others)],
         ]}
       />
       {EFFECTS[action] && <p class="quiet">{EFFECTS[action]}</p>}
+      <Alert tone="warn">{needsApproval && "It is above your threshold, so it will wait for a second operator."}</Alert>
     </>
   );
 }

@@ -7,7 +7,7 @@ export const REASONS: Record<Break["reason"], [title: string, meaning: string]> 
   DUPLICATE_AT_PSP: ["Duplicate at the PSP", "The PSP moved the money more than once."],
   MISSING_INTERNAL: ["Missing in our books", "The PSP tells of money that matches nothing of ours."],
   MISSING_AT_PSP: ["Missing at the PSP", "A file covers its time, and has no line for it."],
-  UNRESOLVED_OUTCOME: ["Outcome unknown", "After 23 hours, the PSP has still not said whether the money moved."],
+  UNRESOLVED_OUTCOME: ["Outcome unknown", "The PSP has not said for certain whether the money moved, or will."],
   LEDGER_MISMATCH: [
     "Ledger differs",
     "The ledger does not hold what the payment adds up to. This is a fault in Cuadre or its database.",
@@ -18,6 +18,10 @@ export const REASONS: Record<Break["reason"], [title: string, meaning: string]> 
   FILE_MISSING: ["File missing", "No settlement file covers this day."],
   FILE_UNBALANCED: ["Batch does not add up", "The batch's lines and its payout leave a remainder."],
   UNRECOGNISED_LINE: ["Unrecognised line", "The file has a row of a type that Cuadre does not know."],
+  FEE_MISMATCH: ["Fees above the price list", "The PSP charged more than was agreed."],
+  PAYOUT_NOT_RECEIVED: ["Payout not received", "The PSP sent it, and the bank does not have it."],
+  UNEXPECTED_DEPOSIT: ["Unexpected deposit", "The bank has more from the PSP than its payouts explain."],
+  STATEMENT_MISSING: ["Bank statement missing", "One statement does not begin where the one before it ends."],
 };
 
 export const KINDS: Record<NonNullable<Break["kind"]>, string> = {
@@ -25,6 +29,7 @@ export const KINDS: Record<NonNullable<Break["kind"]>, string> = {
   REFUND: "Refund",
   CHARGEBACK: "Chargeback",
   ORDER: "Order",
+  PAYOUT: "Payout",
 };
 
 export const RESOLUTIONS: Record<NonNullable<Break["resolution"]>, string> = {

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import type { BreakWithEvidence } from "../../contract/resources.ts";
 import { money, words } from "../format.ts";
 import { Card } from "../parts/layout.tsx";
-import { type Told, tellLine, tellTransfer } from "../parts/records.tsx";
+import { Lines, type Told, tellEntry, tellLine, tellTransfer } from "../parts/records.tsx";
 import { Status, Time } from "../parts/values.tsx";
 import { linkTo } from "../place.ts";
 
@@ -28,6 +28,44 @@ export function Sides({ found }: { found: BreakWithEvidence }) {
       {money(Math.abs(gap), currency)} {gap < 0 ? "less" : "more"}
     </span>
   );
+
+  if (reason === "STATEMENT_MISSING") return null;
+  if (reason === "FEE_MISMATCH") {
+    return (
+      <div class="columns">
+        <Side title="The price list" amount={first} items={[]} ifEmpty="What the batch's lines should have cost." />
+        <Side
+          title="The PSP's fees, worst lines first"
+          amount={second}
+          note={note}
+          items={lines.map(tellLine)}
+          ifEmpty="Its file is no longer in force."
+        />
+      </div>
+    );
+  }
+  if (kind === "PAYOUT") {
+    const payout = evidence.payoutId && {
+      title: <a href={linkTo(`/payouts/${evidence.payoutId}`)}>{found.pspReference}</a>,
+    };
+    return (
+      <div class="columns">
+        <Side
+          title="The PSP's payout"
+          amount={first}
+          items={payout ? [payout] : []}
+          ifEmpty="No payout belongs to this. To match one by hand, open it under Payouts."
+        />
+        <Side
+          title="The bank"
+          amount={second}
+          note={note}
+          items={evidence.bankEntries.map(tellEntry)}
+          ifEmpty="No entry belongs to this."
+        />
+      </div>
+    );
+  }
 
   // A break's second amount is the PSP's, unless it compares an order or the ledger with our own payments.
   const amounts: Record<"order" | "ours" | "psp", Pick<SideProps, "amount" | "note">> = kind === "ORDER"
@@ -88,18 +126,7 @@ function Side({ title, amount = "—", note, items, ifEmpty }: SideProps) {
         <strong>{amount}</strong>
         {note}
       </p>
-      <ul class="lines">
-        {items.length === 0 && <li class="quiet">{ifEmpty}</li>}
-        {items.map(({ title, detail, amount }, place) => (
-          <li key={place}>
-            <div>
-              {title}
-              {detail && <small class="below">{detail}</small>}
-            </div>
-            <span class="number">{amount}</span>
-          </li>
-        ))}
-      </ul>
+      <Lines of={items} ifEmpty={ifEmpty} />
     </Card>
   );
 }

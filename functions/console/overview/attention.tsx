@@ -50,6 +50,11 @@ function concernsOf(health: Health): Concern[] {
       "bad",
       `Events have waited ${duration(oldestUnsentEventMs)} to go out. Call an engineer.`,
     ],
+    health.awaitedWriteOffs.length > 0 && [
+      "warn",
+      `${count(health.awaitedWriteOffs.length, "write-off")} waiting for a second operator.`,
+      link(linkTo("/breaks"), "Review"),
+    ],
     files.rejectedToday > 0 && [
       "warn",
       `${count(files.rejectedToday, "file")} rejected in the last 24 hours.`,

@@ -34,6 +34,7 @@ export function TextFilter({ name, value = "", onChange }: Setting & { name: str
         defaultValue={value}
         maxLength={limits.textLength}
         autocomplete="off"
+        onChange={({ currentTarget }) => currentTarget.form?.requestSubmit()}
       />
     </form>
   );

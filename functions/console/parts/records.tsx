@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
-import type { AuditEntry, Line, Transfer } from "../../contract/resources.ts";
-import { count, money, sums, words } from "../format.ts";
+import type { AuditEntry, BankEntry, Line, Transfer } from "../../contract/resources.ts";
+import { count, day, money, monthName, sums, words } from "../format.ts";
 import { linkTo } from "../place.ts";
 import { accountName } from "../wording.ts";
 import { Time } from "./values.tsx";
@@ -25,7 +25,7 @@ export function tellTransfer({ debit, credit, amount, currency, cause }: Transfe
 }
 
 export function tellLine(line: Line): Told {
-  const { type, file, fileId, row, batch, amount, currency, fee, net, netCurrency, replacedBy } = line;
+  const { type, file, fileId, row, batch, amount, currency, fee, net, netCurrency, replacedBy, agreedFee } = line;
   const references = [line.pspReference, line.ownReference].filter(Boolean).join(", ");
   return {
     source: "Settlement",
@@ -39,11 +39,59 @@ export function tellLine(line: Line): Told {
             · batch <a href={linkTo("/payouts", { batch })}>{batch}</a>
           </>
         )}
-        {references && ` · ${references}`} · fee {money(fee, netCurrency)} · net {money(net, netCurrency)}
+        {references && ` · ${references}`} · fee {money(fee, netCurrency)}
+        {agreedFee !== undefined && `, agreed ${money(agreedFee, netCurrency)}`} · net {money(net, netCurrency)}
       </>
     ),
     amount: money(amount, currency),
   };
+}
+
+const MATCHES = {
+  reference: "Matched by its reference",
+  amount: "Matched by amount and payer",
+  hand: "Matched by hand",
+};
+
+export function tellEntry({ bankAccount, fileId, bookedOn, amount, currency, narrative, matchedBy }: BankEntry): Told {
+  return {
+    source: "Bank",
+    title: `${amount < 0 ? "Debit" : "Credit"} of ${day(bookedOn)}`,
+    detail: (
+      <>
+        <a href={linkTo(`/files/${fileId}`)}>Statement of {bankAccount}</a>
+        {narrative && ` · “${narrative}”`}
+        {matchedBy && ` · ${MATCHES[matchedBy]}`}
+      </>
+    ),
+    amount: money(amount, currency),
+  };
+}
+
+/** Records with their amounts. */
+export function Lines({
+  of,
+  ifEmpty,
+}: {
+  of: (Omit<Told, "source"> & { action?: ComponentChildren })[];
+  ifEmpty: string;
+}) {
+  return (
+    <ul class="lines">
+      {of.length === 0 && <li class="quiet">{ifEmpty}</li>}
+      {of.map(({ title, detail, amount, action }, place) => (
+        <li key={place}>
+          <div>
+            {title}
+            {detail && <small class="below">{detail}</small>}
+          </div>
+          <span class="number">
+            {amount} {action}
+          </span>
+        </li>
+      ))}
+    </ul>
+  );
 }
 
 /** What a run does when a file shows what no webhook did. */
@@ -66,12 +114,26 @@ const DEEDS: Record<string, string> = {
   redriven: "Dead letters sent back",
   imported: "Payments imported",
   breaks_chosen: "Bulk action started",
+  refunded: "Refund asked for",
+  write_off_approved: "Write-off approved",
+  write_off_cancelled: "Write-off turned down",
   books_changed: "The books' settings changed",
 };
 
 type Evidence = Partial<
   Record<
-    "note" | "reason" | "assignee" | "currency" | "key" | "operator" | "role" | "name" | "merchantId" | "id" | "action",
+    | "note"
+    | "reason"
+    | "assignee"
+    | "currency"
+    | "key"
+    | "operator"
+    | "role"
+    | "name"
+    | "merchantId"
+    | "id"
+    | "action"
+    | "month",
     string
   >
 > &
@@ -81,7 +143,14 @@ export function tellAction({ actor, action, evidence }: AuditEntry): Told {
   const { note, reason, assignee, amount, currency, amounts, ...about } = evidence as Evidence;
   const deed = `${DEEDS[action] ?? words(action)}${action === "assigned" ? ` to ${assignee ?? "nobody"}` : ""}`;
   const bulk = about.count !== undefined && `${words(about.action ?? "")}: ${count(about.count, "break")}`;
-  const subject = bulk || (about.key ?? about.operator ?? about.name ?? about.merchantId ?? about.id);
+  const subject =
+    bulk ||
+    (about.key ??
+      about.operator ??
+      about.name ??
+      about.merchantId ??
+      about.id ??
+      (about.month && monthName(about.month)));
   const isRepair = actor === "reconciliation";
   return {
     source: isRepair ? "Reconciliation" : "Operator",

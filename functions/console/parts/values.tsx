@@ -4,10 +4,20 @@ import { SHORT_TIME, words } from "../format.ts";
 export type Tone = "good" | "warn" | "bad" | "busy" | "plain";
 
 const STATUSES: Record<Exclude<Tone, "plain">, string[]> = {
-  good: ["CAPTURED", "SUCCEEDED", "RESOLVED", "LOADED", "WON", "PAID", "COMPLETED"],
+  good: ["CAPTURED", "SUCCEEDED", "RESOLVED", "LOADED", "WON", "PAID", "COMPLETED", "RECEIVED"],
   warn: ["UNKNOWN", "SUSPECTED", "REVERSED", "INQUIRY"],
   bad: ["FAILED", "OPEN", "REJECTED", "LOST", "RETURNED"],
-  busy: ["PROCESSING", "PENDING", "AUTHORIZED", "REQUIRES_ACTION", "LOADING", "WITHDRAWING", "QUEUED", "RUNNING"],
+  busy: [
+    "PROCESSING",
+    "PENDING",
+    "AUTHORIZED",
+    "REQUIRES_ACTION",
+    "LOADING",
+    "WITHDRAWING",
+    "QUEUED",
+    "RUNNING",
+    "IN_TRANSIT",
+  ],
 };
 
 export function Status({ of }: { of: string }) {

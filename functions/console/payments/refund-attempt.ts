@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Page, Refund } from "../../contract/resources.ts";
 import { type Failure, post, refresh, withQuery } from "../api.ts";
 import { money } from "../format.ts";
@@ -20,7 +20,10 @@ interface Attempt {
 export interface RefundAttempt {
   /** Sent, with no answer, and not known to have been made. */
   unanswered?: Wanted;
+  /** Since it was last sent. */
   hasLooked: boolean;
+  /** One that got no answer, and was found to have been made. No other can be asked for until that is acknowledged. */
+  madeAfterAll?: Refund;
   /** The key of an attempt whose fate is not known, or else a new one. */
   nextKey(): string;
   send(wanted: Wanted, key: string): Promise<void>;
@@ -37,6 +40,9 @@ export function useRefundAttempt({ id, currency }: { id: string; currency: strin
     attempt ? withQuery(path, { idempotencyKey: attempt.key }) : undefined,
   );
   const made = found?.data[0];
+  const [madeAfterAll, setMadeAfterAll] = useState<Refund>();
+  const lookups = useRef({ latest: found, outdated: found }).current;
+  lookups.latest = found;
 
   function store(next: Attempt | null): void {
     if (next) sessionStorage.setItem(name, JSON.stringify(next));
@@ -47,13 +53,14 @@ export function useRefundAttempt({ id, currency }: { id: string; currency: strin
     if (!made) return;
     store(null);
     setAttempt(null);
-    toast(`Your refund of ${money(made.amount, currency)} got no answer, but it was made.`);
+    setMadeAfterAll(made);
     refresh();
   }, [made?.refundId]);
 
   return {
     unanswered: made ? undefined : attempt?.wanted,
-    hasLooked: found !== undefined,
+    hasLooked: found !== undefined && found !== lookups.outdated,
+    madeAfterAll,
 
     nextKey: () => read()?.key ?? crypto.randomUUID(),
 
@@ -69,12 +76,14 @@ export function useRefundAttempt({ id, currency }: { id: string; currency: strin
         if ((failure as Failure).isRefusal) store(earlier && { key });
         throw failure;
       } finally {
+        lookups.outdated = lookups.latest;
         setAttempt(read());
         refresh();
       }
     },
 
     discard() {
+      setMadeAfterAll(undefined);
       store(attempt && { key: attempt.key });
       setAttempt(read());
     },

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { FoundPayment, PaymentStory } from "../../contract/console.ts";
 import { limits } from "../../contract/limits.ts";
 import { toDecimal } from "../../contract/money.ts";
@@ -45,7 +45,8 @@ function explain(failure: Failure, currency: string): Failure {
 
 export function RefundButton({ story, refund }: Props) {
   const [isOpen, setOpen] = useState(false);
-  if (!useMay("refundPayment")) return null;
+  useEffect(() => refund.madeAfterAll && setOpen(false), [refund.madeAfterAll]);
+  if (!useMay("refundPayment") || refund.madeAfterAll) return null;
   return (
     <>
       {!obstacleToRefund(story) && !refund.unanswered && (
@@ -118,7 +119,17 @@ function RefundDialog({ story: { payment, refundableAmount }, refund, onClose }:
 }
 
 export function UnansweredRefund({ payment: { currency }, refund }: { payment: FoundPayment; refund: RefundAttempt }) {
-  const { unanswered, hasLooked } = refund;
+  const { unanswered, hasLooked, madeAfterAll } = refund;
+  if (madeAfterAll) {
+    return (
+      <Alert tone="warn">
+        <span>Your refund of {money(madeAfterAll.amount, currency)} got no answer, but it was made.</span>
+        <button type="button" onClick={refund.discard}>
+          Understood
+        </button>
+      </Alert>
+    );
+  }
   if (!unanswered) return null;
   const sendAgain = (): unknown =>
     refund.send(unanswered, refund.nextKey()).catch((failure) => toast(explain(failure, currency).message));

@@ -52,7 +52,8 @@ const DISPUTE_TITLES: Record<DisputeStatus, string> = {
 
 function titleOfCall({ call, isRetry, result, httpStatus }: Entry<"pspCall">): string {
   const request = REQUESTS[call];
-  if (result === "paused") return `The ${request} had to wait, as calls to the PSP were paused`;
+  if (result === "paused")
+    return `Calls to the PSP were paused, so Cuadre could not ${call === "lookup" ? "ask what had happened" : `send the ${request}`} yet`;
   if (result === "interrupted") return "Cuadre was interrupted before it could record the PSP's answer";
 
   const said = SAID[result];

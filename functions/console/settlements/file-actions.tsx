@@ -23,7 +23,8 @@ export function Withdraw({
     >
       <p>
         This takes <b>{file.key}</b> out of the books. What it posted is reversed, its breaks and their write-offs end,
-        and its payments wait for their lines again. You can upload it again later.
+        and {file.key.startsWith("bank/") ? "its payouts are in transit" : "its payments wait for their lines"} again.
+        You can upload it again later.
       </p>
       <LongText name="reason" title="Reason" />
     </Action>

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { BreakGroups } from "../../contract/breaks.ts";
-import type { Payout, SettlementFile } from "../../contract/resources.ts";
+import type { ListedPayout, SettlementFile } from "../../contract/resources.ts";
 import { withQuery } from "../api.ts";
 import { count, words } from "../format.ts";
 import { useAnswer, useList } from "../loading.ts";
@@ -16,7 +16,7 @@ import { Upload } from "./upload.tsx";
 
 export function FilePage({ id: fileId }: { id: string }) {
   const found = useAnswer<SettlementFile>(`/settlement-files/${fileId}`, isBusy);
-  const payouts = useList<Payout>(withQuery("/payouts", { fileId, limit: "20" }));
+  const payouts = useList<ListedPayout>(withQuery("/payouts", { fileId, limit: "20" }));
   const breaks = useAnswer<BreakGroups>(withQuery("/break-groups", { fileId, status: "UNRESOLVED" })).value?.count;
   const [isReplacing, setReplacing] = useState(false);
   const other = (id: string | null | undefined) => id && <a href={linkTo(`/files/${id}`)}>Open that file</a>;
@@ -39,7 +39,7 @@ export function FilePage({ id: fileId }: { id: string }) {
                     breaks === 0 && "None"
                   ),
                 ],
-                ["Format", file.format && words(file.format)],
+                ["Format", file.format && (file.bankAccount ? file.format.toUpperCase() : words(file.format))],
                 ["Received", <Time of={file.receivedAt} />],
                 ["Uploaded by", file.uploadedBy],
                 ["Replaces", other(file.replaces)],
@@ -48,9 +48,11 @@ export function FilePage({ id: fileId }: { id: string }) {
               ]}
             />
           </Card>
-          <Listed from={payouts} columns={PAYOUT_COLUMNS}>
-            <Empty title="No payout counts through this file" />
-          </Listed>
+          {!file.bankAccount && (
+            <Listed from={payouts} columns={PAYOUT_COLUMNS}>
+              <Empty title="No payout counts through this file" />
+            </Listed>
+          )}
         </>
       )}
     </Loaded>

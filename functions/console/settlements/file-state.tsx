@@ -17,6 +17,8 @@ export function effectOf(file: SettlementFile): string {
   if (rejection) return `Rejected, with nothing loaded. ${forScreen(rejection)}`;
   if (withdrawal) return `Withdrawn by ${withdrawal.by}: ${withdrawal.reason}`;
   if (status === "LOADING") return `Loading: ${count(rows, "row")} read.`;
+  if (file.bankAccount)
+    return `Loaded a statement with ${rows.toLocaleString("en")} ${rows === 1 ? "entry" : "entries"}.`;
   if (!rows) return "It has no rows, so it changes nothing.";
   if (!newRows && !replacedRows && !replaces)
     return "It only repeats rows that are loaded already, so it changes nothing.";

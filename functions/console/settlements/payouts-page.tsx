@@ -1,4 +1,4 @@
-import type { Batch, Payout } from "../../contract/resources.ts";
+import type { Batch, ListedPayout } from "../../contract/resources.ts";
 import { withQuery } from "../api.ts";
 import { count, day, money } from "../format.ts";
 import { useList } from "../loading.ts";
@@ -9,8 +9,9 @@ import { type Column, Listed, More } from "../parts/table.tsx";
 import { Below, Status } from "../parts/values.tsx";
 import { linkTo, type Place } from "../place.ts";
 import { BridgePicture } from "./bridge.tsx";
+import { BankStatus } from "./payout-page.tsx";
 
-export const PAYOUT_COLUMNS: Column<Payout>[] = [
+export const PAYOUT_COLUMNS: Column<ListedPayout>[] = [
   ["Date", ({ date }) => day(date)],
   [
     "Payout",
@@ -27,8 +28,21 @@ export const PAYOUT_COLUMNS: Column<Payout>[] = [
       </>
     ),
   ],
+  ["At the bank", (payout) => <BankStatus of={payout} />],
   ["Amount", ({ amount, currency }) => money(amount, currency), "number"],
-  ["File", ({ fileId, file }) => <a href={linkTo(`/files/${fileId}`)}>{file}</a>],
+  [
+    "File",
+    ({ fileId, file, otherFiles }) => (
+      <>
+        <a href={linkTo(`/files/${fileId}`)}>{file}</a>
+        {otherFiles.map(({ id, key }) => (
+          <Below key={id}>
+            and other lines in <a href={linkTo(`/files/${id}`)}>{key}</a>
+          </Below>
+        ))}
+      </>
+    ),
+  ],
   [
     "Breaks",
     ({ unresolvedBreaks, batch, pspAccount }) =>
@@ -42,7 +56,7 @@ export const PAYOUT_COLUMNS: Column<Payout>[] = [
 
 export function PayoutsPage({ query }: Pick<Place, "query">) {
   const { pspAccount, q, batch, from, to } = query;
-  const payouts = useList<Payout>(withQuery("/payouts", { pspAccount, q, batch, from, to, limit: "20" }));
+  const payouts = useList<ListedPayout>(withQuery("/payouts", { pspAccount, q, batch, from, to, limit: "20" }));
   const isSearch = Boolean(q || from || to);
   const batches = useList<Batch>(
     isSearch && !batch ? undefined : withQuery("/batches", { pspAccount, name: batch, limit: "6" }),

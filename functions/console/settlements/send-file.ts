@@ -2,7 +2,7 @@ import { Failure, post } from "../api.ts";
 
 /** Puts the file in the bucket, and yields its version. Not with fetch, which tells no progress. */
 export async function sendFile(
-  target: { pspAccount: string; replaces?: string },
+  target: { pspAccount?: string; bankAccount?: string; replaces?: string },
   file: File,
   onProgress: (share: number) => void,
   cancelled: AbortSignal,

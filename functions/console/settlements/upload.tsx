@@ -27,6 +27,7 @@ const LOADER_PATIENCE_MS = 90_000;
 
 export function Upload({ replaced, onKeep }: Props) {
   const accounts = useNames("/psp-accounts");
+  const banks = useNames("/bank-accounts");
   const [{ sending, version, problem }, setState] = useState<State>({});
   const picker = useRef<HTMLInputElement>(null);
   useEffect(() => replaced && picker.current?.focus(), [replaced?.id]);
@@ -42,7 +43,10 @@ export function Upload({ replaced, onKeep }: Props) {
     const cancelling = new AbortController();
     const report = (share: number): void => setState({ sending: { share, cancel: () => cancelling.abort() } });
     report(0);
-    const target = { pspAccount: replaced?.pspAccount ?? (fields.get("account") as string), replaces: replaced?.id };
+    const [folder, bankAccount] = replaced
+      ? replaced.key.split("/", replaced.bankAccount ? 2 : 1)
+      : `${fields.get("account")}`.split("/");
+    const target = { ...(bankAccount ? { bankAccount } : { pspAccount: folder }), replaces: replaced?.id };
     await sendFile(target, file, report, cancelling.signal).then(
       (version) => setState({ version }),
       ({ message }: Error) => setState({ problem: message }),
@@ -50,7 +54,7 @@ export function Upload({ replaced, onKeep }: Props) {
   }
 
   return (
-    <Card title="Upload a file" aside={<small>A PSP's report, or a file in the plain layout</small>}>
+    <Card title="Upload a file" aside={<small>A PSP's report, or a bank statement</small>}>
       <div class="stack">
         <form class="upload" onSubmit={submit}>
           {replaced ? (
@@ -62,11 +66,16 @@ export function Upload({ replaced, onKeep }: Props) {
             </p>
           ) : (
             <label>
-              PSP account
+              Account
               <select name="account" required>
                 <option value="">Choose…</option>
                 {accounts.map(([name]) => (
                   <option key={name}>{name}</option>
+                ))}
+                {banks.map(([name]) => (
+                  <option key={name} value={`bank/${name}`}>
+                    Bank: {name}
+                  </option>
                 ))}
               </select>
             </label>

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { date, flag, numberedPage, oneOf, operatorName, slug, text, timeZone } from "../fields.ts";
 import { reportLayout } from "../layouts.ts";
+import { priceList } from "../prices.ts";
 import { ADMIN, ANYONE, ops, pageOf } from "../route.ts";
 import { operatorRoles } from "../vocabulary.ts";
 
@@ -16,6 +17,7 @@ const pspAccountSettings = z
     startsOn: date.nullable(),
     isShared: flag,
     layout: reportLayout.nullable(),
+    prices: priceList.nullable(),
     reportingMerchant: slug.nullable(),
   })
   .partial();

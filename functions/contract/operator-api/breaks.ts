@@ -18,7 +18,7 @@ const filters = z
     currency,
     fileId: id,
     batch: text,
-    actionId: id.describe("Those that this bulk action decided."),
+    actionId: id.describe("Those that this bulk action decided, or is to decide."),
     minAgeDays: z.coerce.number("must be an integer from 0 to 9999").int().min(0).max(9_999),
     q: text.describe("A whole PSP reference, order id, payment id or break id."),
   })
@@ -35,7 +35,7 @@ const bulkRequest = z
     assignee: text.nullish().describe("For `assign`. Null is nobody, and the default is you."),
     preview: flag.default(false),
     expected: z
-      .strictObject({ count: z.int("must be an integer"), totals: sums, gains: sums, losses: sums })
+      .strictObject({ digest: text, count: z.int("must be an integer"), totals: sums, gains: sums, losses: sums })
       .partial()
       .optional()
       .describe("From the preview. The action is refused if they no longer hold."),
@@ -92,6 +92,15 @@ export const breakRoutes = {
     summary: "Read a bulk action's progress",
     answers: ({ breakAction }) => ({ 200: breakAction }),
   }),
+  approveBreakAction: ops("POST /break-actions/{id}/approve", FINANCE, {
+    summary: "Approve another operator's large write-off",
+    answers: ({ breakAction }) => ({ 200: breakAction }),
+  }),
+  cancelBreakAction: ops("POST /break-actions/{id}/cancel", FINANCE, {
+    summary: "Turn down, or take back, a write-off that waits for approval",
+    input: explanation,
+    answers: ({ breakAction }) => ({ 200: breakAction }),
+  }),
   getBreak: ops("GET /breaks/{id}", ANYONE, {
     summary: "Read a break, with each side's evidence",
     answers: ({ breakWithEvidence }) => ({ 200: breakWithEvidence }),
@@ -101,7 +110,11 @@ export const breakRoutes = {
   refundBreak: action("refund", SUPPORT, "Refund a cancelled order's charge, or an unexpected one", nothing),
   replayBreak: action("replay", SUPPORT, "Send the events of a break's payment again", nothing),
   resolveBreak: action("resolve", FINANCE, "Accept a difference", explanation),
-  writeOffBreak: action("write-off", FINANCE, "Write a difference off", writeOff),
+  writeOffBreak: ops("POST /breaks/{id}/write-off", FINANCE, {
+    summary: "Write a difference off. With 202, it waits for a second operator.",
+    input: writeOff,
+    answers: ({ breakWithEvidence }) => ({ 200: breakWithEvidence, 202: breakWithEvidence }),
+  }),
   reopenBreak: action("reopen", FINANCE, "Undo a person's resolve or write-off", explanation),
   declareNotMoved: action(
     "declare-not-moved",

@@ -1,5 +1,7 @@
 import { accessRoutes } from "./access.ts";
+import { bankRoutes } from "./banks.ts";
 import { breakRoutes } from "./breaks.ts";
+import { closingRoutes } from "./closing.ts";
 import { importRoutes } from "./imports.ts";
 import { ledgerRoutes } from "./ledger.ts";
 import { deliveryRoutes } from "./outbox.ts";
@@ -18,6 +20,8 @@ export const operatorRoutes = {
   ...supportRefundRoutes,
   ...deliveryRoutes,
   ...ledgerRoutes,
+  ...bankRoutes,
+  ...closingRoutes,
 };
 
 export type OperatorRoutes = typeof operatorRoutes;

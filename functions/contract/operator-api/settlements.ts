@@ -3,6 +3,12 @@ import { accountFilter, date, explanation, id, numberedPage, page, slug, text } 
 import { ANYONE, FINANCE, ops, pageOf } from "../route.ts";
 
 const fileName = text.regex(/^(?!\.\.?$)[^/]+$/, "must be a name with no folder");
+const upload = z
+  .strictObject({ pspAccount: slug.optional(), bankAccount: slug.optional(), fileName, replaces: id.optional() })
+  .refine(({ pspAccount, bankAccount }) => !pspAccount !== !bankAccount, {
+    path: ["pspAccount"],
+    error: "is required for a report, and bankAccount for a statement, but not both",
+  });
 const fileFilter = z.strictObject({ ...page, version: text.optional() });
 const batchFilter = z.strictObject({ ...page, pspAccount: slug.optional(), name: text.optional() });
 const payoutFilter = accountFilter.extend({
@@ -19,8 +25,8 @@ export type BatchFilter = z.output<typeof batchFilter>;
 
 export const settlementRoutes = {
   createUpload: ops("POST /uploads", FINANCE, {
-    summary: "Get an address that takes a PUT of a settlement file",
-    input: z.strictObject({ pspAccount: slug, fileName, replaces: id.optional() }),
+    summary: "Get an address that takes a PUT of a settlement file or a bank statement",
+    input: upload,
     answers: () => ({ 201: z.object({ key: z.string(), uploadUrl: z.string() }) }),
   }),
   listFiles: ops("GET /settlement-files", ANYONE, {
@@ -54,6 +60,6 @@ export const settlementRoutes = {
   listPayouts: ops("GET /payouts", ANYONE, {
     summary: "List payouts with their status, newest first",
     input: payoutFilter,
-    answers: ({ payout }) => pageOf(payout),
+    answers: ({ listedPayout }) => pageOf(listedPayout),
   }),
 };

@@ -2,7 +2,8 @@
 CREATE TYPE finding AS (
   psp_account text, subject text, reason text, kind text, merchant_id text, payment_id uuid, refund_id uuid,
   subject_id uuid, line_id bigint, order_id text, psp_reference text, own_reference text,
-  internal_amount bigint, psp_amount bigint, currency text, psp_currency text, detail text, in_file uuid, in_batch text
+  internal_amount bigint, psp_amount bigint, currency text, psp_currency text, detail text, in_file uuid, in_batch text,
+  dates_from timestamptz
 );
 
 -- Names money that moved with no record to pair with, so that a webhook and a file which both show it give one break.
@@ -16,10 +17,11 @@ CREATE FUNCTION new_finding(
   psp_account text, subject text, reason text, kind text = NULL, merchant_id text = NULL, payment_id uuid = NULL,
   refund_id uuid = NULL, subject_id uuid = NULL, line_id bigint = NULL, order_id text = NULL, psp_reference text = NULL,
   own_reference text = NULL, internal_amount bigint = NULL, psp_amount bigint = NULL, currency text = NULL,
-  psp_currency text = NULL, detail text = NULL, in_file uuid = NULL, in_batch text = NULL
+  psp_currency text = NULL, detail text = NULL, in_file uuid = NULL, in_batch text = NULL, dates_from timestamptz = NULL
 ) RETURNS finding LANGUAGE sql IMMUTABLE AS $$
   SELECT (psp_account, subject, reason, kind, merchant_id, payment_id, refund_id, subject_id, line_id, order_id,
-          psp_reference, own_reference, internal_amount, psp_amount, currency, psp_currency, detail, in_file, in_batch)::finding
+          psp_reference, own_reference, internal_amount, psp_amount, currency, psp_currency, detail, in_file, in_batch,
+          dates_from)::finding
 $$;
 
 -- A difference is SUSPECTED when one run sees it, and OPEN when another does. Without a run, it needs no second look.
@@ -27,7 +29,8 @@ $$;
 CREATE FUNCTION record_findings(p_run_id uuid, p_findings finding[]) RETURNS void LANGUAGE sql AS $$
   INSERT INTO breaks AS known (
     psp_account, subject, reason, kind, merchant_id, payment_id, refund_id, subject_id, line_id, order_id, psp_reference,
-    own_reference, internal_amount, psp_amount, currency, psp_currency, detail, in_file, in_batch, status, last_seen_by, is_reported)
+    own_reference, internal_amount, psp_amount, currency, psp_currency, detail, in_file, in_batch, dates_from,
+    status, last_seen_by, is_reported)
   SELECT *, CASE WHEN p_run_id IS NULL THEN 'OPEN' ELSE 'SUSPECTED' END, p_run_id, p_run_id IS NULL FROM unnest(p_findings)
   ON CONFLICT ON CONSTRAINT one_break_per_difference DO UPDATE
      SET (status, resolution, resolved_at) = (
@@ -46,7 +49,8 @@ CREATE FUNCTION record_findings(p_run_id uuid, p_findings finding[]) RETURNS voi
          subject_id = coalesce(excluded.subject_id, known.subject_id), line_id = coalesce(excluded.line_id, known.line_id),
          internal_amount = excluded.internal_amount, psp_amount = excluded.psp_amount, currency = excluded.currency,
          psp_currency = excluded.psp_currency, detail = coalesce(excluded.detail, known.detail),
-         in_file = coalesce(excluded.in_file, known.in_file), in_batch = coalesce(excluded.in_batch, known.in_batch)
+         in_file = coalesce(excluded.in_file, known.in_file), in_batch = coalesce(excluded.in_batch, known.in_batch),
+         dates_from = coalesce(excluded.dates_from, known.dates_from)
 $$;
 
 CREATE FUNCTION open_break(
@@ -57,7 +61,7 @@ CREATE FUNCTION open_break(
            psp_account, coalesce(p_subject, id::text), p_reason, kind, merchant_id, payment_id, refund_id,
            order_id => order_id, psp_reference => coalesce(p_psp_reference, psp_reference), own_reference => own_reference,
            internal_amount => amount, psp_amount => p_psp_amount, currency => currency, psp_currency => p_psp_currency,
-           detail => p_detail)])
+           detail => p_detail, dates_from => moved_at)])
     FROM our_records WHERE id = p_record_id
 $$;
 

@@ -1,9 +1,14 @@
 -- A write-off is in the ledger for as long as its break stays written off.
 
+-- It counts on the day of the money that it stands in for, and so does its reversal.
 CREATE FUNCTION post_write_off(p_cause text, b breaks, p_sign int) RETURNS void LANGUAGE sql AS $$
   SELECT post_transfer(cause_of(p_cause, b.id::text, (SELECT max(id)::text FROM audit_log WHERE break_id = b.id), currency),
-                       CASE WHEN (SELECT predates_us FROM our_records WHERE id = b.subject_id) THEN 'other_system:' ELSE 'psp:' END
-                       || b.psp_account, 'write_offs', p_sign * amount::bigint, currency)
+                       CASE WHEN b.kind = 'PAYOUT' THEN 'in_transit:'
+                            WHEN (SELECT predates_us FROM our_records WHERE id = b.subject_id) THEN 'other_system:' ELSE 'psp:' END
+                       || b.psp_account, 'write_offs', p_sign * amount::bigint, currency,
+                       p_moved_on => CASE WHEN p_sign > 0 THEN day_of(b.dates_from) ELSE (
+                         SELECT effective_on FROM ledger_transfers WHERE cause = cause_of('write_off', b.id::text, (
+                           SELECT max(id)::text FROM audit_log WHERE break_id = b.id AND action = 'written_off'), posted.currency)) END)
     FROM jsonb_each_text(b.written_off) AS posted (currency, amount)
 $$;
 

@@ -38,14 +38,22 @@ BEGIN
   RETURN true;
 END $$;
 
--- Another zone would move the edges of a month, so it is refused once a month with transfers has ended in either.
-CREATE FUNCTION set_books_zone_if_no_month_ended(p_operator text, p_zone text)
+CREATE FUNCTION books_json() RETURNS json LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
+  SELECT json_build_object('timeZone', time_zone, 'writeOffThresholds', write_off_thresholds, 'accountCodes', account_codes) FROM books
+$$;
+
+-- Another zone would move the edges of a month, so it is refused once a month with transfers has ended in either, or is closed.
+CREATE FUNCTION change_books(p_operator text, p_time_zone text DEFAULT NULL, p_thresholds jsonb DEFAULT NULL, p_codes jsonb DEFAULT NULL)
 RETURNS boolean LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-  UPDATE books SET time_zone = p_zone
-   WHERE time_zone = p_zone OR NOT EXISTS (
+  UPDATE books SET time_zone = coalesce(p_time_zone, time_zone), write_off_thresholds = coalesce(p_thresholds, write_off_thresholds),
+         account_codes = coalesce(p_codes, account_codes)
+   WHERE time_zone = coalesce(p_time_zone, time_zone) OR (NOT EXISTS (SELECT FROM closes WHERE status NOT IN ('REFUSED', 'REOPENED')) AND NOT EXISTS (
      SELECT FROM ledger_transfers
-      WHERE posted_at < greatest(date_trunc('month', now(), time_zone), date_trunc('month', now(), p_zone)));
-  PERFORM audit(p_operator, 'books_changed', json_build_object('timeZone', p_zone)) FROM books WHERE time_zone = p_zone;
-  RETURN FOUND;
+      WHERE posted_at < greatest(date_trunc('month', now(), time_zone), date_trunc('month', now(), p_time_zone))));
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+  PERFORM audit(p_operator, 'books_changed', books_json());
+  RETURN true;
 END $$;

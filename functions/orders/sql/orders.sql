@@ -56,7 +56,8 @@ CREATE FUNCTION compare_order(o orders) RETURNS TABLE (f finding, counts_from ti
            coalesce(p.psp_account, m.psp_account), concat_ws(':', 'order', o.id, part_id), reason, 'ORDER', o.merchant_id,
            payment_id, order_id => o.order_id, psp_reference => p.psp_reference, internal_amount => o.amount,
            psp_amount => captured, currency => o.currency, psp_currency => d.currency,
-           detail => format('The order is %s, as of %s.', o.status, iso_time(o.updated_at))),
+           detail => format('The order is %s, as of %s.', o.status, iso_time(o.updated_at)),
+           dates_from => coalesce(d.captured_at, o.updated_at)),
          CASE reason WHEN 'ORDER_NOT_PAID' THEN d.captured_at + interval '15 minutes' ELSE '-infinity' END
     FROM differences d JOIN merchants m ON m.id = o.merchant_id LEFT JOIN payments p ON p.id = d.payment_id
    WHERE reason IS NOT NULL

@@ -10,8 +10,12 @@ CREATE FUNCTION post_principal(
   p_kind movement, p_record_id uuid, p_detail text, p payments, p_amount bigint, p_currency text, p_moved_at timestamptz DEFAULT now()
 ) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-  holder text := 'psp:';
+  holder   text := 'psp:';
+  moved_on date := booking_day();
 BEGIN
+  IF p_moved_at <> now() THEN
+    moved_on := day_of(p_moved_at);
+  END IF;
   IF p.predates_us THEN
     holder := CASE WHEN (SELECT predates_us FROM our_records WHERE id = p_record_id) THEN 'other_system:' ELSE holder END;
   END IF;
@@ -23,5 +27,5 @@ BEGIN
                                                        ELSE 'REFUND' END, p_amount);
   END IF;
   PERFORM post_transfer(cause_of(p_kind::text, p_record_id::text, p_detail), holder || p.psp_account, 'merchant:' || p.merchant_id,
-                        p_amount, p_currency, p.id);
+                        p_amount, p_currency, p.id, moved_on);
 END $$;

@@ -8,7 +8,8 @@ import { clientOptions } from "./client.ts";
 
 export interface Bucket {
   read(key: string, version: string, signal: AbortSignal): Promise<{ body: Readable; uploadId: string | undefined }>;
-  write(key: string, bytes: AsyncIterable<Uint8Array>, signal: AbortSignal): Promise<void>;
+  /** Returns the version. */
+  write(key: string, bytes: AsyncIterable<Uint8Array>, signal?: AbortSignal): Promise<string>;
   /** The id is signed into the address, and S3 keeps it with the object. */
   uploadUrl(key: string, uploadId: string): Promise<string>;
   downloadUrl(key: string, version: string): Promise<string>;
@@ -31,9 +32,9 @@ export function settlementBucket(config: Config): Bucket {
     /** A source that breaks off stores nothing. */
     async write(Key, bytes, signal) {
       const upload = new Upload({ client, params: { Bucket, Key, Body: Readable.from(bytes) } });
-      signal.throwIfAborted();
-      signal.addEventListener("abort", () => upload.abort());
-      await upload.done();
+      signal?.throwIfAborted();
+      signal?.addEventListener("abort", () => upload.abort());
+      return (await upload.done()).VersionId ?? "null";
     },
 
     uploadUrl: (Key, upload) =>

@@ -105,14 +105,22 @@ BEGIN
               ELSE coalesce(undo_dispute_without_line(p_id), nullif(move_dispute(earlier, dispute), 'already_recorded')) END;
 END $$;
 
--- These records have lost a line.
-CREATE FUNCTION revise_line_bookings(p_record_ids uuid[]) RETURNS void LANGUAGE sql AS $$
-  INSERT INTO audit_log (actor, action, payment_id, evidence)
-  SELECT 'reconciliation', 'booking_undone', payment_id, evidence FROM (
-    SELECT payment_id, json_build_object('refundId', id, 'amount', amount) AS evidence, undo_refund_without_line(id) AS outcome
-      FROM refunds WHERE id = ANY (p_record_ids) AND booked_by_line IS NOT NULL
+-- These records have lost a line. What it booked is undone as of the same day.
+CREATE FUNCTION revise_line_bookings(p_record_ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  booked record;
+BEGIN
+  FOR booked IN
+    SELECT id, payment_id, amount, 'refundId' AS name FROM refunds WHERE id = ANY (p_record_ids) AND booked_by_line IS NOT NULL
     UNION ALL
-    SELECT payment_id, json_build_object('disputeId', id, 'amount', amount), revise_dispute(id)
-      FROM disputes WHERE id = ANY (p_record_ids) AND booked_by_line IS NOT NULL
-  ) revised WHERE outcome IS NOT NULL
-$$;
+    SELECT id, payment_id, amount, 'disputeId' FROM disputes WHERE id = ANY (p_record_ids) AND booked_by_line IS NOT NULL
+  LOOP
+    PERFORM book_as_of((SELECT effective_on FROM ledger_transfers WHERE payment_id = booked.payment_id
+                           AND split_part(cause, ':', 2) = booked.id::text ORDER BY id DESC LIMIT 1));
+    IF (CASE booked.name WHEN 'refundId' THEN undo_refund_without_line(booked.id) ELSE revise_dispute(booked.id) END) IS NOT NULL THEN
+      PERFORM audit('reconciliation', 'booking_undone', json_build_object(booked.name, booked.id, 'amount', booked.amount),
+                    p_payment_id => booked.payment_id);
+    END IF;
+  END LOOP;
+  PERFORM book_as_of(NULL);
+END $$;

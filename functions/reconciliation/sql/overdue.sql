@@ -80,12 +80,12 @@ BEGIN
   PERFORM record_findings(p_run_id, ARRAY(
     SELECT new_finding(r.psp_account, id::text, 'MISSING_AT_PSP', kind, merchant_id, payment_id, refund_id, id,
                        order_id => order_id, psp_reference => psp_reference, own_reference => own_reference,
-                       internal_amount => amount, currency => currency)
+                       internal_amount => amount, currency => currency, dates_from => since)
       FROM awaited_records a, LATERAL (SELECT * FROM our_records WHERE id = a.record_id LIMIT 1) r
      WHERE record_id = ANY (p_record_ids) AND covered @> since
        AND (SELECT line_id FROM line_matches WHERE subject_id = a.record_id LIMIT 1) IS NULL
     UNION ALL
-    SELECT new_finding(p_account.name, day, 'FILE_MISSING', detail => format('No file covers the payments of %s.', day))
+    SELECT new_finding(p_account.name, day, 'FILE_MISSING', detail => format('No file covers the payments of %s.', day), dates_from => min(since))
       FROM awaited_records, to_char(since AT TIME ZONE p_account.time_zone, 'YYYY-MM-DD') AS day
      WHERE record_id = ANY (p_record_ids) AND NOT covered @> since
      GROUP BY day));

@@ -124,7 +124,8 @@ DECLARE
     SELECT new_finding(psp_account, p.id::text, 'LEDGER_MISMATCH', 'CHARGE', merchant_id, p.id, order_id => order_id,
                        psp_reference => psp_reference, internal_amount => booked, psp_amount => held,
                        currency => currency, psp_currency => currency,
-                       detail => 'The ledger does not hold what the payment, its refunds and its disputes add up to.')
+                       detail => 'The ledger does not hold what the payment, its refunds and its disputes add up to.',
+                       dates_from => created_at)
       FROM payments p, LATERAL (
         SELECT (captured_amount
                 - (SELECT coalesce(sum(amount), 0) FROM refunds WHERE payment_id = p.id AND status = 'SUCCEEDED')
@@ -173,6 +174,10 @@ END $$;
 
 CREATE FUNCTION step_closing(run reconciliation_runs) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
+  IF examine_fees(run.id) THEN
+    RETURN 'fees';
+  END IF;
+  PERFORM follow_payouts(cause_of('run', run.id::text), p_run_id => run.id);
   PERFORM examine_ledger(run.id, ARRAY(
     SELECT payment_id FROM breaks WHERE status <> 'RESOLVED' AND reason = 'LEDGER_MISMATCH'));
   PERFORM examine_batches(run);

@@ -22,6 +22,7 @@ CREATE FUNCTION examine_batches(p_run reconciliation_runs) RETURNS void LANGUAGE
   SELECT record_findings(p_run.id, ARRAY(
     SELECT new_finding(psp_account, id::text, 'FILE_UNBALANCED', psp_amount => remainder_of(b), currency => currency,
                        psp_currency => currency, detail => format('The rows of batch %s do not add up to its payout.', name),
+                       dates_from => start_of_day(coalesce(payout_date_of(b), (SELECT max(moved_on) FROM batch_days WHERE batch_id = b.id))),
                        in_batch => name, in_file => (
                          SELECT file_id FROM versions_in_force v WHERE (v.psp_account, v.batch, v.currency) = (b.psp_account, b.name, b.currency)
                           ORDER BY line_base DESC LIMIT 1))

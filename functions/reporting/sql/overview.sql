@@ -65,10 +65,11 @@ SET search_path FROM CURRENT AS $$
                           WHERE status = 'PENDING' AND due_at IS NOT NULL AND created_at < now() - interval '15 minutes'
                           ORDER BY created_at LIMIT 100),
     'files', (SELECT json_build_object(
-                'inForce', count(*) FILTER (WHERE status = 'LOADED' AND row_count > 0),
+                'inForce', count(*) FILTER (WHERE status = 'LOADED' AND row_count > 0 AND bank_account IS NULL),
                 'awaitingRun', count(*) FILTER (WHERE status = 'LOADED' AND stage IS NOT NULL),
                 'rejectedToday', count(*) FILTER (WHERE status = 'REJECTED' AND received_at > now() - interval '1 day'))
                 FROM settlement_files),
+    'awaitedWriteOffs', ARRAY(SELECT id FROM break_actions a WHERE completed_at IS NULL AND awaits_approval(a) ORDER BY created_at LIMIT 20),
     'lastRunAt', (SELECT iso_time(max(completed_at)) FROM reconciliation_runs),
     'oldestUnsentEventMs', oldest_unsent_ms(),
     'breaksByAge', ARRAY(

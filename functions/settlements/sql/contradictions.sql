@@ -51,26 +51,28 @@ CREATE FUNCTION refuse_if_payout_has_other_lines(f settlement_files) RETURNS voi
       FROM lines GROUP BY 1, 2, 3
   )
   SELECT CASE WHEN f.id = span.file_id
-              THEN refuse_contradiction(first_id, l.file_id, format('its payout %s has a line, in row %s, that this file lacks', batch, file_row))
-              ELSE refuse_contradiction(l.id, span.file_id, format('it has the payout %s without such a line', batch)) END
+              THEN refuse_contradiction(first_id, l.file_id, format('its payout %s has a line, in row %s, that this file lacks (export a payout whole, or cut only by time)', batch, file_row))
+              ELSE refuse_contradiction(l.id, span.file_id, format('it has the payout %s without such a line (export a payout whole, or cut only by time)', batch)) END
     FROM (SELECT *, array_agg(file_id) OVER (PARTITION BY batch, likeness) AS holders FROM lines) l JOIN spans span USING (batch, net_currency)
    WHERE f.id IN (l.file_id, span.file_id) AND span.file_id <> ALL (holders)
      AND (is_whole OR (occurred_at > first_at AND occurred_at + slack_ms * interval '1 ms' < last_at))
    LIMIT 1
 $$;
 
--- Two files with mostly the same charges have mostly the same lowest hashes of their references, whatever else was changed.
--- Files that an older release loaded get theirs a few at a time.
-CREATE FUNCTION sample_charges(f settlement_files) RETURNS void LANGUAGE sql AS $$
-  UPDATE settlement_files other SET charge_sample = ARRAY(
-           SELECT hashtextextended(psp_reference, 0) FROM lines_of(other) WHERE kind = 'CHARGE' AND psp_reference IS NOT NULL ORDER BY 1 LIMIT 16)
+-- A row has two hashes: of what it is, and of its time and amount. A correction seldom changes both, so a corrected copy has
+-- many of the same lowest hashes. Files that an older release loaded get theirs a few at a time.
+CREATE FUNCTION sample_rows(f settlement_files) RETURNS void LANGUAGE sql AS $$
+  UPDATE settlement_files other SET row_sample = ARRAY(
+           SELECT DISTINCT * FROM (
+             SELECT unnest(ARRAY[hashtextextended(coalesce(psp_reference, kind), CASE kind WHEN 'CHARGE' THEN 0 ELSE amount + 1 END),
+                                 timestamp_hash_extended(occurred_at AT TIME ZONE 'UTC', amount)]) FROM lines_of(other) ORDER BY 1 LIMIT 64) lowest)
    WHERE f.format = 'plain' AND id IN (
-     SELECT id FROM settlement_files plain WHERE (psp_account, format) = (f.psp_account, f.format) AND charge_sample IS NULL AND is_in_force(plain)
+     SELECT id FROM settlement_files plain WHERE (psp_account, format) = (f.psp_account, f.format) AND row_sample IS NULL AND is_in_force(plain)
       ORDER BY id <> f.id, received_at DESC LIMIT 5)
 $$;
 
 -- The rows with no id that the file's own are compared with, and those too: all that lie in a minute which it shares with
--- another file, and the whole of the related files, which have a row or several charges in common with it.
+-- another file, and the whole of the related files, which have a row or a quarter of their sample in common with it.
 CREATE FUNCTION rows_around(f settlement_files) RETURNS TABLE (l settlement_lines, is_related boolean) LANGUAGE sql STABLE AS $$
   WITH related AS MATERIALIZED (
     SELECT DISTINCT unnest(file_ids) AS file_id FROM undecided_rows u, LATERAL (
@@ -78,8 +80,9 @@ CREATE FUNCTION rows_around(f settlement_files) RETURNS TABLE (l settlement_line
      WHERE u.psp_account = f.psp_account AND f.id = ANY (file_ids) AND cardinality(file_ids) > 1
     UNION
     SELECT unnest(ARRAY[own.id, other.id]) FROM settlement_files own JOIN settlement_files other USING (psp_account)
-     WHERE own.id = f.id AND other.id <> f.id AND own.charge_sample && other.charge_sample AND is_in_force(other)
-       AND cardinality(ARRAY(SELECT unnest(own.charge_sample) INTERSECT SELECT unnest(other.charge_sample))) > 1
+     WHERE own.id = f.id AND other.id <> f.id AND own.row_sample && other.row_sample AND is_in_force(other)
+       AND cardinality(ARRAY(SELECT unnest(own.row_sample) INTERSECT SELECT unnest(other.row_sample)))
+             > greatest(1, cardinality(own.row_sample) / 4, cardinality(other.row_sample) / 4)
   ), minutes AS MATERIALIZED (
     SELECT rpad(minute, 32, '0')::uuid AS first, rpad(minute, 32, 'f')::uuid AS last
       FROM (SELECT DISTINCT left(likeness::text, 8) AS minute FROM lines_of(f) WHERE NOT has_psp_id) own
@@ -97,11 +100,14 @@ $$;
 -- A row with no id is known only by its fields, so a corrected one would count on top of the wrong one. Two rows that
 -- only one file each has are taken for one if their references and their time agree. Between related files, a charge's
 -- reference is enough, with its amount if the PSP can capture in parts. So are the time and the amount, but not in a PSP's
--- report, where many rows share them.
+-- report, where many rows share them. A refund or a fee can recur, so its reference and amount count only where it lies within
+-- the other file's time.
 CREATE FUNCTION refuse_if_row_was_corrected(f settlement_files) RETURNS void LANGUAGE sql AS $$
   WITH unshared AS (
-    SELECT l, is_related FROM (
-      SELECT *, count(*) FILTER (WHERE (l).file_id = f.id) OVER alike IN (0, count(*) OVER alike) AS is_one_sided
+    SELECT l, is_related, (l).occurred_at BETWEEN greatest(own_first, others_first) AND least(own_last, others_last) AS is_amid FROM (
+      SELECT *, count(*) FILTER (WHERE (l).file_id = f.id) OVER alike IN (0, count(*) OVER alike) AS is_one_sided,
+             min((l).occurred_at) FILTER (WHERE (l).file_id = f.id) OVER () AS own_first, max((l).occurred_at) FILTER (WHERE (l).file_id = f.id) OVER () AS own_last,
+             min((l).occurred_at) FILTER (WHERE (l).file_id <> f.id) OVER () AS others_first, max((l).occurred_at) FILTER (WHERE (l).file_id <> f.id) OVER () AS others_last
         FROM rows_around(f) WINDOW alike AS (PARTITION BY (l).likeness)
     ) around
      WHERE is_one_sided AND (l).replaced_by IS NULL AND (l).file_id IN (SELECT id FROM settlement_files other WHERE is_in_force(other))
@@ -116,10 +122,12 @@ CREATE FUNCTION refuse_if_row_was_corrected(f settlement_files) RETURNS void LAN
       FROM unshared, LATERAL (VALUES
         ('amount, fee or currency', true, ((l).psp_reference, (l).own_reference, (l).occurred_at, CASE WHEN (l).psp_reference IS NULL THEN (l).currency END)::text),
         ('time', is_related AND (l).kind = 'CHARGE', ((l).psp_reference, CASE WHEN f.format <> 'plain' THEN ((l).amount, (l).currency) END)::text),
+        ('time of day or date', is_related AND f.format = 'plain' AND (l).kind <> 'CHARGE', ((l).psp_reference, (l).own_reference, (l).amount, (l).currency)::text),
+        ('type', is_related AND f.format = 'plain' AND (l).slack_ms = 0, ((l).psp_reference, (l).occurred_at, (l).amount)::text),
         ('reference', is_related AND f.format = 'plain' AND (l).slack_ms = 0, ((l).occurred_at, (l).amount, (l).currency)::text)
       ) sameness (field, applies, rest)
-     WHERE applies GROUP BY field, rest, lower((l).psp_type), (l).batch
-    HAVING bool_or((l).file_id = f.id) AND bool_or((l).file_id <> f.id) ORDER BY 2 LIMIT 1) corrected
+     WHERE applies GROUP BY field, rest, CASE WHEN field <> 'type' THEN lower((l).psp_type) END, (l).batch
+    HAVING bool_or((l).file_id = f.id) AND bool_or((l).file_id <> f.id) AND (field <> 'time of day or date' OR bool_or(is_amid)) ORDER BY 2 LIMIT 1) corrected
 $$;
 
 -- A payout's reference names one payout, whatever else of its row was corrected or lost in a spreadsheet.

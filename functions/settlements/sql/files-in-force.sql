@@ -2,8 +2,8 @@
 -- lines into line with it and add up the difference, and the last step posts that at once.
 
 CREATE FUNCTION begin_entering(f settlement_files) RETURNS void LANGUAGE sql AS $$
-  UPDATE settlement_files SET stage = 'ENTERING', covers = coverage_of(f), keeps_repeats = true WHERE id = f.id;
-  INSERT INTO pending_sums SELECT f.id, false, s FROM unnest(sums_between(f.line_base + 1, f.line_base + f.last_row)) s;
+  UPDATE settlement_files SET stage = 'ENTERING', covers = coverage_of(f), keeps_repeats = true, is_dated = true WHERE id = f.id;
+  INSERT INTO pending_sums SELECT f.id, false, total, moved_on FROM books, unnest(sums_between(f.line_base + 1, f.line_base + f.last_row, time_zone));
   SELECT note_undecided_rows(f);
 $$;
 
@@ -31,10 +31,10 @@ DECLARE
 BEGIN
   PERFORM rematch_lines(p_old_ids, '{}');
   INSERT INTO pending_sums
-  SELECT f.id, true, s FROM unnest(sums_of(ARRAY(SELECT id FROM settlement_lines WHERE id = ANY (p_old_ids) AND replaced_by IS NULL))) s;
+  SELECT f.id, true, total, moved_on FROM unnest(sums_of(ARRAY(SELECT id FROM settlement_lines WHERE id = ANY (p_old_ids) AND replaced_by IS NULL)));
   DELETE FROM settlement_lines WHERE id = ANY (p_old_ids);
   INSERT INTO settlement_lines SELECT * FROM unnest(p_new);
-  INSERT INTO pending_sums SELECT f.id, false, s FROM unnest(sums_of(ARRAY(SELECT id FROM unnest(p_new)))) s;
+  INSERT INTO pending_sums SELECT f.id, false, total, moved_on FROM unnest(sums_of(ARRAY(SELECT id FROM unnest(p_new))));
 
   -- A copy takes its line's place in the same step, so a break, its write-off or a booking carries over.
   IF subject_ids <> '{}' OR p_new <> '{}' THEN
@@ -81,12 +81,12 @@ DECLARE
   cause   text   := cause_of(CASE f.stage WHEN 'ENTERING' THEN 'file' ELSE 'withdrawal' END, f.id::text);
 BEGIN
   PERFORM book_sums(cause, ARRAY(
-    SELECT (s.psp_account, batch, kind, currency, net_currency, sum(sign * lines), sum(sign * amount), sum(sign * gross),
-            sum(sign * fee))::line_sum
+    SELECT (moved_on, (s.psp_account, batch, kind, currency, net_currency, sum(sign * lines), sum(sign * amount), sum(sign * gross),
+                       sum(sign * fee)))::day_sum
       FROM pending_sums, LATERAL (SELECT (total).*, CASE WHEN is_replaced THEN -1 ELSE 1 END AS sign) s
-     WHERE file_id = ANY (changed) GROUP BY s.psp_account, batch, kind, currency, net_currency), 'settled', 1);
+     WHERE file_id = ANY (changed) GROUP BY moved_on, s.psp_account, batch, kind, currency, net_currency), 'settled', 1);
   DELETE FROM pending_sums WHERE file_id = ANY (changed);
-  PERFORM book_payouts(cause, f.psp_account);
+  PERFORM adopt_undated_payouts(f.psp_account), refresh_payout_parts(f.psp_account);
 
   UPDATE settlement_files SET status = 'LOADED', stage = 'MATCHING', last_line_id = 0, due_at = NULL,
          load_order = nextval('file_load_order'), new_rows = (SELECT count(*) FROM lines_of(f))
@@ -95,6 +95,7 @@ BEGIN
      FROM settlement_files WHERE id = f.id AND stage = 'MATCHING' AND replaced_rows > 0 AND changed = ARRAY[f.id];
   PERFORM end_leaving(left_file) FROM settlement_files left_file WHERE id = ANY (changed) AND stage = 'LEAVING';
   PERFORM refuse_inexact_sums(f.psp_account) WHERE f.stage = 'ENTERING';
+  PERFORM follow_payouts(cause, ARRAY[f.psp_account]);
 END $$;
 
 CREATE FUNCTION continue_change(f settlement_files, p_chunk int) RETURNS void LANGUAGE plpgsql AS $$

@@ -140,7 +140,8 @@ END $$;
 CREATE FUNCTION file_json(f settlement_files) RETURNS json LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
   RETURN to_json(shown) FROM (
-    SELECT f.id, f.psp_account AS "pspAccount", f.object_key AS key, f.object_version AS version, f.status, f.format,
+    SELECT f.id, f.psp_account AS "pspAccount", f.bank_account AS "bankAccount",
+           f.object_key AS key, f.object_version AS version, f.status, f.format,
            f.row_count AS rows, CASE f.status WHEN 'LOADED' THEN f.new_rows END AS "newRows",
            CASE f.status WHEN 'LOADED' THEN f.replaced_rows END AS "replacedRows",
            f.rejection, iso_time(f.received_at) AS "receivedAt", f.bytes, f.sha256, u.operator AS "uploadedBy", u.replaces,

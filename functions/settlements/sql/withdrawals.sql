@@ -31,7 +31,8 @@ DECLARE
   replaced settlement_files;
 BEGIN
   SELECT * INTO replaced FROM settlement_files
-   WHERE id = upload.replaces AND psp_account = f.psp_account AND status IN ('LOADING', 'LOADED');
+   WHERE id = upload.replaces AND psp_account = f.psp_account AND bank_account IS NOT DISTINCT FROM f.bank_account
+     AND status IN ('LOADING', 'LOADED');
   IF FOUND AND f.row_count = 0 THEN
     RAISE 'It has no rows, so it replaces nothing. To take % out of the books, withdraw it.', replaced.object_key;
   ELSIF FOUND THEN
@@ -45,7 +46,9 @@ END $$;
 -- A file that never came into force has only its rows to discard.
 CREATE FUNCTION begin_withdrawal(f settlement_files) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  IF f.status = 'LOADED' THEN
+  IF f.status = 'LOADED' AND f.bank_account IS NOT NULL THEN
+    PERFORM withdraw_statements(f);
+  ELSIF f.status = 'LOADED' THEN
     PERFORM begin_leaving(f);
   ELSE
     UPDATE settlement_files SET status = 'WITHDRAWN', rejection = NULL, stage = 'DISCARDING' WHERE id = f.id;

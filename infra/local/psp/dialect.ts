@@ -29,6 +29,7 @@ export interface Dialect {
   retriesRefunds: boolean;
   /** What the customer brings back to the merchant's page. */
   returnQuery(payment: Payment): Record<string, string>;
+  /** Pays the batch out, too, as `publish` does. */
   report(batch: Entry[]): string;
   /** Makes the batch's report one that the PSP offers by itself. */
   publish(batch: Entry[]): void;

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { listen, type Server, sendJson, urlOf } from "../http.ts";
 import { Adyen } from "./adyen/api.ts";
 import { type AdyenKeys, webhookSettings } from "./adyen/notifications.ts";
+import { Bank } from "./bank.ts";
 import { movementsOf } from "./books.ts";
 import { RETURNED, serveChallenge } from "./challenge.ts";
 import { faultSettings, surpriseRequest, surprises } from "./controls.ts";
@@ -22,6 +23,7 @@ export interface SimulatorOptions {
 
 export interface Simulator extends Server {
   accounts: { stripe: Stripe; adyen: Adyen };
+  bank: Bank;
   /** Until this is called, the simulator only answers calls. Webhooks go to this address, a slash, and the account. */
   startActing(webhooksUrl: string): void;
 }
@@ -33,9 +35,10 @@ const NOT_FOUND: Reply = { status: 404, body: { message: "There is no such contr
 export async function startSimulator(options: SimulatorOptions): Promise<Simulator> {
   const journal = await Journal.open(options.journalFile, withLightNews);
   const ownUrl = (): string => server.url;
+  const bank = new Bank(journal.tablesOf("bank"));
   const accounts = {
-    stripe: new Stripe(journal.tablesOf("stripe"), options.stripe, ownUrl),
-    adyen: new Adyen(journal.tablesOf("adyen"), options.adyen, ownUrl),
+    stripe: new Stripe(journal.tablesOf("stripe"), options.stripe, ownUrl, bank),
+    adyen: new Adyen(journal.tablesOf("adyen"), options.adyen, ownUrl, bank),
   };
   const dialects: Dialect[] = Object.values(accounts);
   let faults: z.output<typeof faultSettings> = {};
@@ -81,6 +84,10 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
         return spring(action, id, body);
       case "POST reports":
         return closeBatch(id, action);
+      case "POST bank":
+        return id === "statement"
+          ? { status: 200, body: bank.statement(), headers: { "content-type": "application/xml" } }
+          : NOT_FOUND;
       case "PUT adyen-settings":
         accounts.adyen.settings = webhookSettings.parse(JSON.parse(body));
         return { status: 200, body: accounts.adyen.settings };
@@ -134,6 +141,7 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
   return {
     url: server.url,
     accounts,
+    bank,
     startActing(webhooksUrl) {
       acting = Object.entries(accounts).map(([account, dialect]) => {
         dialect.acquirer.webhooks.url = `${webhooksUrl}/${account}`;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { Acquirer, isKnownCard } from "../acquirer.ts";
+import type { Bank } from "../bank.ts";
 import { challengeUrl } from "../challenge.ts";
 import { type Call, csvReply, type Dialect, type Reply } from "../dialect.ts";
 import type { Table, Tables } from "../journal.ts";
@@ -62,12 +63,13 @@ export class Adyen implements Dialect {
     tables: Tables,
     private readonly secrets: AdyenKeys,
     private readonly ownUrl: () => string,
+    bank: Bank,
   ) {
     const habits = { units, newId: newReference, secondsBetweenChanges: 1, challengeSeconds: 12 * 3_600 };
     this.acquirer = new Acquirer(tables, habits, new Webhooks(tables, () => ({})), (news) =>
       itemsOf(news, this.settings).map((item) => notificationOf(item, secrets)),
     );
-    this.reports = new SettlementDetails(tables, secrets.merchantAccount);
+    this.reports = new SettlementDetails(tables, secrets.merchantAccount, bank);
     this.published = tables("published");
     this.chosen = tables("settings");
     this.keys = new Keys(tables, {

@@ -1,4 +1,5 @@
 import { stringify } from "csv-stringify/sync";
+import type { Bank } from "../bank.ts";
 import type { Table, Tables } from "../journal.ts";
 import { inMajorUnits } from "../money.ts";
 import { clockText, type Entry, nowInSeconds } from "../records.ts";
@@ -52,6 +53,7 @@ export class SettlementDetails {
   constructor(
     tables: Tables,
     private readonly merchantAccount: string,
+    private readonly bank: Bank,
   ) {
     this.state = tables("batches");
   }
@@ -74,6 +76,10 @@ export class SettlementDetails {
           }
         : { ...end, type: "MerchantPayout", reference: `TX${number}XT batch ${number}, ${this.merchantAccount}` };
     });
+
+    for (const { net, currency, reference: text } of closing.filter(({ net }) => net < 0)) {
+      this.bank.receive({ payer: "Adyen N.V.", text, amount: -net, currency });
+    }
 
     const carried = closing
       .filter(({ net }) => net > 0)

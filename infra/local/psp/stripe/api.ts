@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
 import { Acquirer, isKnownCard } from "../acquirer.ts";
+import type { Bank } from "../bank.ts";
 import { balanceOf } from "../books.ts";
 import { type Call, csvReply, type Dialect, type Reply } from "../dialect.ts";
 import type { Tables } from "../journal.ts";
@@ -8,7 +9,7 @@ import { isoDecimals } from "../money.ts";
 import { type Entry, nowInSeconds, type Order, type Payment } from "../records.ts";
 import { Webhooks } from "../webhooks.ts";
 import { eventOf, intentOf, newId, refundOf, units } from "./objects.ts";
-import { REPORT_TYPE, ReportRuns, stripeReport } from "./reports.ts";
+import { payOut, REPORT_TYPE, ReportRuns, stripeReport } from "./reports.ts";
 
 export interface StripeKeys {
   apiKey: string;
@@ -51,6 +52,7 @@ export class Stripe implements Dialect {
     tables: Tables,
     private readonly secrets: StripeKeys,
     private readonly ownUrl: () => string,
+    private readonly bank: Bank,
   ) {
     const webhooks = new Webhooks(tables, (body) => {
       const time = nowInSeconds();
@@ -76,10 +78,12 @@ export class Stripe implements Dialect {
   }
 
   report(entries: Entry[]): string {
+    payOut(this.bank, entries);
     return stripeReport([{ id: newId("po"), entries }]);
   }
 
   publish(entries: Entry[]): void {
+    payOut(this.bank, entries);
     this.reports.publish(entries);
   }
 

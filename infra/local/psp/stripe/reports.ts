@@ -1,5 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import type { Stripe } from "stripe";
+import type { Bank } from "../bank.ts";
 import type { Table, Tables } from "../journal.ts";
 import { inMajorUnits } from "../money.ts";
 import { clockText, type Entry, nowInSeconds } from "../records.ts";
@@ -137,4 +138,14 @@ export class ReportRuns {
       )
     );
   }
+}
+
+/** The bank is told no payout's id. A negative balance is drawn from the account. */
+export function payOut(bank: Bank, entries: Entry[]): void {
+  const sums = new Map<string, number>();
+  for (const { news, gross, fee } of entries) {
+    sums.set(news.payment.currency, (sums.get(news.payment.currency) ?? 0) + gross - fee);
+  }
+  for (const [currency, amount] of sums)
+    bank.receive({ payer: "Stripe Payments Europe Ltd", text: "STRIPE", amount, currency });
 }

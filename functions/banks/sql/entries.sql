@@ -1,0 +1,75 @@
+-- Which entries count. Statements overlap, a bank's formats word an entry differently, and no entry has an id. So entries
+-- are told apart by their day and amount, and equal ones count as often as the fullest statement has them.
+
+CREATE TYPE entry_key AS (booked_on date, entry_amount bigint);
+
+CREATE TYPE counted_entry AS (
+  id uuid, bank_account text, currency text, file_id uuid, booked_on date, entry_amount bigint, amount bigint, names_payout boolean,
+  payers text[], clues bigint[], narrative text
+);
+
+-- Each statement with itself, and with those that lead up to it on its first day: a bank may send several in a day.
+-- Of two copies of one statement, the later stands for both.
+CREATE FUNCTION statement_chains() RETURNS TABLE (tip bigint, file_id uuid, number int, bank_account text, currency text)
+LANGUAGE sql STABLE AS $$
+  WITH RECURSIVE distinct_statements AS MATERIALIZED (
+    SELECT row_number() OVER (ORDER BY load_order, number) AS place, * FROM (
+      SELECT DISTINCT ON (bank_account, currency, first_day, last_day, opening, closing, CASE WHEN (opening <> closing) IS NOT TRUE THEN (file_id, number) END) *
+        FROM statements
+       ORDER BY bank_account, currency, first_day, last_day, opening, closing, CASE WHEN (opening <> closing) IS NOT TRUE THEN (file_id, number) END,
+                load_order DESC) latest
+  ), chains (tip, place) AS (
+    SELECT place, place FROM distinct_statements
+    UNION
+    SELECT tip, earlier.place FROM chains JOIN distinct_statements later USING (place) JOIN distinct_statements earlier
+        ON (earlier.bank_account, earlier.currency, earlier.last_day, earlier.closing) = (later.bank_account, later.currency, later.first_day, later.opening)
+     WHERE earlier.opening <> earlier.closing
+  )
+  SELECT tip, file_id, number, bank_account, currency FROM chains JOIN distinct_statements USING (place)
+$$;
+
+-- The entries that count, among those of these days and amounts.
+CREATE FUNCTION counted_entries(p_keys entry_key[]) RETURNS SETOF counted_entry LANGUAGE sql STABLE
+SET enable_nestloop = off SET jit = off AS $$
+  WITH stored AS MATERIALIZED (
+    SELECT e.* FROM (SELECT DISTINCT * FROM unnest(p_keys)) wanted, LATERAL (
+      SELECT * FROM bank_entries WHERE (booked_on, entry_amount) = (wanted.booked_on, wanted.entry_amount) OFFSET 0) e
+  ), chained AS (
+    SELECT tip, bank_account, currency, e.*, count(*) FILTER (WHERE part = 1) OVER source AS entries, count(*) OVER source AS parts
+      FROM stored e JOIN statement_chains() c ON (c.file_id, c.number) = (e.file_id, e.statement)
+    WINDOW source AS (PARTITION BY tip, booked_on, entry_amount)
+  ), ranked AS (
+    SELECT *, first_value(tip) OVER (PARTITION BY bank_account, currency, booked_on, entry_amount ORDER BY entries DESC, parts DESC, tip DESC) AS fullest
+      FROM chained
+  )
+  SELECT md5((bank_account, currency, booked_on, entry_amount, amount, row_number() OVER (
+           PARTITION BY bank_account, currency, booked_on, entry_amount, amount
+           ORDER BY payers IS NULL, (SELECT line_base FROM settlement_files WHERE id = file_id), place, part))::text)::uuid,
+         bank_account, currency, file_id, booked_on, entry_amount, amount, names_payout, payers, clues, narrative
+    FROM ranked WHERE tip = fullest
+$$;
+
+-- Where an account's balances do not chain. The days after `last_known`, up to `first_day`, lack a statement.
+CREATE FUNCTION statement_gaps()
+RETURNS TABLE (bank_account text, currency text, file_id uuid, last_known date, first_day date, opening bigint) LANGUAGE sql STABLE
+SET enable_nestloop = off SET jit = off AS $$
+  WITH placed AS MATERIALIZED (
+    SELECT *, max(last_day) OVER earlier AS last_known, max(last_day) FILTER (WHERE closing IS NULL) OVER earlier AS last_unchecked
+      FROM statements
+    WINDOW earlier AS (PARTITION BY bank_account, currency ORDER BY first_day RANGE BETWEEN UNBOUNDED PRECEDING AND '1 day' PRECEDING)
+  ), chained AS (
+    SELECT s.file_id, s.number FROM placed s JOIN (
+      SELECT bank_account, currency, first_day, opening, balance FROM statements, unnest(ARRAY[closing, last_day_opening]) AS balance
+    ) o ON (o.bank_account, o.currency, o.balance) = (s.bank_account, s.currency, s.opening)
+     WHERE o.first_day < s.first_day OR (o.first_day = s.first_day AND o.opening <> s.opening)
+  ), beginnings AS (
+    SELECT DISTINCT ON (bank_account, currency, first_day, opening) *,
+           dense_rank() OVER (PARTITION BY bank_account, currency ORDER BY first_day, opening) AS beginning
+      FROM placed s
+     WHERE NOT EXISTS (SELECT FROM chained c WHERE (c.file_id, c.number) = (s.file_id, s.number))
+       AND (last_known > first_day) IS NOT TRUE AND (last_unchecked >= first_day - 1) IS NOT TRUE
+     ORDER BY bank_account, currency, first_day, opening, load_order
+  )
+  SELECT bank_account, currency, file_id, coalesce(last_known, first_day), first_day, opening FROM beginnings
+   WHERE beginning > 1 AND opening IS NOT NULL
+$$;

@@ -1,0 +1,70 @@
+-- A bank statement is a file like a report, and is in force until it is withdrawn. It is read and admitted in one transaction.
+
+-- Two statements of one day can be its morning's and its evening's, or a part and the whole. Any other difference is a contradiction.
+CREATE FUNCTION refuse_if_statements_differ(f settlement_files) RETURNS void LANGUAGE sql AS $$
+  WITH shared AS MATERIALIZED (
+    SELECT own, old, greatest(own.first_day, old.first_day) AS first_day, least(own.last_day, old.last_day) AS last_day
+      FROM statements own JOIN statements old USING (bank_account, currency)
+     WHERE own.file_id = f.id AND old.file_id <> f.id AND old.last_day >= own.first_day AND old.first_day <= own.last_day
+  )
+  SELECT refuse(format('Its entries of %s differ from those of %s, which is in force. If that file is the wrong one, replace it: cuadre upload FILE --replaces %s',
+                       booked_on, (SELECT object_key FROM settlement_files WHERE id = (old).file_id), (old).file_id))
+    FROM shared, LATERAL (
+      SELECT booked_on, bool_or(surplus > 0) AS own_has_more, bool_or(surplus < 0) AS old_has_more FROM (
+        SELECT booked_on, sum(CASE file_id WHEN f.id THEN 1 ELSE -1 END) AS surplus FROM bank_entries
+         WHERE booked_on BETWEEN shared.first_day AND shared.last_day AND part = 1
+           AND (file_id, statement) IN ((f.id, (own).number), ((old).file_id, (old).number)) GROUP BY booked_on, entry_amount
+      ) amounts GROUP BY booked_on) days
+   WHERE (own_has_more AND booked_on > (old).first_day AND booked_on < (old).last_day)
+      OR (old_has_more AND booked_on > (own).first_day AND booked_on < (own).last_day)
+      OR (own_has_more AND old_has_more AND ((own).opening = (old).opening OR (own).closing = (old).closing) IS NOT FALSE)
+   LIMIT 1
+$$;
+
+-- p_statements are the file's Summaries of functions/settlements/store-statements.ts. Its entries are stored already.
+-- A file may hold several accounts' statements, of which only this account's are kept.
+CREATE FUNCTION admit_statements(p_file_id uuid, p_format text, p_statements jsonb) RETURNS void LANGUAGE plpgsql
+SET plan_cache_mode = force_custom_plan SET search_path FROM CURRENT AS $$
+DECLARE
+  f          settlement_files;
+  own_number text;
+  load       bigint := nextval('file_load_order');
+BEGIN
+  PERFORM pg_advisory_xact_lock(hashtext('cuadre.load'), hashtext('bank')), lock_banks();
+  SELECT * INTO f FROM settlement_files file WHERE id = p_file_id AND stage = 'READING' AND NOT is_being_withdrawn(file) FOR NO KEY UPDATE;
+  IF NOT FOUND THEN
+    DELETE FROM bank_entries WHERE file_id = p_file_id;
+    RETURN;
+  END IF;
+  SELECT number INTO own_number FROM bank_accounts WHERE name = f.bank_account;
+
+  INSERT INTO statements
+  SELECT f.id, number, f.bank_account, currency, "firstDay", "lastDay", opening, closing, closing - "lastDaysSum", load
+    FROM jsonb_to_recordset(p_statements) AS given (
+           number int, account text, currency text, "firstDay" date, "lastDay" date, opening bigint, closing bigint, "lastDaysSum" bigint)
+   WHERE is_same_account(account, own_number) IS NOT FALSE;
+  IF NOT FOUND AND p_statements <> '[]' THEN
+    RAISE 'It is a statement of the account %, but the number of % is %.%', p_statements#>>'{0,account}', f.bank_account, own_number,
+      coalesce((SELECT format(' It belongs to %s; upload it there.', name) FROM bank_accounts WHERE is_same_account(p_statements#>>'{0,account}', number)), '');
+  END IF;
+  PERFORM refuse(fault) FROM jsonb_to_recordset(p_statements) AS given (number int, fault text) JOIN statements s USING (number)
+    WHERE s.file_id = f.id AND fault IS NOT NULL;
+  DELETE FROM bank_entries WHERE file_id = f.id AND statement NOT IN (SELECT number FROM statements WHERE file_id = f.id);
+
+  UPDATE settlement_files
+     SET (row_count, new_rows) = (SELECT count(*), count(*) FROM bank_entries WHERE file_id = f.id AND part = 1),
+         status = 'LOADED', stage = NULL, due_at = NULL, format = p_format, load_order = load
+   WHERE id = f.id RETURNING * INTO f;
+  PERFORM withdraw_replaced_file(f);
+  PERFORM refuse_if_statements_differ(f);
+  PERFORM follow_payouts(cause_of('statement', f.id::text));
+END $$;
+
+CREATE FUNCTION withdraw_statements(f settlement_files) RETURNS void LANGUAGE sql AS $$
+  SELECT lock_banks();
+  DELETE FROM statements WHERE file_id = f.id;
+  DELETE FROM bank_entries WHERE file_id = f.id;
+  UPDATE settlement_files SET status = 'WITHDRAWN', due_at = NULL WHERE id = f.id;
+  -- One that is replaced is posted together with its successor.
+  SELECT follow_payouts(cause_of('withdrawal', f.id::text)) FROM withdrawals WHERE file_id = f.id AND successor_id IS NULL;
+$$;
