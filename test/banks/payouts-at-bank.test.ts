@@ -119,7 +119,7 @@ test("a payout that is lost, short, doubled or returned is a break, and the bank
   });
 
   const back = { net: 400, batch: 6, at: "2026-05-09 10:00:00", own: "TX4000XT batch 4" };
-  await cuadre.upload(adyen(["MerchantPayout", back]));
+  await cuadre.upload(adyen(["BankInstructionReturned", back]));
   expect(inBrief(await cuadre.reconcile()).filter(([, reference]) => reference === "TX4000XT")).toEqual([]);
 });
 
@@ -267,7 +267,7 @@ test("a statement that cannot be right is refused with its cause, and can be rep
 test("MT940 and a bank's CSV are matched too, and two equal rows are two entries", async ({ cuadre }) => {
   const layout = {
     name: "Our bank",
-    columns: { date: "Day", amount: "Amount", narrative: "Text" },
+    columns: { date: "Day", amount: "Amount", narrative: ["Text"] },
     signs: "signed",
     currency: "EUR",
   };

@@ -1,3 +1,4 @@
+import { close, statement } from "./close.ts";
 import { coldStartVsMinimal } from "./cold-start.ts";
 import { consoleLists } from "./console-lists.ts";
 import { fileShapes, fileVsReleased, withdrawal } from "./files.ts";
@@ -11,7 +12,7 @@ import { apiVsBare, dbVsTextbook, fullVsEmpty, oneMerchantVsMany } from "./throu
 export const benchmarks = {
   ...{ flashSale, coldStartVsMinimal, dbVsTextbook, apiVsBare, oneMerchantVsMany, relayVsPayments },
   ...{ roundTrips, addedLatency, publishDelay, storedBytes, reconcile, fullVsEmpty, rowsRead, consoleLists },
-  ...{ withdrawal, fileVsReleased, fileShapes },
+  ...{ withdrawal, fileVsReleased, fileShapes, close, statement },
 };
 
 const atLeast = (bound) => ({ text: `at least ${bound}`, holds: (value) => value >= bound });
@@ -27,6 +28,9 @@ export const targets = {
   reconcileTenfoldTime: atMost(12),
   reconcileTenfoldMemory: atMost(1.5),
   reconcilePeakMb: atMost(256),
+  closeTenfoldTime: atMost(12),
+  closePeakMb: atMost(256),
+  statementTenfoldTime: atMost(15),
   withdrawalVsLoad: atMost(2),
   fileVsReleased: atMost(1.1),
   shapeTenfoldTime: atMost(15),

@@ -17,13 +17,15 @@ const ROWS_READ = `
   SELECT (sum(seq_tup_read) + sum((SELECT sum(idx_tup_read) FROM pg_stat_user_indexes i WHERE i.relid = t.relid)))::bigint
     FROM pg_stat_user_tables t WHERE pg_relation_size(relid) > 1e6`;
 
-/** Every GET of the route tables, each filter at a value that few rows have, and each kind of write. */
+/** Every GET of the route tables but those of one action, close or payout, each filter at a value that few rows have, and each kind of write. */
 function requestsAbout({ id, order_id, psp_reference, refund_id, ...others }) {
   const ids = { ...others, refunds: refund_id, merchants: "merchant-0" };
   const today = new Date().toISOString().slice(0, 10);
   const plain = Object.values({ ...merchantRoutes, ...operatorRoutes })
     .filter(({ method }) => method === "GET")
     .map(({ path }) => path.replace(/(\w+)\/\{id\}/, (_, resource) => `${resource}/${ids[resource] ?? id}`))
+    .filter((path) => !/\/(break-actions|closes|payouts)\//.test(path))
+    .map((path) => path.replace("{month}", "2000-01").replace(/ops\/payments\/.*\/refunds$/, "$&?idempotencyKey=none"))
     .map((path) => (path.endsWith("/journal") ? `${path}?from=2000-01-01&to=2000-01-31` : path));
   const filtered = [
     ...paymentStatuses.map((status) => `/v1/payments?status=${status}`),

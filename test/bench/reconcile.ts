@@ -1,16 +1,13 @@
 import { deepStrictEqual } from "node:assert";
-import { fork } from "node:child_process";
-import { once } from "node:events";
 import { createReadStream } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { from as copyFrom } from "pg-copy-streams";
 import { scalar } from "../../functions/platform/database.ts";
-import { bundle } from "../../infra/aws/bundle.ts";
-import { settingsOf } from "../../infra/local/lambdas.ts";
 import { scratchDirectory } from "../../infra/local/scratch.ts";
 import { history } from "./history.ts";
 import { interleave, median, secondsFor } from "./measure.ts";
+import { bundledHandlers } from "./rig.ts";
 import { COLUMNS, paymentsIn, writeSettlementFile } from "./settlement-file.ts";
 
 const ROUNDS = 3;
@@ -31,17 +28,7 @@ export async function reconcile({ cleanup, fullRig }) {
   const rig = await fullRig();
   const { owner, aws } = rig;
   const directory = await scratchDirectory(cleanup);
-  for (const name of ["ingest", "reconcile"]) bundle(`functions/handlers/${name}.ts`, join(directory, `${name}.mjs`));
-
-  async function peakMbOf(name, event) {
-    const env = { ...settingsOf(name, rig.environment), AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" };
-    const child = fork(new URL("invoke.js", import.meta.url), [join(directory, `${name}.mjs`), JSON.stringify(event)], {
-      env,
-      execArgv: [],
-    });
-    const [[peakMb]] = await Promise.all([once(child, "message"), once(child, "exit")]);
-    return peakMb;
-  }
+  const peakMbOf = await bundledHandlers(cleanup, rig, ["ingest", "reconcile"]);
 
   async function sideFor(lines) {
     const path = join(directory, `${lines}.csv`);

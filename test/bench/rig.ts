@@ -7,7 +7,9 @@ import { newKey } from "../../functions/access/keys.ts";
 import { addMerchantKey } from "../../functions/access/merchant-keys.ts";
 import { checkInvariants } from "../../functions/ledger/invariants.ts";
 import { openDatabase } from "../../functions/platform/database.ts";
+import { bundle } from "../../infra/aws/bundle.ts";
 import { toEvent } from "../../infra/local/gateway.ts";
+import { settingsOf } from "../../infra/local/lambdas.ts";
 import { startCluster } from "../../infra/local/postgres.ts";
 import { scratchDatabase, scratchDirectory } from "../../infra/local/scratch.ts";
 import { startSystem } from "../../infra/local/system.ts";
@@ -80,6 +82,22 @@ export async function startRig(cleanup, serverUrl, pspUrl) {
   }
 
   return { ...system, owner, merchants, call, pay, requireInvariants };
+}
+
+/** Yields a function that runs one of these handlers alone in a process, as on Lambda, and tells its peak memory in MB. */
+export async function bundledHandlers(cleanup, rig, names) {
+  const directory = await scratchDirectory(cleanup);
+  for (const name of names) bundle(`functions/handlers/${name}.ts`, join(directory, `${name}.mjs`));
+
+  return async (name, event) => {
+    const env = { ...settingsOf(name, rig.environment), AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true" };
+    const child = fork(new URL("invoke.js", import.meta.url), [join(directory, `${name}.mjs`), JSON.stringify(event)], {
+      env,
+      execArgv: [],
+    });
+    const [[peakMb]] = await Promise.all([once(child, "message"), once(child, "exit")]);
+    return peakMb;
+  };
 }
 
 export function newOrder() {

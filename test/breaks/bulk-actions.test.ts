@@ -63,6 +63,8 @@ test("a bulk write-off posts what its preview showed, once, audits each break, a
     gains: { EUR: 3_300 },
     losses: { EUR: 1_000 },
     leftOut: { nothing_to_write_off: 1 },
+    digest: expect.any(String),
+    needsApproval: false,
   });
   expect((await act(fay, "write-off", {}, { expected: { ...expected, count: 3 } })).body).toMatchObject({
     code: "breaks_changed",
@@ -179,4 +181,28 @@ test("support can only assign in bulk, a bad request names its field, and a repe
 
   for (const note of ["Asked", "Asked", "Heard back", "Asked"]) await sam.post(`/breaks/${id}/notes`, { note });
   expect(await cuadre.count("audit_log WHERE action = 'noted'")).toBe(3);
+});
+
+test("another break of the same amount does not pass for one that the preview showed", async ({
+  cuadre,
+  cuadre: { ops },
+}) => {
+  await cuadre.upload(strangers(1, 7));
+  const [shown] = await cuadre.openBreaks();
+  const { digest } = (await act(ops, "write-off", {}, { preview: true })).body;
+  await ops.post(`/breaks/${shown.id}/resolve`, { reason: "Known" });
+  await cuadre.upload(strangers(1, 8));
+  await cuadre.openBreaks();
+
+  expect((await act(ops, "write-off", {}, { expected: { digest } })).body.code).toBe("breaks_changed");
+});
+
+test("undoing an action leaves alone what was decided again since", async ({ cuadre, cuadre: { ops } }) => {
+  await cuadre.upload(strangers(3));
+  const [{ id }] = await cuadre.openBreaks();
+  const { body: action } = await act(ops, "write-off", {});
+  for (const deed of ["reopen", "write-off"]) await ops.post(`/breaks/${id}/${deed}`, { reason: "On purpose" });
+
+  expect((await act(ops, "reopen", { actionId: action.id })).body.done).toBe(2);
+  expect((await ops.get(`/breaks/${id}`)).body.resolution).toBe("WRITTEN_OFF");
 });

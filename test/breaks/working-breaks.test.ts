@@ -19,7 +19,7 @@ test("each role may do only its own work", async ({ cuadre }) => {
     allowed[role] = [];
     for (const [name, { method, path }] of Object.entries(operatorRoutes)) {
       const { status } = await operator.request(method, path.slice("/v1/ops".length).replace(/{\w+}/g, "x"));
-      if (method === "GET" && name !== "downloadFile") expect(status).not.toBe(403);
+      if (method === "GET" && !["downloadFile", "getPayout"].includes(name)) expect(status).not.toBe(403);
       else if (status !== 403) allowed[role].push(name);
     }
   }
@@ -46,6 +46,8 @@ test("each role may do only its own work", async ({ cuadre }) => {
       "startReconciliation",
       "startCheck",
       "createBreakAction",
+      "approveBreakAction",
+      "cancelBreakAction",
       "assignBreak",
       "noteBreak",
       "resolveBreak",
@@ -53,6 +55,10 @@ test("each role may do only its own work", async ({ cuadre }) => {
       "reopenBreak",
       "declareNotMoved",
       "putBooks",
+      "getPayout",
+      "matchPayout",
+      "unmatchPayout",
+      "closeMonth",
     ],
   });
 });

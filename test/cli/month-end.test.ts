@@ -10,7 +10,7 @@ import { contentsOf } from "../support/packs.ts";
 test("a controller links the bank, loads a statement, closes the month and verifies its pack", {
   timeout: 120_000,
 }, async ({ cuadre }) => {
-  startTriggers(cuadre.cleanup, cuadre);
+  startTriggers(cuadre.cleanup, { ...cuadre, psp: cuadre.simulator });
   const { apiUrl: CUADRE_URL, operatorKey: CUADRE_OPERATOR_KEY } = cuadre.settings;
   const run = (...args) => startCli(args, { CUADRE_URL, CUADRE_OPERATOR_KEY }).finished;
   const [first, second] = [join(temporaryFolder(), "may"), temporaryFolder()];

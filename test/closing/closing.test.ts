@@ -72,7 +72,7 @@ test("a pack has the month from the sale to the bank, under the user's codes", a
     {
       reference: "TX1000XT",
       charges: "100.00",
-      fees: "-3.00",
+      fees: "3.00",
       payout: "97.00",
       received: "97.00",
       in_transit: "0.00",

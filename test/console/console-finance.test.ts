@@ -119,7 +119,7 @@ test("the pages say that no file was loaded, or that one is a repeat, is empty o
   await shows(card(page, "Unresolved breaks by age")).toContain("No settlement file is loaded");
   await link(page, "Files").click();
   async function send(content) {
-    await page.getByLabel("PSP account").selectOption("adyen");
+    await page.getByLabel("Account").selectOption("adyen");
     await page
       .locator("[type=file]")
       .setInputFiles({ name: "a.csv", mimeType: "text/csv", buffer: Buffer.from(content) });

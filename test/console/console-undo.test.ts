@@ -27,7 +27,7 @@ test("finance downloads a wrong file, replaces it, sees its payout, withdraws th
   expect(await cuadre.balance("fees:stripe")).toBe(500);
 
   await page.getByRole("link", { name: "Payouts" }).click();
-  await shows(page.getByRole("table")).toMatch(/5 May 2026\s+po_1\s+stripe\s+Paid\s+9.00 EUR/);
+  await shows(page.getByRole("table")).toMatch(/5 May 2026\s+po_1\s+stripe\s+Paid\s+Not followed\s+9.00 EUR/);
   await page.getByRole("link", { name: "Files" }).click();
   await act(page, "Withdraw", "Not ours");
   await page.getByText("Withdrawing").waitFor();

@@ -98,13 +98,51 @@ test("support finds a payment and refunds it once, through double clicks, a lost
 
   await page.unrouteAll();
   await page.reload();
-  await shows(page.getByRole("status")).toContain("got no answer, but it was made");
+  await shows(page.getByRole("alert")).toContain("got no answer, but it was made");
+  expect(await button(page, "Refund").count()).toBe(0);
+  await button(page, "Understood").click();
   await cuadre.settle();
 
-  await shows(card(page, "Timeline")).toMatch(/Refunded by our-support\s+2\.500 KWD.*Refund succeeded/s);
+  await shows(card(page, "Timeline")).toMatch(/Refund asked for by our-support\s+2\.500 KWD.*Refund succeeded/s);
   expect(posts).toHaveLength(1);
   expect((await cuadre.books(payment)).refunds).toMatchObject([{ amount: 2_500 }]);
   expect(await button(page, "Refund").count()).toBe(1);
+});
+
+test("a dialog whose refund proves to have been made closes, and says so until that is acknowledged", async ({
+  cuadre,
+  page,
+}) => {
+  const payment = await cuadre.captured();
+  await signIn({ cuadre, page }, "support", `/payments/${payment.id}`);
+  await button(page, "Refund").click();
+  await page.getByLabel("Amount").fill("30");
+  await button(page, "Review").click();
+  await loseAnswer(page, "**/refunds");
+  await button(page, "Refund 30.00 EUR").click();
+
+  await button(page, "Understood").waitFor();
+  expect([await page.getByRole("dialog").count(), await button(page, "Refund").count()]).toEqual([0, 0]);
+});
+
+test("a refund that is sent again is not said to have moved no money until a later lookup", async ({
+  cuadre,
+  page,
+}) => {
+  const payment = await cuadre.captured();
+  await signIn({ cuadre, page }, "support", `/payments/${payment.id}`);
+  await button(page, "Refund").click();
+  await button(page, "Review").click();
+  await page.route("**/refunds", (route) => route.abort(), { times: 1 });
+  await button(page, "Refund 1,000.00 EUR").click();
+  await shows(page.getByRole("dialog").getByRole("alert")).toContain("cannot refund twice");
+  await button(page, "Cancel").click();
+  await page.getByText("no money has moved").waitFor();
+
+  await loseAnswer(page, "**/refunds");
+  await page.route("**/refunds?*", (route) => route.abort());
+  await button(page, "Send it again").click();
+  await page.getByText("Finding out whether it was made").waitFor();
 });
 
 test("finance compares a break's sides, takes it, and writes it off", async ({ cuadre, page }) => {
@@ -152,7 +190,7 @@ test("an upload ends in the reason for its rejection, or in a bridge to the payo
   await cuadre.captured();
   await signIn({ cuadre, page }, "finance", "/files");
   async function upload(name, content) {
-    await page.getByLabel("PSP account").selectOption("stripe");
+    await page.getByLabel("Account").selectOption("stripe");
     await page.locator("[type=file]").setInputFiles({ name, mimeType: "text/csv", buffer: Buffer.from(content) });
     await button(page, "Upload").click();
     await page.getByRole("progressbar", { name: "Waiting for the loader" }).waitFor();

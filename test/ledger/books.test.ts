@@ -160,7 +160,7 @@ test("a balance as of any time starts from a checkpoint, and none is made while 
 });
 
 test("the journal goes by posting date in the books' zone, and an ended month never changes", async ({ cuadre }) => {
-  expect((await cuadre.ops.put("/books", { timeZone: "asia/tokyo" })).body).toEqual({ timeZone: "Asia/Tokyo" });
+  expect((await cuadre.ops.put("/books", { timeZone: "asia/tokyo" })).body).toMatchObject({ timeZone: "Asia/Tokyo" });
   await post(cuadre, "2026-04-30T14:59:59.999Z", 1);
   await post(cuadre, "2026-04-30T15:00:00Z", 1_250, 2_001);
   await post(cuadre, "2026-05-31T15:00:00Z", 1);

@@ -556,7 +556,7 @@ export const guards = [
   {
     name: "a plain file with every row corrected is refused",
     tests: "corrections",
-    edits: [[sql("settlements", "admission"), "PERFORM sample_charges(f);", ""]],
+    edits: [[sql("settlements", "admission"), "PERFORM sample_rows(f);", ""]],
   },
   {
     name: "a bulk action covers what its preview showed",
@@ -606,7 +606,7 @@ export const guards = [
   {
     name: "the same bytes are not read by two layouts",
     tests: "account-layouts",
-    edits: [[sql("settlements", "admission"), "'custom' IN (format, f.format) AND", "false AND"]],
+    edits: [[sql("settlements", "contradictions"), "'custom' IN (format, f.format) AND", "false AND"]],
   },
   {
     name: "a merchant reports only to its own account",
@@ -682,5 +682,92 @@ export const guards = [
     edits: [
       ["functions/settlements/statements/pages.ts", "if (unfinished) throw lacksLastPage(unfinished.first);", ""],
     ],
+  },
+  {
+    name: "a match by amount needs one candidate on each side",
+    tests: "payouts-at-bank",
+    edits: [
+      [
+        sql("banks", "matching"),
+        "    ) pairs WHERE sides = 2\n  ), arrivals",
+        "    ) pairs WHERE sides < 4\n  ), arrivals",
+      ],
+    ],
+  },
+  {
+    name: "a match by amount needs the payer",
+    tests: "payouts-at-bank",
+    edits: [["functions/settlements/statements/narratives.ts", "(?![A-Z]{1,2}\\\\b)", ""]],
+  },
+  {
+    name: "an entry of overlapping statements counts once",
+    tests: "payouts-at-bank",
+    edits: [[sql("banks", "entries"), "FROM ranked WHERE tip = fullest", "FROM ranked"]],
+  },
+  {
+    name: "a statement must add up",
+    tests: "payouts-at-bank",
+    edits: [[sql("settlements", "statements"), "AND fault IS NOT NULL", "AND false"]],
+  },
+  {
+    name: "a statement must be the account's",
+    tests: "payouts-at-bank",
+    edits: [
+      [sql("settlements", "statements"), "WHERE is_same_account(account, own_number) IS NOT FALSE", "WHERE true"],
+    ],
+  },
+  {
+    name: "other people's narratives are not stored",
+    tests: "payouts-at-bank",
+    edits: [
+      [
+        "functions/settlements/store-statements.ts",
+        "amount > 0 && payers.some((payer) => linkedPayers.includes(payer))",
+        "true",
+      ],
+    ],
+  },
+  {
+    name: "nobody approves their own write-off",
+    tests: "approvals",
+    edits: [[sql("breaks", "approvals"), "ELSIF a.operator = p_operator THEN", "ELSIF false THEN"]],
+  },
+  {
+    name: "an operator's write-offs add up",
+    tests: "approvals",
+    edits: [[sql("breaks", "approvals"), "interval '24 hours'", "interval '0'"]],
+  },
+  {
+    name: "an operator's write-offs take turns",
+    tests: "approvals",
+    edits: [
+      [sql("breaks", "decisions"), "    PERFORM lock_requests_of(p_operator);\n", ""],
+      [sql("breaks", "decisions"), "    PERFORM FROM lock_breaks(ARRAY[p_id]);\n", ""],
+    ],
+  },
+  {
+    name: "a close waits for the transfers that are being posted",
+    tests: "closing.test",
+    edits: [[sql("closing", "closes"), "PERFORM pg_advisory_xact_lock(hashtext('cuadre.dating'));", ""]],
+  },
+  {
+    name: "what comes late counts on the first open day",
+    tests: "closing.test",
+    edits: [[sql("closing", "months"), "AND id > opened_at", "AND false"]],
+  },
+  {
+    name: "unresolved breaks stop a close",
+    tests: "closing.test",
+    edits: [[sql("closing", "closes"), "IF left_open > 0 AND", "IF false AND"]],
+  },
+  {
+    name: "a pack's tables are held to their totals",
+    tests: "closing.test",
+    edits: [["functions/closing/verify.ts", "isDeepStrictEqual(found.listed(), { rows, totals })", "true"]],
+  },
+  {
+    name: "a batch's fees may exceed its price only by the tolerance",
+    tests: "fees.test",
+    edits: [[sql("reconciliation", "fees"), "charged - agreed > coalesce(", "charged - agreed > 0 * coalesce("]],
   },
 ];

@@ -31,6 +31,8 @@ test("each invariant notices its own violation", async ({ cuadre, shop }) => {
     token: "UPDATE payments SET psp_request = '{}'",
     checkpoint: "INSERT INTO ledger_checkpoints VALUES (now(), 1, 'bank', 'EUR')",
     fees: "SELECT post_transfer('slip', 'fees:stripe', 'psp:stripe', 1, 'EUR')",
+    "only what its statements":
+      "SELECT post_transfer('gift', 'bank:main', 'in_transit:stripe', 1, 'EUR', p_moved_on => current_date)",
     "all its rows": "UPDATE settlement_files SET row_count = 2",
     "two accounts": "UPDATE settlement_files SET sha256 = 'same', format = 'stripe'",
   };

@@ -9,7 +9,7 @@ import { startPgbouncer } from "../support/pgbouncer.ts";
 const PINS =
   /(^|;)\s*(SET|RESET|PREPARE|EXECUTE|DEALLOCATE|DISCARD|DECLARE|LISTEN|LOAD)\b|\b(set_config|nextval|setval|pg_(try_)?advisory_lock\w*)\(|\bTEMP(ORARY)?\b/i;
 const SESSION_STATE =
-  /\b(set_config|pg_(try_)?advisory_lock\w*|currval|lastval)\(|\b(TEMP|TEMPORARY|LISTEN|PREPARE|WITH HOLD)\b|(;|\bBEGIN|\bTHEN)\s*SET (?!LOCAL)/i;
+  /\bset_config\((?!.*, true\)$)|\b(pg_(try_)?advisory_lock\w*|currval|lastval)\(|\b(TEMP|TEMPORARY|LISTEN|PREPARE|WITH HOLD)\b|(;|\bBEGIN|\bTHEN)\s*SET (?!LOCAL)/im;
 
 test("the payment path works through a pooler in transaction mode, and sends nothing that pins RDS Proxy", async ({
   cuadre,

@@ -89,6 +89,50 @@ test("a plain file in which every row was corrected is refused, and another day'
   expect(await cuadre.balance("fees:stripe")).toBe(600);
 });
 
+const row = (reference, type, amount, hour) => `${reference},${type},${amount},0,EUR,2026-05-02 ${hour}:00:07,,`;
+const [A, B, REFUND, FEE] = [
+  ["a", "CHARGE", 10, 10],
+  ["b", "CHARGE", 20, 11],
+  ["a", "REFUND", 5, 12],
+  ["", "FEE", 2, 13],
+];
+const later = ([reference, type, amount, hour]) => [reference, type, amount, hour + 1];
+
+test.for([
+  [
+    "every reference",
+    [A, B],
+    [
+      ["0a", "CHARGE", 10, 10],
+      ["0b", "CHARGE", 20, 11],
+    ],
+  ],
+  ["every time, with one charge", [A, REFUND, FEE], [A, REFUND, FEE].map(later)],
+  ["the times of a refund and a fee", [A, B, REFUND, FEE], [A, B, later(REFUND), later(FEE)]],
+  ["a type", [A, B], [A, ["b", "REFUND", 20, 11]]],
+])("a plain copy with a correction of %s is refused", async ([, first, copy], { cuadre }) => {
+  const upload = (cells) => cuadre.upload(rows(...cells.map((one) => row(...one))));
+  const { id } = await upload(first);
+
+  expect((await upload(copy)).rejection).toContain(`--replaces ${id}`);
+});
+
+test.for([
+  [
+    "an overlapping export with another equal refund",
+    [A, REFUND, ["c", "CHARGE", 7, 14]],
+    [
+      ["c", "CHARGE", 7, 14],
+      ["a", "REFUND", 5, 20],
+    ],
+  ],
+  ["two second captures among new charges", [A, B], [..."abcdefgh"].map((name, n) => [name, "CHARGE", 30 + n, 15 + n])],
+])("%s is no correction", async ([, first, next], { cuadre }) => {
+  for (const cells of [first, next]) {
+    expect((await cuadre.upload(rows(...cells.map((one) => row(...one))))).rejection).toBe(null);
+  }
+});
+
 const payoutOf = (...hours) =>
   csv(
     `${STRIPE_HEADER},automatic_payout_id`,
@@ -110,6 +154,7 @@ test("a copy of a Stripe payout with an invented line is refused, and so is the 
 test("a file may continue an uploaded payout, and says so, but not one that was fetched", async ({ cuadre }) => {
   await cuadre.upload(payoutOf(10, 11));
   expect(await cuadre.upload(payoutOf(11, 12))).toMatchObject({ newRows: 1, continuedPayouts: ["po_1"] });
+  expect((await cuadre.ops.get("/payouts")).body.data).toMatchObject([{ amount: 30_000, otherFiles: [{}] }]);
 
   await cuadre.captured();
   await cuadre.publishReport("stripe");

@@ -63,7 +63,9 @@ async function booksOf(cuadre) {
   return {
     balances: await cuadre.balances(),
     bridges: sorted((await cuadre.batches()).map(({ id, createdAt, ...bridge }) => bridge)),
-    payouts: sorted((await cuadre.ops.get("/payouts")).body.data.map(({ id, fileId, ...payout }) => payout)),
+    payouts: sorted(
+      (await cuadre.ops.get("/payouts")).body.data.map(({ id, fileId, otherFiles, ...payout }) => payout),
+    ),
     open: await breakTexts("status <> 'RESOLVED'"),
     writtenOff: await breakTexts("resolution = 'WRITTEN_OFF'"),
   };

@@ -38,6 +38,8 @@ export const FAULTS = {
   "order service crashed": 0.01,
   "settlement file sent again": 0.3,
   "right file withdrawn": 0.1,
+  "statement late": 0.3,
+  "statement withdrawn": 0.2,
   "file uploaded to the wrong account": 0.1,
   "edited copy uploaded": 0.2,
   "file of invented rows uploaded": 0.15,

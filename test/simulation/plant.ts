@@ -87,6 +87,8 @@ export async function plantDifferences(world, background, unresolvedBreaks) {
     .replace(/(txn_payout,.*),charge_failure,/, "$1,payout,")
     .replace(/(_odd,.*),charge,/g, "$1,never_seen,");
   await aws.bucket.put("stripe/planted.csv", Readable.from([file]));
+  // Its euros arrive, and its dollars do not.
+  psp.bank.receive({ payer: "Stripe", text: "STRIPE", amount: 1, currency: "EUR" });
   plant("PAYOUT_NOT_RECEIVED", { pspReference: "po_planted" });
   await plantAtBank(world, plant);
 

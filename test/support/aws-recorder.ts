@@ -35,5 +35,9 @@ function bucketCall(method, url) {
     DELETE: "AbortMultipartUpload",
     GET: url.includes("versionId=") ? "GetObjectVersion" : "GetObject",
   }[method];
-  return { action: `s3:${operation}`, resource: url.split("/")[1], suffix: "/*" };
+  return {
+    action: `s3:${operation}`,
+    resource: url.split("/")[1],
+    suffix: url.includes("/_packs/") ? "/_packs/*" : "/*",
+  };
 }

@@ -35,7 +35,14 @@ const bulkRequest = z
     assignee: text.nullish().describe("For `assign`. Null is nobody, and the default is you."),
     preview: flag.default(false),
     expected: z
-      .strictObject({ digest: text, count: z.int("must be an integer"), totals: sums, gains: sums, losses: sums })
+      .strictObject({
+        digest: text,
+        count: z.int("must be an integer"),
+        totals: sums,
+        gains: sums,
+        losses: sums,
+        needsApproval: flag,
+      })
       .partial()
       .optional()
       .describe("From the preview. The action is refused if they no longer hold."),

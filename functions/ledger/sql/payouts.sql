@@ -8,12 +8,13 @@ $$;
 -- As the lines that count have them, signed as they change what the PSP holds.
 CREATE FUNCTION payout_parts(b batches) RETURNS TABLE (part text, amount bigint) LANGUAGE sql STABLE AS $$
   WITH stated AS (
-    SELECT sum(gross) FILTER (WHERE is_batchs_own_payout(l)) AS own,
-           coalesce(sum(gross) FILTER (WHERE NOT is_batchs_own_payout(l)), 0) AS other
-      FROM settlement_lines l
-     WHERE kind = 'PAYOUT' AND (psp_account, net_currency) = (b.psp_account, b.currency) AND replaced_by IS NULL
-       AND (batch = b.name OR (batch IS NULL AND b.name IS NULL))
-       AND (SELECT is_in_force(f) FROM settlement_files f WHERE id = l.file_id)
+    SELECT sum((l).gross) FILTER (WHERE is_batchs_own_payout(l)) AS own,
+           coalesce(sum((l).gross) FILTER (WHERE NOT is_batchs_own_payout(l)), 0) AS other
+      FROM (SELECT l FROM settlement_lines l WHERE kind = 'PAYOUT' AND (psp_account, batch) = (b.psp_account, b.name)
+            UNION ALL
+            SELECT l FROM settlement_lines l WHERE kind = 'PAYOUT' AND psp_account = b.psp_account AND batch IS NULL AND b.name IS NULL) found
+     WHERE (l).net_currency = b.currency AND (l).replaced_by IS NULL
+       AND (SELECT is_in_force(f) FROM settlement_files f WHERE id = (l).file_id)
   )
   SELECT part, coalesce(amount, 0)::bigint FROM stated, LATERAL (VALUES
     ('PAYOUT', own), ('OTHER_PAYOUT', other),

@@ -59,13 +59,15 @@ CREATE FUNCTION refuse_if_payout_has_other_lines(f settlement_files) RETURNS voi
    LIMIT 1
 $$;
 
--- A row has two hashes: of what it is, and of its time and amount. A correction seldom changes both, so a corrected copy has
+-- Hashes of what each row is, and of each time with its amounts. A correction seldom changes both, so a corrected copy has
 -- many of the same lowest hashes. Files that an older release loaded get theirs a few at a time.
 CREATE FUNCTION sample_rows(f settlement_files) RETURNS void LANGUAGE sql AS $$
   UPDATE settlement_files other SET row_sample = ARRAY(
            SELECT DISTINCT * FROM (
-             SELECT unnest(ARRAY[hashtextextended(coalesce(psp_reference, kind), CASE kind WHEN 'CHARGE' THEN 0 ELSE amount + 1 END),
-                                 timestamp_hash_extended(occurred_at AT TIME ZONE 'UTC', amount)]) FROM lines_of(other) ORDER BY 1 LIMIT 64) lowest)
+             SELECT hashtextextended(concat(kind, is_reversal, psp_reference), CASE kind WHEN 'CHARGE' THEN 0 ELSE amount END) FROM lines_of(other)
+             UNION ALL
+             SELECT timestamp_hash_extended(occurred_at AT TIME ZONE 'UTC', sum(amount)::bigint) FROM lines_of(other) GROUP BY occurred_at
+              ORDER BY 1 LIMIT 64) lowest)
    WHERE f.format = 'plain' AND id IN (
      SELECT id FROM settlement_files plain WHERE (psp_account, format) = (f.psp_account, f.format) AND row_sample IS NULL AND is_in_force(plain)
       ORDER BY id <> f.id, received_at DESC LIMIT 5)
