@@ -32,6 +32,7 @@ CREATE TABLE announced_payouts (
   revision integer NOT NULL,
   type text NOT NULL,
   payout jsonb NOT NULL,
+  changed_at timestamp with time zone NOT NULL DEFAULT now(),
   CONSTRAINT announced_payouts_pkey PRIMARY KEY (id)
 );
 
@@ -121,6 +122,7 @@ CREATE TABLE bank_matches (
   amount bigint NOT NULL,
   currency text NOT NULL,
   narrative text,
+  place integer NOT NULL,
   CONSTRAINT bank_matches_pkey PRIMARY KEY (entry_id)
 );
 CREATE INDEX matches_by_payout ON bank_matches USING btree (payout_id);
@@ -358,7 +360,7 @@ CREATE INDEX followed_by_batch ON followed_payouts USING btree (psp_account, bat
 
 CREATE TABLE hand_matches (
   entry_id uuid NOT NULL,
-  payout_id uuid NOT NULL,
+  payout_id uuid,
   booked_on date NOT NULL,
   entry_amount bigint NOT NULL,
   operator text NOT NULL,
@@ -814,7 +816,7 @@ CREATE TABLE statements (
   last_day date NOT NULL,
   opening bigint,
   closing bigint,
-  last_day_opening bigint,
+  sums_by_day jsonb NOT NULL,
   load_order bigint NOT NULL,
   CONSTRAINT statements_pkey PRIMARY KEY (file_id, number)
 );

@@ -24,7 +24,7 @@ const MISTAKES_IN_NUMBER = {
 };
 
 export function serveBanks(db: Database): RouteHandlers<typeof bankRoutes, Operator> {
-  function byHand(sqlFunction: "match_by_hand" | "undo_hand_match", refusal: string) {
+  function byHand(sqlFunction: "match_by_hand" | "unmatch_entry", refusal: string) {
     return async ({
       caller,
       input,
@@ -53,6 +53,11 @@ export function serveBanks(db: Database): RouteHandlers<typeof bankRoutes, Opera
       const answer = await db.transaction((transaction) =>
         call(transaction, "save_bank_account", { operator: caller.name, name, settings: JSON.stringify(input) }),
       );
+      if (answer === "has_breaks")
+        throw invalidField(
+          "pspAccounts",
+          "must keep an account whose payouts have unresolved breaks; resolve them first",
+        );
       if (answer !== "done") throw invalidField("number", MISTAKES_IN_NUMBER[answer]);
       return found(
         "bank account",
@@ -62,6 +67,6 @@ export function serveBanks(db: Database): RouteHandlers<typeof bankRoutes, Opera
 
     getPayout: async ({ event }) => found("payout", await call(db, "payout_at_bank", { id: pathId(event, "payout") })),
     matchPayout: byHand("match_by_hand", "It is not among the payout's candidates. Another payout may have it."),
-    unmatchPayout: byHand("undo_hand_match", "Nobody has matched it to this payout by hand."),
+    unmatchPayout: byHand("unmatch_entry", "It is not matched to this payout."),
   };
 }

@@ -3,7 +3,7 @@ import { DateTime } from "luxon";
 import { withThousands } from "../contract/money.ts";
 import { bridgesOf, type MonthBridge } from "./bridge.ts";
 import { Html, html } from "./html.ts";
-import type { ListedFile, PackFacts } from "./manifest.ts";
+import type { ListedFile, Manifest, PackFacts } from "./manifest.ts";
 import { type AccountBalance, withCodes } from "./totals.ts";
 
 const STYLE = new Html(`
@@ -39,14 +39,11 @@ ${replacedPacks.map(({ by, at, reason, hash }) => html`<p>${by} reopened it on $
 <h2>From sales to the bank</h2>
 ${bridges.length ? bridges.map(picture) : html`<p>No money moved in this month.</p>`}
 <h2>Open at the month's end</h2>
-<table>${OPEN_ITEMS.map(([label, name, column]) => {
-    const totals = Object.entries(files.find((file) => file.name === name)?.totals?.[column] ?? {});
-    const sums = totals
-      .filter(([, sum]) => BigInt(sum))
-      .map(([currency, sum]) => `${withThousands({ amount: BigInt(sum), currency })} ${currency}`);
-    return html`<tr><td>${label}</td><td>${name}</td><td class="amount">${sums.length ? sums.map((sum) => html`<div>${sum}</div>`) : "None"}</td></tr>\n`;
-  })}</table>
-<p>${carriedOver ? `Unresolved breaks that are carried over: ${carriedOver.breaks}. The reason given: “${carriedOver.reason}”.` : "No break of this month or an earlier one was unresolved."}</p>
+<table>${openItemsIn(files).map(
+    ({ label, name, sums }) =>
+      html`<tr><td>${label}</td><td>${name}</td><td class="amount">${sums.length ? sums.map(([currency, sum]) => html`<div>${figure("span", currency, label, sum)} ${currency}</div>`) : "None"}</td></tr>\n`,
+  )}</table>
+<p>${carriedOver ? html`Unresolved breaks that are carried over: <span data-figure="carried over">${carriedOver.breaks}</span>. The reason given: “${carriedOver.reason}”.` : "No break of this month or an earlier one was unresolved."}</p>
 <h2>Balances</h2>
 <p>A balance is the debits less the credits.</p>
 <div class="wide"><table><tr><th>Account</th><th>Code</th><th>Currency</th>${["Opening", "Debits", "Credits", "Closing"].map((side) => html`<th class="amount">${side}</th>`)}</tr>
@@ -65,11 +62,20 @@ ${sourceFiles.length ? hashes(sourceFiles) : html`<p>No report or statement cove
 `.source;
 }
 
+function openItemsIn(files: ListedFile[]): { label: string; name: string; sums: [string, bigint][] }[] {
+  return OPEN_ITEMS.map(([label, name, column]) => {
+    const totals = Object.entries(files.find((file) => file.name === name)?.totals?.[column] ?? {});
+    return { label, name, sums: totals.flatMap(([currency, sum]) => (BigInt(sum) ? [[currency, BigInt(sum)]] : [])) };
+  });
+}
+
 /** What the page must say of each figure that it names, so that it can be verified whatever it looks like. */
-export function figuresOf(balances: AccountBalance[]): Map<string, string> {
+export function figuresOf({ files, carriedOver }: Manifest, balances: AccountBalance[]): Map<string, string> {
   const named = (currency: string, name: string, amount: bigint) =>
     [`${currency} ${name}`, withThousands({ amount, currency })] as const;
-  return new Map([
+  return new Map<string, string>([
+    ...(carriedOver ? [["carried over", `${carriedOver.breaks}`] as const] : []),
+    ...openItemsIn(files).flatMap(({ label, sums }) => sums.map(([currency, sum]) => named(currency, label, sum))),
     ...balances.flatMap((row) => SIDES.map((side) => named(row.currency, `${row.account} ${side}`, row[side]))),
     ...bridgesOf(balances).flatMap(({ currency, steps, toBank }) =>
       [...steps, toBank].map(({ label, amount }) => named(currency, label, amount)),
@@ -82,7 +88,7 @@ export function figuresOn(page: string): Map<string, string> {
   return new Map(found.map(([, name = "", shown = ""]) => [name.replaceAll("&#39;", "'"), shown]));
 }
 
-function figure(tag: string, currency: string, name: string, amount: bigint, attributes: Html): Html {
+function figure(tag: string, currency: string, name: string, amount: bigint, attributes?: Html): Html {
   return html`<${tag} ${attributes} data-figure="${currency} ${name}">${withThousands({ amount, currency })}</${tag}>`;
 }
 

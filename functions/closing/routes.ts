@@ -14,6 +14,7 @@ const PROBLEMS: Record<Exclude<CloseAnswer, "done">, (lastClosed: string) => Pro
   not_ended: () => new Problem("month_not_ended", "A month can be closed from 20 minutes after its end."),
   not_closed: () => new Problem("month_not_closed", "That month is not closed."),
   busy: () => new Problem("close_in_progress", "A month is being closed. Ask again when it is done."),
+  skips_a_month: () => new Problem("month_out_of_order", "An earlier month was reopened, and must be closed first."),
   out_of_order: (last) =>
     new Problem(
       "month_out_of_order",

@@ -12,7 +12,7 @@ import { BadFile } from "../settlements/tabular/errors.ts";
 import { CHECKSUMS, type ListedFile, MANIFEST, type Manifest, manifest, PAGE } from "./manifest.ts";
 import { figuresOf, figuresOn } from "./page.ts";
 import { isJournal, NOTED_TABLES } from "./tables.ts";
-import { balancesOf, ControlTotals, DailyTotals, endsAt } from "./totals.ts";
+import { balancesOf, ControlTotals, DailyTotals, endsAt, withCodes } from "./totals.ts";
 
 export interface Verdict {
   /** Each begins with a file's name. */
@@ -40,7 +40,7 @@ export async function verifyPack(folder: string): Promise<Verdict> {
   const isListed = (name: string, sha256: string): boolean => checksums?.includes(`${sha256}  ${name}\n`) ?? true;
   if (!isListed(MANIFEST, read.hash)) faults.push(`${MANIFEST}: Its hash is not the one in ${CHECKSUMS}.`);
 
-  const { files, opening, closing } = read.manifest;
+  const { month, accountCodes, files, opening, closing } = read.manifest;
   const days = new DailyTotals();
   const tables: Record<string, Row[]> = { "balances.csv": [], "daily-totals.csv": [] };
   for (const file of files) {
@@ -53,15 +53,21 @@ export async function verifyPack(folder: string): Promise<Verdict> {
   }
   if (faults.length) return { ...read, faults };
 
+  if (days.rows().some(({ date }) => !date.startsWith(`${month}-`)))
+    faults.push(`${MANIFEST}: Its month is not that of journal.csv.`);
   const balances = balancesOf(opening, days.rows());
   if (!endsAt(balances, closing))
     faults.push(`journal.csv: It does not lead from the opening to the closing balances in ${MANIFEST}.`);
   for (const [name, expected] of Object.entries({ "balances.csv": balances, "daily-totals.csv": days.rows() })) {
-    if (!agree(tables[name] ?? [], expected)) faults.push(`${name}: It does not agree with journal.csv.`);
+    if (!agree(tables[name] ?? [], withCodes<Row & { account: string }>(expected, accountCodes)))
+      faults.push(`${name}: It does not agree with journal.csv and ${MANIFEST}.`);
   }
   await check(PAGE, async (path) => {
     const shown = figuresOn(await readFile(path, "utf8"));
-    insist(isDeepStrictEqual(shown, figuresOf(balances)), "Its figures do not agree with journal.csv.");
+    insist(
+      isDeepStrictEqual(shown, figuresOf(read.manifest, balances)),
+      "Its figures do not agree with the other files.",
+    );
   });
   return { ...read, faults };
 }
@@ -118,7 +124,9 @@ function minorUnitsOf(decimal: string, currency: string, row: number): bigint {
 }
 
 function agree(rows: Row[], expected: Row[]): boolean {
+  // An apostrophe keeps text from running as a formula.
+  const plain = (cell: unknown): string => `${cell}`.replaceAll("'", "");
   const isSame = (row: Row, place: number): boolean =>
-    Object.entries(row).every(([name, cell]) => `${cell}` === `${rows[place]?.[name]}`);
+    Object.entries(row).every(([name, cell]) => plain(cell) === plain(rows[place]?.[name]));
   return rows.length === expected.length && expected.every(isSame);
 }

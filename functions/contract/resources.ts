@@ -141,6 +141,7 @@ export const bankEntry = named("BankEntry", {
   id,
   bankAccount: text,
   fileId: id,
+  place: z.int().describe("Its number among the file's entries, from 1."),
   bookedOn: z.iso.date(),
   amount: minorUnits.describe("Positive is money in."),
   currency: text,

@@ -233,7 +233,7 @@ export interface SqlFunctions {
     takes: Record<string, never>;
     gives: unknown;
   };
-  undo_hand_match: {
+  unmatch_entry: {
     takes: { operator: string; payoutId: string; entryId: string; reason: string };
     gives: MatchAnswer;
   };
@@ -295,11 +295,11 @@ export interface SqlSetFunctions {
 }
 
 export type ApprovalAnswer = "done" | "not_waiting" | "own_request";
-export type BankAnswer = "done" | "number_required" | "number_taken" | "has_statements";
+export type BankAnswer = "done" | "number_required" | "number_taken" | "has_statements" | "has_breaks";
 export type BreakAnswer = "done" | "already_resolved" | "no_such_operator" | "nothing_to_replay" | "charge_is_wanted" | "disputed" | "nothing_to_refund" | "still_unknown" | "nothing_to_write_off" | "not_due" | "amounts_changed" | "not_decided" | "not_unresolved" | "may_still_move" | "already_assigned" | "awaits_approval" | "not_shown";
 export type BulkAnswer = "previewed" | "accepted" | "replayed" | "key_reused" | "no_such_operator" | "too_many" | "changed";
 export type Channel = "events" | "refunds";
-export type CloseAnswer = "done" | "not_ended" | "out_of_order" | "busy" | "not_closed";
+export type CloseAnswer = "done" | "not_ended" | "out_of_order" | "skips_a_month" | "busy" | "not_closed";
 export type Decision = "assign" | "resolve" | "write-off" | "reopen";
 export type Effect = "captured" | "authorized" | "action_required" | "failed" | "cancelled" | "reversed" | "unexpected_charge" | "capture_refused" | "not_received" | "undecided" | "refunded" | "set_back" | "disputed" | "dispute_named" | "booking_undone" | "queued" | "flagged" | "not_ours" | "not_ours_so_far" | "unmatched" | "already_recorded" | "ignored";
 export type ImportAnswer = "imported" | "known" | "differs" | "order_in_doubt" | "payment_not_found" | "exceeds_charge";

@@ -10,7 +10,7 @@ import { BadFile } from "./tabular/errors.ts";
 /** What admit_statements() is told of each. It ignores the fault of another account's statement. */
 interface Summary extends Omit<StatementSummary, "pages"> {
   number: number;
-  lastDaysSum: number;
+  sumsByDay: Record<string, number>;
   fault: string | null;
 }
 
@@ -71,7 +71,7 @@ export async function storeStatements(
 }
 
 function summaryOf({ pages, ...statement }: StatementSummary, number: number, sumsByDay: Map<string, number>): Summary {
-  const { place, currency, opening, closing, lastDay } = statement;
+  const { place, currency, opening, closing } = statement;
   const moved = [...sumsByDay.values()].reduce((sum, amount) => sum + amount, 0);
   const shown = (amount: number): string => `${withThousands({ amount, currency })} ${currency}`;
   const fault =
@@ -79,7 +79,7 @@ function summaryOf({ pages, ...statement }: StatementSummary, number: number, su
       ? `${place}: the statement does not add up. It opens with ${shown(opening)} and its entries come to ${shown(moved)}, ` +
         `but it closes with ${shown(closing)}. Ask the bank for the whole statement.`
       : null;
-  return { ...statement, number, fault, lastDaysSum: sumsByDay.get(lastDay) ?? 0 };
+  return { ...statement, number, fault, sumsByDay: Object.fromEntries(sumsByDay) };
 }
 
 function columnsFor(fileId: string, linkedPayers: string[]): Columns<Part> {

@@ -34,7 +34,8 @@ CREATE TABLE announced_payouts (
   psp_account text NOT NULL,
   revision    int NOT NULL,
   type        text NOT NULL,
-  payout      jsonb NOT NULL
+  payout      jsonb NOT NULL,
+  changed_at  timestamptz NOT NULL DEFAULT now()
 );
 
 CREATE TABLE bank_accounts (name text PRIMARY KEY, number text NOT NULL, layout jsonb);
@@ -49,16 +50,16 @@ CREATE TABLE bank_links (
 
 -- Those of the files in force.
 CREATE TABLE statements (
-  file_id          uuid NOT NULL,
-  number           int NOT NULL,
-  bank_account     text NOT NULL,
-  currency         text NOT NULL,
-  first_day        date NOT NULL,
-  last_day         date NOT NULL,
-  opening          bigint,
-  closing          bigint,
-  last_day_opening bigint,  -- The balance before its last day's entries.
-  load_order       bigint NOT NULL,
+  file_id      uuid NOT NULL,
+  number       int NOT NULL,
+  bank_account text NOT NULL,
+  currency     text NOT NULL,
+  first_day    date NOT NULL,
+  last_day     date NOT NULL,
+  opening      bigint,
+  closing      bigint,
+  sums_by_day  jsonb NOT NULL,
+  load_order   bigint NOT NULL,
   PRIMARY KEY (file_id, number)
 );
 
@@ -87,7 +88,7 @@ CREATE INDEX deposits_of_psps ON bank_entries (booked_on) WHERE payers IS NOT NU
 -- A person's word. It outlives the statement and the report, and holds again if they come back.
 CREATE TABLE hand_matches (
   entry_id     uuid PRIMARY KEY,
-  payout_id    uuid NOT NULL,
+  payout_id    uuid,  -- Null if it is no payout's.
   booked_on    date NOT NULL,
   entry_amount bigint NOT NULL,
   operator     text NOT NULL
@@ -104,7 +105,8 @@ CREATE TABLE bank_matches (
   booked_on    date NOT NULL,
   amount       bigint NOT NULL,
   currency     text NOT NULL,
-  narrative    text
+  narrative    text,
+  place        int NOT NULL
 );
 
 CREATE INDEX matches_by_payout ON bank_matches (payout_id);

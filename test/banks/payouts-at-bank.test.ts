@@ -56,7 +56,11 @@ test("an account with no linked bank books its payouts to `bank`, also after it 
   ]);
 
   await link(cuadre, ["adyen"]);
-  expect(inBrief(await cuadre.openBreaks())).toEqual([["PAYOUT_NOT_RECEIVED", "TX1000XT", 10_000, 0]]);
+  const breaks = await cuadre.openBreaks();
+  expect(inBrief(breaks)).toEqual([["PAYOUT_NOT_RECEIVED", "TX1000XT", 10_000, 0]]);
+  await expect(link(cuadre, ["stripe"])).rejects.toThrow("unresolved breaks");
+
+  await cuadre.ops.post(`/breaks/${breaks[0].id}/resolve`, { reason: "It pays into another bank" });
   await link(cuadre, []);
   expect([await bankBalances(cuadre), await cuadre.reconcile()]).toEqual([{ "bank EUR": 10_000 }, []]);
 });
@@ -156,6 +160,7 @@ test("nothing is matched on a guess, and a person can match by hand and undo it"
       ["2026-05-06", 100, "STRIPE"],
       ["2026-05-05", 250, "Stripes Fashion GmbH"],
       ["2026-05-05", 70, "STRIPE DES:TRANSFER"],
+      ["2026-05-05", 250, "STRIPELINE GMBH"],
     ),
   );
   expect(await statuses(cuadre)).toEqual({
@@ -175,6 +180,7 @@ test("nothing is matched on a guess, and a person can match by hand and undo it"
   expect(candidates.map(({ amount, narrative }) => [amount, narrative])).toEqual([
     [10_000, "STRIPE"],
     [25_000, null],
+    [25_000, null],
   ]);
   const request = { entryId: candidates[0].id, reason: "The trace id agrees" };
 
@@ -192,6 +198,53 @@ test("nothing is matched on a guess, and a person can match by hand and undo it"
     "payout_matched",
     "payout_unmatched",
   ]);
+});
+
+test("a customer's invoice number is not a payout's reference", async ({ cuadre }) => {
+  await link(cuadre);
+  await cuadre.upload(stripePayouts(["2026050001", 500, "2026-05-04"]));
+  await toBank(cuadre, statement(MAY, 0, ["2026-05-19", 42, "John Smith bill 2026-050001"]));
+
+  expect(await bankBalances(cuadre)).toEqual({ "in_transit:stripe EUR": 50_000 });
+});
+
+test("a person can undo a match that Cuadre made", async ({ cuadre }) => {
+  await link(cuadre);
+  await cuadre.upload(stripePayouts(["po_a", 500, "2026-05-04"]));
+  await toBank(cuadre, statement(MAY, 0, ["2026-05-05", 500, "STRIPE"], ["2026-05-17", -500, "STRIPE INVOICE"]));
+  const [{ id, bankStatus }] = await payouts(cuadre);
+  const { entries } = (await cuadre.ops.get(`/payouts/${id}`)).body;
+  expect([bankStatus, entries]).toMatchObject(["RETURNED", [{ place: 1 }, { place: 2 }]]);
+
+  const request = { entryId: entries[1].id, reason: "That is an invoice" };
+  expect((await cuadre.ops.post(`/payouts/${id}/unmatch`, request)).body.bankStatus).toBe("RECEIVED");
+  expect([await cuadre.openBreaks(), await bankBalances(cuadre)]).toEqual([[], { "bank:main EUR": 50_000 }]);
+  expect((await cuadre.ops.post(`/payouts/${id}/match`, request)).body.bankStatus).toBe("RETURNED");
+});
+
+test("a morning's statement, the month's so far and the evening's count an entry once", async ({ cuadre }) => {
+  await link(cuadre);
+  await cuadre.upload(adyenPayout(1, 500));
+  const [day, payout] = ["2026-05-05", ["2026-05-05", 500, "TX1000XT"]];
+  await toBank(cuadre, statement([day, day], 100, payout));
+  await toBank(cuadre, statement(["2026-05-01", day], 90, ["2026-05-04", 10, "Interest"], payout));
+  await toBank(cuadre, statement([day, day], 600, [day, -20, "Rent"]));
+
+  expect([await cuadre.openBreaks(), await bankBalances(cuadre)]).toEqual([[], { "bank:main EUR": 50_000 }]);
+});
+
+const inMay = (first, last, opening, day, amount) =>
+  statement([`2026-05-${first}`, `2026-05-${last}`], opening, [`2026-05-${day}`, amount, "Other"]);
+
+test.for([
+  ["an older closing balance", inMay(10, 12, 100, 11, 50), inMay(12, 15, 150, 14, 70), inMay(20, 25, 150, 22, 1)],
+  ["the balance before the last day", inMay(10, 11, 100, 11, 30), inMay(11, 20, 100, 12, 5)],
+  ["a balance that the one it overlaps never had", inMay(10, 20, 100, 12, 50), inMay(18, 30, 9_150, 25, 5)],
+])("a statement that opens at %s does not chain", async ([, ...statements], { cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  for (const content of statements) await toBank(cuadre, content);
+
+  expect(await cuadre.openBreaks()).toMatchObject([{ reason: "STATEMENT_MISSING" }]);
 });
 
 const WEEKS = {

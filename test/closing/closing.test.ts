@@ -122,6 +122,31 @@ test("a late file counts in its month until that is closed, and then on the firs
   expect(byPostingDate.text.trim().split("\n").length).toBe(1);
 });
 
+test("a late payout is in the next pack, and a deposit that none explains is set against what is in transit", async ({
+  cuadre,
+}) => {
+  await link(cuadre);
+  await closeMonth(cuadre, "2026-05");
+  await cuadre.upload(adyenPayout(1, 300));
+  await toBank(cuadre, statement(MAY, 0, ["2026-05-05", 300, "TX1000XT"], ["2026-05-20", 77, "Adyen N.V."]));
+  const june = await savePack(cuadre, await closeMonth(cuadre, "2026-06", { carryOver: "Asked" }));
+
+  expect(rowsIn(june, "payouts.csv")).toMatchObject([
+    { reference: "TX1000XT", received: "300.00", in_transit: "0.00" },
+    { reference: "", received: "77.00", in_transit: "-77.00" },
+  ]);
+  expect(rowsIn(june, "balances.csv").find(({ account }) => account === "in_transit:adyen").closing).toBe("-77.00");
+  expect((await verifyPack(june)).faults).toEqual([]);
+});
+
+test("a month that was reopened cannot be skipped", async ({ cuadre }) => {
+  for (const month of ["2026-04", "2026-05"]) await closeMonth(cuadre, month);
+  for (const month of ["2026-05", "2026-04"]) await cuadre.ops.post(`/months/${month}/reopen`, { reason: "A fee" });
+
+  expect((await closeMonth(cuadre, "2026-05")).code).toBe("month_out_of_order");
+  for (const month of ["2026-04", "2026-05"]) expect((await closeMonth(cuadre, month)).status).toBe("CLOSED");
+});
+
 test("a transfer that is being posted as the month locks is in its pack, or in the next", async ({ cuadre }) => {
   const posting = await cuadre.holding(
     "SELECT post_transfer('test:1', 'merchant:a', 'merchant:b', 500, 'EUR', p_moved_on => '2026-05-09')",
@@ -159,7 +184,7 @@ test("breaks that no run has seen yet stop a close, unless they are carried over
     ["CARRIED_OVER", "", ""],
     ["WRITTEN_OFF", "fay", "An old till"],
   ]);
-  expect(textIn(pack, "report.html")).toMatch(/carried over: 2.*Adyen is looking into it/);
+  expect(textIn(pack, "report.html")).toMatch(/carried over: .*>2<.*Adyen is looking into it/);
 });
 
 test("months close in order once they have ended, and only an admin reopens the last, on record", async ({
@@ -211,6 +236,7 @@ test("a long journal goes on in further files, and a writer that stops is taken 
 
 test("verify names a file that is changed, with or without its hash, or removed", async ({ cuadre }) => {
   await liveMay(cuadre);
+  await cuadre.ops.put("/books", { accountCodes: { fees: "-6100" } });
   const whole = await savePack(cuadre, await closeMonth(cuadre, "2026-05"));
 
   async function faultsAfter(name, change, lists = []) {
@@ -234,10 +260,15 @@ test("verify names a file that is changed, with or without its hash, or removed"
       expect(await faultsAfter(name, digit, lists)).toContain(name);
     }
   }
-  const otherDay = (text) => text.replace("2026-05-05", "2026-05-06");
-  expect(await faultsAfter("daily-totals.csv", otherDay, ["manifest.json", "SHA256SUMS"])).toEqual([
-    "daily-totals.csv",
-  ]);
+  for (const [name, before, after] of [
+    ["daily-totals.csv", "2026-05-05", "2026-05-06"],
+    ["daily-totals.csv", "6100", "6900"],
+    ["report.html", 'In transit to the bank">40', 'In transit to the bank">30'],
+    ["manifest.json", "2026-05", "2026-06"],
+  ]) {
+    const lists = ["manifest.json", "SHA256SUMS"].filter((list) => list !== name);
+    expect(await faultsAfter(name, (text) => text.replace(before, after), lists)).toEqual([name]);
+  }
   expect(await faultsAfter("manifest.json", (text) => text.replace("2026-05", "2026-06"))).toEqual(["manifest.json"]);
   for (const [name] of contentsOf(whole)) expect(await faultsAfter(name)).toEqual([name]);
 });

@@ -13,7 +13,7 @@ CREATE FUNCTION bank_account_json(k bank_accounts) RETURNS json LANGUAGE sql STA
     FROM bank_links WHERE bank_account = k.name
 $$;
 
-CREATE TYPE bank_answer AS ENUM ('done', 'number_required', 'number_taken', 'has_statements');
+CREATE TYPE bank_answer AS ENUM ('done', 'number_required', 'number_taken', 'has_statements', 'has_breaks');
 CREATE TYPE match_answer AS ENUM ('done', 'entry_not_found');
 
 -- p_settings are BankAccountSettings. One that is left out stays as it is.
@@ -22,7 +22,7 @@ SET search_path FROM CURRENT AS $$
 DECLARE
   bank   bank_accounts;
   given  text := p_settings->>'number';
-  linked text[];
+  linked text[] := ARRAY(SELECT DISTINCT jsonb_array_elements_text(p_settings->'pspAccounts'));
 BEGIN
   PERFORM lock_banks();
   SELECT * INTO bank FROM bank_accounts WHERE name = p_name;
@@ -32,12 +32,16 @@ BEGIN
     RETURN 'number_taken';
   ELSIF NOT is_same_account(bank.number, given) AND EXISTS (SELECT FROM statements WHERE bank_account = p_name) THEN
     RETURN 'has_statements';
+  -- With no link, a lost payout would count as arrived.
+  ELSIF p_settings ? 'pspAccounts' AND EXISTS (
+    SELECT FROM bank_links k JOIN breaks b USING (psp_account) WHERE psp_account <> ALL (linked) AND kind = 'PAYOUT' AND status <> 'RESOLVED'
+     GROUP BY psp_account HAVING bool_and(bank_account = p_name)) THEN
+    RETURN 'has_breaks';
   END IF;
 
   INSERT INTO bank_accounts VALUES (p_name, coalesce(given, bank.number), nullif(coalesce(p_settings->'layout', bank.layout), 'null'))
   ON CONFLICT (name) DO UPDATE SET (number, layout) = (excluded.number, excluded.layout) RETURNING * INTO bank;
   IF p_settings ? 'pspAccounts' THEN
-    linked := ARRAY(SELECT DISTINCT jsonb_array_elements_text(p_settings->'pspAccounts'));
     DELETE FROM bank_links WHERE bank_account = p_name AND psp_account <> ALL (linked);
     INSERT INTO bank_links SELECT account, p_name, first_day_to_follow(account) FROM unnest(linked) account ON CONFLICT DO NOTHING;
   END IF;
@@ -73,14 +77,15 @@ $$;
 
 CREATE FUNCTION bank_entry_json(m bank_matches) RETURNS json LANGUAGE sql STABLE AS $$
   SELECT json_build_object('id', m.entry_id, 'bankAccount', m.bank_account, 'fileId', m.file_id, 'bookedOn', m.booked_on, 'amount', m.amount,
-                           'currency', m.currency, 'narrative', m.narrative, 'matchedBy', m.matched_by)
+                           'currency', m.currency, 'narrative', m.narrative, 'place', m.place, 'matchedBy', m.matched_by)
 $$;
 
 -- A PayoutAtBank of functions/contract/banks.ts.
 CREATE FUNCTION payout_at_bank(p_id uuid) RETURNS jsonb LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
   SELECT payout || jsonb_build_object(
     'fileId', file_id, 'entries', ARRAY(SELECT bank_entry_json(m) FROM bank_matches m WHERE payout_id = p_id ORDER BY booked_on, amount DESC),
-    'candidates', ARRAY(SELECT bank_entry_json((id, NULL, NULL, NULL, bank_account, e.file_id, booked_on, amount, currency, narrative)::bank_matches)
+    'candidates', ARRAY(SELECT bank_entry_json((id, NULL, NULL, NULL, bank_account, e.file_id, booked_on, amount, currency, narrative,
+                                                place)::bank_matches)
                           FROM free_entries_near(p_id) e))
     FROM shown_payouts WHERE id = p_id
 $$;
@@ -104,14 +109,21 @@ BEGIN
   RETURN 'done';
 END $$;
 
-CREATE FUNCTION undo_hand_match(p_operator text, p_payout_id uuid, p_entry_id uuid, p_reason text) RETURNS match_answer LANGUAGE plpgsql
+-- A match by hand is forgotten. An entry that Cuadre matched is left alone from then on, until a person matches it.
+CREATE FUNCTION unmatch_entry(p_operator text, p_payout_id uuid, p_entry_id uuid, p_reason text) RETURNS match_answer LANGUAGE plpgsql
 SET search_path FROM CURRENT AS $$
+DECLARE
+  m bank_matches;
 BEGIN
   PERFORM lock_banks();
-  DELETE FROM hand_matches WHERE (entry_id, payout_id) = (p_entry_id, p_payout_id);
+  SELECT * INTO m FROM bank_matches WHERE (entry_id, payout_id) = (p_entry_id, p_payout_id);
   IF NOT FOUND THEN
     RETURN 'entry_not_found';
   END IF;
+
+  DELETE FROM hand_matches WHERE entry_id = p_entry_id;
+  INSERT INTO hand_matches SELECT p_entry_id, NULL, booked_on, entry_amount, p_operator FROM bank_entries
+   WHERE (file_id, place, part) = (m.file_id, m.place, 1) AND m.matched_by <> 'hand';
   PERFORM audit(p_operator, 'payout_unmatched', json_build_object('payoutId', p_payout_id, 'entryId', p_entry_id, 'reason', p_reason)),
           follow_payouts(cause_of('match', gen_random_uuid()::text));
   RETURN 'done';

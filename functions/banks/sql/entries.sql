@@ -5,7 +5,7 @@ CREATE TYPE entry_key AS (booked_on date, entry_amount bigint);
 
 CREATE TYPE counted_entry AS (
   id uuid, bank_account text, currency text, file_id uuid, booked_on date, entry_amount bigint, amount bigint, names_payout boolean,
-  payers text[], clues bigint[], narrative text
+  payers text[], clues bigint[], narrative text, place int
 );
 
 -- Each statement with itself, and with those that lead up to it on its first day: a bank may send several in a day.
@@ -18,12 +18,15 @@ LANGUAGE sql STABLE AS $$
         FROM statements
        ORDER BY bank_account, currency, first_day, last_day, opening, closing, CASE WHEN (opening <> closing) IS NOT TRUE THEN (file_id, number) END,
                 load_order DESC) latest
+  ), steps AS MATERIALIZED (
+    -- Two that end at one balance show the same entries, so only one of them leads on.
+    SELECT DISTINCT ON (later.place) later.place, earlier.place AS before FROM distinct_statements later JOIN distinct_statements earlier
+        ON (earlier.bank_account, earlier.currency, earlier.last_day, earlier.closing) = (later.bank_account, later.currency, later.first_day, later.opening)
+     WHERE earlier.opening <> earlier.closing ORDER BY later.place, earlier.first_day, earlier.opening
   ), chains (tip, place) AS (
     SELECT place, place FROM distinct_statements
     UNION
-    SELECT tip, earlier.place FROM chains JOIN distinct_statements later USING (place) JOIN distinct_statements earlier
-        ON (earlier.bank_account, earlier.currency, earlier.last_day, earlier.closing) = (later.bank_account, later.currency, later.first_day, later.opening)
-     WHERE earlier.opening <> earlier.closing
+    SELECT tip, before FROM chains JOIN steps USING (place)
   )
   SELECT tip, file_id, number, bank_account, currency FROM chains JOIN distinct_statements USING (place)
 $$;
@@ -45,31 +48,41 @@ SET enable_nestloop = off SET jit = off AS $$
   SELECT md5((bank_account, currency, booked_on, entry_amount, amount, row_number() OVER (
            PARTITION BY bank_account, currency, booked_on, entry_amount, amount
            ORDER BY payers IS NULL, (SELECT line_base FROM settlement_files WHERE id = file_id), place, part))::text)::uuid,
-         bank_account, currency, file_id, booked_on, entry_amount, amount, names_payout, payers, clues, narrative
+         bank_account, currency, file_id, booked_on, entry_amount, amount, names_payout, payers, clues, narrative, place
     FROM ranked WHERE tip = fullest
+$$;
+
+CREATE FUNCTION balance_before(s statements, p_day date) RETURNS bigint LANGUAGE sql STABLE AS $$
+  SELECT s.opening + coalesce(sum(value::bigint), 0) FROM jsonb_each_text(s.sums_by_day) WHERE key::date < p_day
+$$;
+
+-- `s` opens at a balance that `other` has reached by then. Either may begin or end in the middle of a day.
+CREATE FUNCTION leads_to(other statements, s statements) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT CASE
+    WHEN other.last_day < s.first_day THEN other.closing = s.opening
+    WHEN other.first_day = s.first_day THEN other.opening <> s.opening AND (
+      other.last_day > s.last_day OR (other.last_day, other.closing) = (s.first_day, s.opening))
+    ELSE other.last_day > s.last_day OR balance_before(other, s.first_day) = s.opening
+      OR balance_before(other, s.first_day + 1) IN (s.opening, balance_before(s, s.first_day + 1)) END
 $$;
 
 -- Where an account's balances do not chain. The days after `last_known`, up to `first_day`, lack a statement.
 CREATE FUNCTION statement_gaps()
-RETURNS TABLE (bank_account text, currency text, file_id uuid, last_known date, first_day date, opening bigint) LANGUAGE sql STABLE
-SET enable_nestloop = off SET jit = off AS $$
+RETURNS TABLE (bank_account text, currency text, file_id uuid, last_known date, first_day date, opening bigint) LANGUAGE sql STABLE SET jit = off AS $$
   WITH placed AS MATERIALIZED (
-    SELECT *, max(last_day) OVER earlier AS last_known, max(last_day) FILTER (WHERE closing IS NULL) OVER earlier AS last_unchecked
-      FROM statements
-    WINDOW earlier AS (PARTITION BY bank_account, currency ORDER BY first_day RANGE BETWEEN UNBOUNDED PRECEDING AND '1 day' PRECEDING)
-  ), chained AS (
-    SELECT s.file_id, s.number FROM placed s JOIN (
-      SELECT bank_account, currency, first_day, opening, balance FROM statements, unnest(ARRAY[closing, last_day_opening]) AS balance
-    ) o ON (o.bank_account, o.currency, o.balance) = (s.bank_account, s.currency, s.opening)
-     WHERE o.first_day < s.first_day OR (o.first_day = s.first_day AND o.opening <> s.opening)
+    SELECT s, s.*, least(max(last_day) OVER earlier, first_day) AS last_known, max(last_day) OVER begun AS reach,
+           max(last_day) FILTER (WHERE closing IS NULL) OVER earlier AS last_unchecked
+      FROM statements s
+    WINDOW begun AS (PARTITION BY bank_account, currency ORDER BY first_day),
+           earlier AS (begun RANGE BETWEEN UNBOUNDED PRECEDING AND '1 day' PRECEDING)
   ), beginnings AS (
     SELECT DISTINCT ON (bank_account, currency, first_day, opening) *,
            dense_rank() OVER (PARTITION BY bank_account, currency ORDER BY first_day, opening) AS beginning
-      FROM placed s
-     WHERE NOT EXISTS (SELECT FROM chained c WHERE (c.file_id, c.number) = (s.file_id, s.number))
-       AND (last_known > first_day) IS NOT TRUE AND (last_unchecked >= first_day - 1) IS NOT TRUE
+      FROM placed p
+     WHERE (last_unchecked >= first_day - 1) IS NOT TRUE AND NOT EXISTS (
+       SELECT FROM statements other WHERE (other.bank_account, other.currency) = (p.bank_account, p.currency)
+          AND other.last_day BETWEEN p.last_known AND p.reach AND other.first_day <= p.first_day AND leads_to(other, p.s) OFFSET 0)
      ORDER BY bank_account, currency, first_day, opening, load_order
   )
-  SELECT bank_account, currency, file_id, coalesce(last_known, first_day), first_day, opening FROM beginnings
-   WHERE beginning > 1 AND opening IS NOT NULL
+  SELECT bank_account, currency, file_id, last_known, first_day, opening FROM beginnings WHERE beginning > 1 AND opening IS NOT NULL
 $$;

@@ -2,7 +2,7 @@
 
 CREATE TYPE expected_payout AS (
   id uuid, psp_account text, reference text, currency text, amount bigint, owed bigint, batch text, file_id uuid, is_own boolean,
-  has_come_back boolean, moved_on date, opens_on date, due_on date, clue bigint, is_clue_long boolean
+  has_come_back boolean, moved_on date, opens_on date, due_on date, clue bigint, is_clue_telling boolean
 );
 
 -- Monday to Friday, with no holidays.
@@ -28,7 +28,7 @@ CREATE FUNCTION expected_payouts() RETURNS SETOF expected_payout LANGUAGE sql ST
   SELECT id, p.psp_account, reference, currency, CASE WHEN is_only_a_return THEN owed ELSE amount END, owed, batch, file_id, is_own,
          status <> 'PAID', moved_on, business_days_from(moved_on, -1),
          business_days_from(moved_on, CASE WHEN coalesce(date, came_back_on) IS NULL THEN 15 ELSE 5 END),
-         clue_of(squeezed), length(squeezed) >= 10
+         clue_of(squeezed), length(squeezed) >= 10 AND squeezed ~ '[A-Z]'
     FROM (SELECT DISTINCT psp_account FROM bank_links) linked, LATERAL (SELECT * FROM payouts WHERE psp_account = linked.psp_account OFFSET 0) p,
          upper(regexp_replace(reference, '[^A-Za-z0-9]', '', 'g')) AS squeezed
    WHERE amount <> 0
@@ -55,24 +55,26 @@ SET enable_nestloop = off SET jit = off AS $$
   ), by_hand AS MATERIALIZED (
     SELECT e.id AS entry_id, p.id AS payout_id, 'hand' AS matched_by
       FROM hand_matches h JOIN entries e ON e.id = h.entry_id JOIN expected p ON (p.id, p.bank_account) = (h.payout_id, e.bank_account)
+  ), undecided AS MATERIALIZED (
+    SELECT * FROM entries WHERE id NOT IN (SELECT entry_id FROM by_hand UNION SELECT entry_id FROM hand_matches WHERE payout_id IS NULL)
   ), named AS (
-    -- A short reference may be anybody's invoice number, so it also takes the payer or the amount.
+    -- A reference that is short, or all digits, may be anybody's invoice number, so it also takes the payer or the amount.
     SELECT e.id AS entry_id, p.id AS payout_id, abs(e.amount) = abs(p.amount) AS is_equal
-      FROM (SELECT *, unnest(clues) AS clue FROM entries WHERE id NOT IN (SELECT entry_id FROM by_hand)) e
+      FROM (SELECT *, unnest(clues) AS clue FROM undecided) e
       JOIN expected p USING (bank_account, currency, clue)
-     WHERE booked_on BETWEEN moved_on - 10 AND moved_on + 120 AND (is_clue_long OR e.payers && p.payers OR abs(e.amount) = abs(p.amount))
+     WHERE booked_on BETWEEN moved_on - 10 AND moved_on + 120 AND (is_clue_telling OR e.payers && p.payers OR abs(e.amount) = abs(p.amount))
   ), by_name AS MATERIALIZED (
     SELECT * FROM by_hand
     UNION ALL
     SELECT entry_id, (array_agg(payout_id ORDER BY is_equal DESC))[1], 'reference' FROM named
      GROUP BY entry_id HAVING count(*) = 1 OR count(*) FILTER (WHERE is_equal) = 1
   ), unnamed AS MATERIALIZED (
-    SELECT * FROM entries WHERE payers IS NOT NULL AND NOT names_payout AND id NOT IN (SELECT entry_id FROM by_name UNION SELECT entry_id FROM named)
+    SELECT * FROM undecided WHERE payers IS NOT NULL AND NOT names_payout AND id NOT IN (SELECT entry_id FROM named)
   ), by_amount AS MATERIALIZED (
     SELECT entry_id, payout_id, 'amount' FROM (
       SELECT e.id AS entry_id, p.id AS payout_id, count(*) OVER (PARTITION BY e.id) + count(*) OVER (PARTITION BY p.id) AS sides
         FROM (SELECT *, opens_on + generate_series(0, due_on - opens_on) AS booked_on FROM expected
-               WHERE id NOT IN (SELECT payout_id FROM by_name)) p
+               WHERE (id, amount > 0) NOT IN (SELECT payout_id, amount > 0 FROM by_name JOIN entries ON id = entry_id)) p
         JOIN unnamed e USING (bank_account, currency, amount, booked_on)
        WHERE e.payers && p.payers
     ) pairs WHERE sides = 2
@@ -91,10 +93,10 @@ SET enable_nestloop = off SET jit = off AS $$
   ), pairs AS MATERIALIZED (
     SELECT * FROM arrivals UNION ALL SELECT * FROM taken_back
   )
-  SELECT e.id, payout_id, matched_by, psp_account, e.bank_account, e.file_id, booked_on, e.amount, e.currency, narrative
+  SELECT e.id, payout_id, matched_by, psp_account, e.bank_account, e.file_id, booked_on, e.amount, e.currency, narrative, place
     FROM pairs JOIN entries e ON e.id = entry_id JOIN expected p ON (p.id, p.bank_account) = (payout_id, e.bank_account)
   UNION ALL
-  (SELECT DISTINCT ON (e.id) e.id, NULL, NULL, psp_account, bank_account, file_id, booked_on, amount, currency, narrative
+  (SELECT DISTINCT ON (e.id) e.id, NULL, NULL, psp_account, bank_account, file_id, booked_on, amount, currency, narrative, place
      FROM entries e JOIN links USING (bank_account)
     WHERE amount > 0 AND e.payers && links.payers AND e.id NOT IN (SELECT entry_id FROM pairs) ORDER BY e.id, psp_account)
 $$;

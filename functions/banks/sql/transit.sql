@@ -48,7 +48,7 @@ CREATE FUNCTION announce_payouts(p_account text) RETURNS void LANGUAGE sql AS $$
     SELECT id, p_account, coalesce(revision, 0) + 1, coalesce(present.type, 'PayoutWithdrawn'), coalesce(present.payout, told.payout)
       FROM present FULL JOIN (SELECT * FROM announced_payouts WHERE psp_account = p_account) told USING (id)
      WHERE (coalesce(present.type, 'PayoutWithdrawn'), coalesce(present.payout, told.payout)) IS DISTINCT FROM (told.type, told.payout)
-    ON CONFLICT (id) DO UPDATE SET (revision, type, payout) = (excluded.revision, excluded.type, excluded.payout)
+    ON CONFLICT (id) DO UPDATE SET (revision, type, payout, changed_at) = (excluded.revision, excluded.type, excluded.payout, now())
     RETURNING *
   )
   SELECT announce(type, id, jsonb_build_object('revision', revision, 'payout', payout)) FROM changed

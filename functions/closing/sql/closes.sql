@@ -1,6 +1,10 @@
 -- A close is asked for, waits for a run, locks its month, and then has its pack written. Months close in order.
 
-CREATE TYPE close_answer AS ENUM ('done', 'not_ended', 'out_of_order', 'busy', 'not_closed');
+CREATE TYPE close_answer AS ENUM ('done', 'not_ended', 'out_of_order', 'skips_a_month', 'busy', 'not_closed');
+
+CREATE FUNCTION first_month_reopened() RETURNS date LANGUAGE sql STABLE AS $$
+  SELECT min(month) FROM (SELECT month FROM closes WHERE status = 'REOPENED' EXCEPT SELECT month FROM closes c WHERE is_locked(c)) reopened
+$$;
 
 -- Asking again for a month that is closed, or closing, changes nothing.
 CREATE FUNCTION request_close(p_month date, p_operator text, p_carry_over text DEFAULT NULL) RETURNS close_answer LANGUAGE plpgsql
@@ -15,6 +19,8 @@ BEGIN
     RETURN 'busy';
   ELSIF p_month <> month_after((last_close()).month) THEN
     RETURN 'out_of_order';
+  ELSIF p_month > first_month_reopened() THEN
+    RETURN 'skips_a_month';
   END IF;
 
   INSERT INTO closes (month, operator, carry_over) VALUES (p_month, p_operator, p_carry_over);

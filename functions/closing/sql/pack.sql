@@ -1,7 +1,12 @@
 -- What a pack says of its month, besides the journal. Each table's columns are in functions/closing/tables.ts.
 
--- The payouts that left or arrived in the month, or were on their way at its end. `in_transit` is what the bank lacked then.
-CREATE FUNCTION payout_rows(p_first date, p_next date) RETURNS SETOF json LANGUAGE sql STABLE AS $$
+CREATE FUNCTION written_off_in_transit(p_subject uuid, p_currency text) RETURNS numeric LANGUAGE sql STABLE AS $$
+  SELECT coalesce(sum((written_off->p_currency)::bigint), 0) FROM breaks WHERE subject = p_subject::text AND resolution = 'WRITTEN_OFF'
+$$;
+
+-- The payouts that left or arrived in the month, were on their way at its end, or changed since the last close.
+-- `in_transit` is what the bank lacked then.
+CREATE FUNCTION payout_rows(p_first date, p_next date, p_last_closed_at timestamptz) RETURNS SETOF json LANGUAGE sql STABLE AS $$
   SELECT json_build_object(
            'psp_account', p.psp_account, 'reference', reference, 'date', moved_on, 'batch', p.batch, 'currency', p.currency,
            'charges', charges, 'refunds', -refunds, 'chargebacks', -chargebacks, 'fees', -fees,
@@ -19,9 +24,18 @@ CREATE FUNCTION payout_rows(p_first date, p_next date) RETURNS SETOF json LANGUA
       SELECT string_agg(DISTINCT bank_account, ' ') AS banks, string_agg(booked_on::text, ' ' ORDER BY booked_on) AS days, max(booked_on) AS last_day,
              string_agg(DISTINCT matched_by, ' ') AS ways, coalesce(sum(amount) FILTER (WHERE booked_on < p_next), 0) AS arrived
         FROM bank_matches WHERE payout_id = p.id) bank,
-    LATERAL (SELECT coalesce(sum((written_off->p.currency)::bigint), 0) AS written FROM breaks WHERE subject = p.id::text AND resolution = 'WRITTEN_OFF') off
-   WHERE moved_on < p_next AND (greatest(moved_on, came_back_on, last_day) >= p_first OR (followed.id IS NOT NULL AND sent - arrived + written <> 0))
+    written_off_in_transit(p.id, p.currency) AS written
+   WHERE moved_on < p_next AND (greatest(moved_on, came_back_on, last_day) >= p_first OR (followed.id IS NOT NULL AND sent - arrived + written <> 0)
+                                OR p.id IN (SELECT id FROM announced_payouts WHERE changed_at > p_last_closed_at))
    ORDER BY moved_on, p.psp_account, reference, p.currency
+$$;
+
+-- A PSP's deposits that no payout explains. They are booked against what is in transit.
+CREATE FUNCTION deposit_rows(p_first date, p_next date) RETURNS SETOF json LANGUAGE sql STABLE AS $$
+  SELECT json_build_object('psp_account', psp_account, 'currency', currency, 'bank_account', bank_account, 'bank_dates', booked_on,
+                           'received', amount, 'written_off', -written, 'in_transit', written - amount)
+    FROM bank_matches, written_off_in_transit(entry_id, currency) AS written
+   WHERE payout_id IS NULL AND booked_on < p_next AND (booked_on >= p_first OR written <> amount) ORDER BY booked_on, entry_id
 $$;
 
 -- What the PSPs owed at the month's end: records with no line yet, those whose line came later, and batches that were paid out later.
@@ -70,7 +84,9 @@ $$;
 
 CREATE FUNCTION note_pack_rows(c closes, p_last_closed_at timestamptz) RETURNS void LANGUAGE sql AS $$
   INSERT INTO close_rows (close_id, file, cells)
-  SELECT c.id, 'payouts.csv', payout_rows(c.month, month_after(c.month))
+  SELECT c.id, 'payouts.csv', payout_rows(c.month, month_after(c.month), p_last_closed_at)
+  UNION ALL
+  SELECT c.id, 'payouts.csv', deposit_rows(c.month, month_after(c.month))
   UNION ALL
   SELECT c.id, 'unsettled.csv', unsettled_rows(month_after(c.month))
   UNION ALL

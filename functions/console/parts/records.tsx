@@ -53,13 +53,22 @@ const MATCHES = {
   hand: "Matched by hand",
 };
 
-export function tellEntry({ bankAccount, fileId, bookedOn, amount, currency, narrative, matchedBy }: BankEntry): Told {
+export function tellEntry({
+  bankAccount,
+  fileId,
+  place,
+  bookedOn,
+  amount,
+  currency,
+  narrative,
+  matchedBy,
+}: BankEntry): Told {
   return {
     source: "Bank",
     title: `${amount < 0 ? "Debit" : "Credit"} of ${day(bookedOn)}`,
     detail: (
       <>
-        <a href={linkTo(`/files/${fileId}`)}>Statement of {bankAccount}</a>
+        <a href={linkTo(`/files/${fileId}`)}>Statement of {bankAccount}</a>, entry {place}
         {narrative && ` · “${narrative}”`}
         {matchedBy && ` · ${MATCHES[matchedBy]}`}
       </>

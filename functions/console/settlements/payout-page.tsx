@@ -68,9 +68,7 @@ export function PayoutPage({ id }: { id: string }) {
                 ifEmpty="No entry is matched to it."
                 of={entries.map((entry) => ({
                   ...tellEntry(entry),
-                  action:
-                    entry.matchedBy === "hand" &&
-                    byHand("Undo the match", "unmatchPayout", "no longer counts for this payout.", entry),
+                  action: byHand("Undo the match", "unmatchPayout", "no longer counts for this payout.", entry),
                 }))}
               />
             </Card>

@@ -36,7 +36,7 @@ export const bankRoutes = {
     answers: ({ payoutAtBank }) => ({ 200: payoutAtBank }),
   }),
   unmatchPayout: ops("POST /payouts/{id}/unmatch", FINANCE, {
-    summary: "Undo a match that was made by hand",
+    summary: "Undo a match, whoever made it",
     input: ofEntry,
     answers: ({ payoutAtBank }) => ({ 200: payoutAtBank }),
   }),

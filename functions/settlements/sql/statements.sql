@@ -39,9 +39,9 @@ BEGIN
   SELECT number INTO own_number FROM bank_accounts WHERE name = f.bank_account;
 
   INSERT INTO statements
-  SELECT f.id, number, f.bank_account, currency, "firstDay", "lastDay", opening, closing, closing - "lastDaysSum", load
+  SELECT f.id, number, f.bank_account, currency, "firstDay", "lastDay", opening, closing, "sumsByDay", load
     FROM jsonb_to_recordset(p_statements) AS given (
-           number int, account text, currency text, "firstDay" date, "lastDay" date, opening bigint, closing bigint, "lastDaysSum" bigint)
+           number int, account text, currency text, "firstDay" date, "lastDay" date, opening bigint, closing bigint, "sumsByDay" jsonb)
    WHERE is_same_account(account, own_number) IS NOT FALSE;
   IF NOT FOUND AND p_statements <> '[]' THEN
     RAISE 'It is a statement of the account %, but the number of % is %.%', p_statements#>>'{0,account}', f.bank_account, own_number,

@@ -13,13 +13,14 @@ export interface Traces {
 
 const SHORTEST_CLUE = 5;
 const MOST_CLUES = 100;
+// A bank may run two words together, but other letters make another name.
+const END_OF_NAME = "(?=$|[^A-Z]|PAYMENT|PAYOUT|TECHNOLOGY|TRANSFER|EUROPE|DES:|(?:NV|INC|LTD)\\b)";
 
 /** `payers` are looked for besides the PSPs that Cuadre knows. */
 export function traceReader(payers: string[]): (narrative: string) => Traces {
   const names = [...new Set([...payers, ...Object.keys(KNOWN_PAYERS)])].map((payer) => ({
     payer,
-    // A bank may run two words together, but one or two more letters make another word.
-    name: new RegExp(`(?<![A-Z])${payer.toUpperCase().replace(/[^\p{L}\p{N}]+/gu, ".?")}(?![A-Z]{1,2}\\b)`),
+    name: new RegExp(`(?<![A-Z])${payer.toUpperCase().replace(/[^\p{L}\p{N}]+/gu, ".?")}${END_OF_NAME}`),
     reference: KNOWN_PAYERS[payer],
   }));
 
