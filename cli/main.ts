@@ -48,6 +48,8 @@ program
     "fill an empty system with a week of payments, files and breaks, and a month that can be closed",
   )
   .addOption(home())
+  .addOption(new Option("--temporary", "start empty, and keep nothing").conflicts("home"))
+  .option("--json", "once it is ready, print what local.json holds, on one line")
   .action(async (options) => (await import("./commands/up.ts")).up(cleanup, options));
 
 program

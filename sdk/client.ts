@@ -1,17 +1,45 @@
+import type { DeliveryAttempt, EndpointWithSecret, Resent, WebhookEndpoint } from "../functions/contract/endpoints.ts";
 import type { PaymentEvent } from "../functions/contract/events.ts";
 import type { Input } from "../functions/contract/merchant-api/index.ts";
-import type { Dispute, ExternalReceipts, Order, Page, Payment, Refund } from "../functions/contract/resources.ts";
-import { type ClientOptions, send } from "./transport.ts";
+import type {
+  CheckoutAccount,
+  Dispute,
+  ExternalReceipts,
+  ListedDispute,
+  Order,
+  Page,
+  Payment,
+  PaymentMethod,
+  Refund,
+} from "../functions/contract/resources.ts";
+import { type ClientOptions, NoAnswer, send } from "./transport.ts";
 
-export { type ClientOptions, NoAnswer, type Problem, Refusal } from "./transport.ts";
-export type { Dispute, ExternalReceipts, Order, Page, Payment, PaymentEvent, Refund };
+export { type ClientOptions, isRefusal, NoAnswer, type Problem, Refusal } from "./transport.ts";
+export { BadWebhook, verifyWebhook } from "./webhooks.ts";
+export type {
+  CheckoutAccount,
+  DeliveryAttempt,
+  Dispute,
+  ExternalReceipts,
+  ListedDispute,
+  Order,
+  Page,
+  Payment,
+  PaymentEvent,
+  PaymentMethod,
+  Refund,
+  WebhookEndpoint,
+};
 
 export interface Keyed {
   /** Yours to choose and to store before the call, so that a retry after your own crash is safe too. */
   idempotencyKey: string;
 }
 
-type Filter<Name extends "listPayments" | "listRefunds"> = Omit<Input<Name>, "limit" | "cursor">;
+const POLL_MS = 500;
+const UNDECIDED = ["CREATED", "PROCESSING", "UNKNOWN"];
+
+type Filter<Name extends "listPayments" | "listRefunds" | "listAllDisputes"> = Omit<Input<Name>, "limit" | "cursor">;
 
 /** The merchant's API. Each method throws a Refusal or a NoAnswer. */
 export class Cuadre {
@@ -47,6 +75,75 @@ export class Cuadre {
     return this.#get(pathOf(paymentId));
   }
 
+  /**
+   * Reads the payment until it has an outcome, or needs its customer, and no capture or cancel is under way. If the time runs
+   * out, it throws a NoAnswer: the payment may still go either way.
+   */
+  async waitForOutcome(paymentId: string, { timeoutMs = 60_000 } = {}): Promise<Payment> {
+    for (const giveUpAt = Date.now() + timeoutMs; ; await pause()) {
+      const payment = await this.getPayment(paymentId);
+      if (!UNDECIDED.includes(payment.status) && !payment.pendingOperation) return payment;
+      if (Date.now() >= giveUpAt) throw new NoAnswer(`The payment is still ${payment.status}.`);
+    }
+  }
+
+  /** The first is the one to check out with. */
+  async pspAccounts(currency?: string): Promise<CheckoutAccount[]> {
+    return (await this.#get<Page<CheckoutAccount>>("/psp-accounts", { currency })).data;
+  }
+
+  savePaymentMethod(request: Input<"savePaymentMethod">, key: Keyed): Promise<PaymentMethod> {
+    return this.#post("/payment-methods", request, key);
+  }
+
+  submitMethodDetails(methodId: string, request: Input<"submitMethodDetails">): Promise<PaymentMethod> {
+    return this.#post(`/payment-methods/${segment(methodId)}/details`, request, ownKey());
+  }
+
+  getPaymentMethod(methodId: string): Promise<PaymentMethod> {
+    return this.#get(`/payment-methods/${segment(methodId)}`);
+  }
+
+  paymentMethodsOf(customerId: string): AsyncIterable<PaymentMethod> {
+    return this.#all("/payment-methods", { customerId });
+  }
+
+  removePaymentMethod(methodId: string): Promise<PaymentMethod> {
+    return send(this.#options, { method: "DELETE", path: `/payment-methods/${segment(methodId)}` });
+  }
+
+  createEndpoint(request: Input<"createEndpoint">, key = ownKey()): Promise<EndpointWithSecret> {
+    return this.#post("/webhook-endpoints", request, key);
+  }
+
+  endpoints(): AsyncIterable<WebhookEndpoint> {
+    return this.#all("/webhook-endpoints");
+  }
+
+  updateEndpoint(endpointId: string, changes: Input<"updateEndpoint">): Promise<WebhookEndpoint> {
+    return send(this.#options, { method: "PATCH", path: endpointPath(endpointId), body: changes });
+  }
+
+  removeEndpoint(endpointId: string): Promise<WebhookEndpoint> {
+    return send(this.#options, { method: "DELETE", path: endpointPath(endpointId) });
+  }
+
+  rotateSecret(endpointId: string, request: Input<"rotateSecret"> = {}, key = ownKey()): Promise<EndpointWithSecret> {
+    return this.#post(endpointPath(endpointId, "/rotate-secret"), request, key);
+  }
+
+  deliveriesTo(endpointId: string): AsyncIterable<DeliveryAttempt> {
+    return this.#all(endpointPath(endpointId, "/deliveries"));
+  }
+
+  resend(endpointId: string, request: Input<"resendDeliveries">): Promise<Resent> {
+    return this.#post(endpointPath(endpointId, "/resend"), request, ownKey());
+  }
+
+  disputes(filter: Filter<"listAllDisputes"> = {}): AsyncIterable<ListedDispute> {
+    return this.#all("/disputes", filter);
+  }
+
   getRefund(refundId: string): Promise<Refund> {
     return this.#get(`/refunds/${segment(refundId)}`);
   }
@@ -70,6 +167,26 @@ export class Cuadre {
   /** An empty page has no cursor: keep your last one, and ask again later. */
   feed(cursor?: string): Promise<Page<PaymentEvent>> {
     return this.#get("/events", { cursor });
+  }
+
+  /** Resolves once it has its place, so it misses nothing that happens afterwards. It goes on until you stop reading, or abort. */
+  async follow({
+    cursor = "now",
+    signal,
+  }: {
+    cursor?: string;
+    signal?: AbortSignal;
+  } = {}): Promise<AsyncIterable<PaymentEvent>> {
+    return this.#eventsAfter(cursor === "now" ? ((await this.feed(cursor)).nextCursor ?? "0") : cursor, signal);
+  }
+
+  async *#eventsAfter(first: string, signal: AbortSignal | undefined): AsyncGenerator<PaymentEvent> {
+    for (let cursor = first; !signal?.aborted; ) {
+      const { data, nextCursor } = await this.feed(cursor);
+      yield* data;
+      if (nextCursor) cursor = nextCursor;
+      else await pause();
+    }
   }
 
   reportOrders(orders: Input<"reportOrders">["orders"]): Promise<{ received: number; stored: number }> {
@@ -103,6 +220,19 @@ export class Cuadre {
       cursor = page.nextCursor ?? undefined;
     } while (cursor);
   }
+}
+
+function pause(): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, POLL_MS));
+}
+
+/** For a call that moves no money, so that only the client's own retries need to be told apart. */
+function ownKey(): Keyed {
+  return { idempotencyKey: crypto.randomUUID() };
+}
+
+function endpointPath(endpointId: string, rest = ""): string {
+  return `/webhook-endpoints/${segment(endpointId)}${rest}`;
 }
 
 function pathOf(paymentId: string, rest = ""): string {

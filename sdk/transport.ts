@@ -1,4 +1,5 @@
 import type { ProblemCode } from "../functions/contract/errors.ts";
+import type { DeclineCode, PaymentStatus } from "../functions/contract/resources.ts";
 
 export interface ClientOptions {
   /** The API's address, without /v1. */
@@ -21,13 +22,33 @@ export interface Problem {
   [member: string]: unknown;
 }
 
+/** What a problem of each code has besides. */
+interface Members {
+  invalid_request: { field: string };
+  payment_declined: { declineCode: DeclineCode; pspDeclineCode: string | null; paymentMethodId?: string };
+  order_already_has_payment: { paymentId: string; orderHeldUntil?: string };
+  refund_exceeds_remaining: { remainingAmount: number };
+  payment_in_wrong_state: { paymentStatus: PaymentStatus };
+  capture_exceeds_hold: { paymentStatus: PaymentStatus };
+}
+
 /** Cuadre has answered, and the same request would get the same answer. */
 export class Refusal extends Error {
   override readonly name = "Refusal";
+  readonly code: ProblemCode | undefined;
 
   constructor(readonly problem: Problem) {
     super(`${problem.status} ${problem.code ?? ""}: ${problem.detail ?? "The request was refused."}`);
+    this.code = problem.code;
   }
+}
+
+/** Narrows an error to the refusal of one code, with that code's members. */
+export function isRefusal<Code extends ProblemCode>(
+  error: unknown,
+  code: Code,
+): error is Refusal & { code: Code; problem: Code extends keyof Members ? Members[Code] : unknown } {
+  return error instanceof Refusal && error.code === code;
 }
 
 /** No try got an answer that settles it, so it may have taken effect. Repeat it later, under the same key. */
@@ -36,7 +57,7 @@ export class NoAnswer extends Error {
 }
 
 export interface Call {
-  method: "GET" | "POST" | "PUT";
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
   body?: object;
   idempotencyKey?: string;

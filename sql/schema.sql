@@ -301,6 +301,35 @@ CREATE TABLE closes (
 );
 CREATE UNIQUE INDEX one_close_per_month ON closes USING btree (month) WHERE status = ANY (ARRAY['QUEUED'::text, 'WRITING'::text, 'CLOSED'::text]);
 
+CREATE TABLE deliveries (
+  outbox_id bigint NOT NULL,
+  endpoint_id uuid NOT NULL,
+  event_id uuid NOT NULL,
+  created_at timestamp with time zone NOT NULL DEFAULT now(),
+  begun_at timestamp with time zone NOT NULL DEFAULT now(),
+  due_at timestamp with time zone DEFAULT now(),
+  given_up_at timestamp with time zone,
+  attempts integer NOT NULL DEFAULT 0,
+  is_in_flight boolean NOT NULL DEFAULT false,
+  CONSTRAINT deliveries_pkey PRIMARY KEY (outbox_id, endpoint_id)
+);
+CREATE INDEX deliveries_by_event ON deliveries USING btree (event_id);
+CREATE INDEX deliveries_due ON deliveries USING btree (endpoint_id, is_in_flight, due_at, outbox_id) WHERE due_at IS NOT NULL;
+CREATE INDEX deliveries_given_up ON deliveries USING btree (endpoint_id, created_at) WHERE given_up_at IS NOT NULL;
+
+CREATE TABLE delivery_attempts (
+  outbox_id bigint NOT NULL,
+  endpoint_id uuid NOT NULL,
+  number integer NOT NULL,
+  id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+  attempted_at timestamp with time zone NOT NULL,
+  duration_ms integer NOT NULL,
+  http_status integer,
+  failure text,
+  CONSTRAINT delivery_attempts_pkey PRIMARY KEY (outbox_id, endpoint_id, number)
+);
+CREATE INDEX attempts_by_endpoint ON delivery_attempts USING btree (endpoint_id, id);
+
 CREATE TABLE deployed_keys (
   key_hash bytea NOT NULL,
   CONSTRAINT deployed_keys_pkey PRIMARY KEY (key_hash)
@@ -320,12 +349,19 @@ CREATE TABLE disputes (
   reported_status dispute_status,
   reported_at timestamp with time zone,
   is_guess boolean,
+  respond_by timestamp with time zone,
+  is_answered boolean,
+  response_as_of timestamp with time zone,
+  explanation text,
+  psp_url text,
   CONSTRAINT dispute_amount_is_positive CHECK (amount > 0),
   CONSTRAINT dispute_is_recorded_once UNIQUE (payment_id, psp_reference),
   CONSTRAINT disputes_payment_id_fkey FOREIGN KEY (payment_id) REFERENCES payments(id),
   CONSTRAINT disputes_pkey PRIMARY KEY (id)
 );
+CREATE INDEX disputes_by_age ON disputes USING btree (created_at, id);
 CREATE INDEX disputes_by_psp_reference ON disputes USING btree (psp_reference);
+CREATE INDEX undecided_disputes ON disputes USING btree (respond_by, id) WHERE status = ANY (ARRAY['INQUIRY'::dispute_status, 'OPEN'::dispute_status]);
 CREATE TRIGGER legal_move AFTER UPDATE OF status ON disputes FOR EACH ROW WHEN (old.status <> new.status) EXECUTE FUNCTION refuse_illegal_move('disputes');
 
 CREATE TABLE exported_records (
@@ -431,6 +467,7 @@ CREATE TABLE merchants (
   psp_account text NOT NULL,
   requests_per_second integer NOT NULL DEFAULT 10000,
   created_at timestamp with time zone NOT NULL DEFAULT now(),
+  accounts jsonb,
   CONSTRAINT merchants_pkey PRIMARY KEY (id),
   CONSTRAINT merchants_psp_account_fkey FOREIGN KEY (psp_account) REFERENCES psp_accounts(name),
   CONSTRAINT rate_is_positive CHECK (requests_per_second > 0)
@@ -479,6 +516,33 @@ CREATE TABLE pack_files (
   CONSTRAINT pack_files_pkey PRIMARY KEY (close_id, name)
 );
 
+CREATE TABLE payment_methods (
+  id uuid NOT NULL,
+  merchant_id text NOT NULL,
+  customer_id text NOT NULL,
+  psp_account text NOT NULL,
+  psp_customer text NOT NULL,
+  status text NOT NULL,
+  created_at timestamp with time zone NOT NULL DEFAULT now(),
+  due_at timestamp with time zone,
+  paid_with jsonb NOT NULL DEFAULT '{}'::jsonb,
+  token text,
+  psp_reference text,
+  psp_request json,
+  next_action json,
+  decline_code text,
+  psp_decline_code text,
+  request_key text,
+  request_hash bytea,
+  CONSTRAINT method_status_is_known CHECK (status = ANY (ARRAY['PROCESSING'::text, 'REQUIRES_ACTION'::text, 'ACTIVE'::text, 'FAILED'::text, 'REMOVED'::text])),
+  CONSTRAINT payment_methods_merchant_id_request_key_key UNIQUE (merchant_id, request_key),
+  CONSTRAINT payment_methods_pkey PRIMARY KEY (id)
+);
+CREATE INDEX methods_by_customer ON payment_methods USING btree (merchant_id, customer_id, created_at);
+CREATE INDEX methods_by_reference ON payment_methods USING btree (psp_account, psp_reference) WHERE psp_reference IS NOT NULL;
+CREATE INDEX methods_by_token ON payment_methods USING btree (psp_account, token) WHERE token IS NOT NULL;
+CREATE INDEX methods_due ON payment_methods USING btree (due_at) WHERE due_at IS NOT NULL;
+
 CREATE TABLE payments (
   id uuid NOT NULL,
   amount positive_amount NOT NULL,
@@ -517,6 +581,14 @@ CREATE TABLE payments (
   metadata json NOT NULL,
   action_expires_at timestamp with time zone,
   is_external boolean NOT NULL DEFAULT false,
+  customer_id text,
+  saves_for text,
+  method_id uuid,
+  method_brand text,
+  method_last4 text,
+  method_expiry integer,
+  hold_expires_at timestamp with time zone,
+  pending_until timestamp with time zone,
   CONSTRAINT capture_stays_within_hold CHECK (amount_to_capture >= 1 AND amount_to_capture <= amount::bigint),
   CONSTRAINT captured_payment_holds_money CHECK (status::text <> 'CAPTURED'::text OR captured_amount > 0),
   CONSTRAINT payments_pkey PRIMARY KEY (id),
@@ -551,6 +623,7 @@ CREATE TABLE psp_accounts (
   reporting_merchant text,
   prices jsonb,
   checked_prices jsonb,
+  is_paused boolean NOT NULL DEFAULT false,
   CONSTRAINT lag_is_not_negative CHECK (lag_business_days >= 0),
   CONSTRAINT psp_accounts_pkey PRIMARY KEY (name)
 );
@@ -569,6 +642,15 @@ CREATE TABLE psp_calls (
   code text,
   request_id text,
   CONSTRAINT call_is_noted_once UNIQUE NULLS NOT DISTINCT (payment_id, refund_id, call, is_retry, result, http_status, code)
+);
+
+CREATE TABLE psp_customers (
+  merchant_id text NOT NULL,
+  customer_id text NOT NULL,
+  psp_account text NOT NULL,
+  reference text NOT NULL,
+  CONSTRAINT psp_customers_pkey PRIMARY KEY (merchant_id, customer_id, psp_account),
+  CONSTRAINT psp_customers_psp_account_reference_key UNIQUE (psp_account, reference)
 );
 
 CREATE TABLE reconciliation_runs (
@@ -840,6 +922,27 @@ CREATE TABLE uploads (
   replaces uuid,
   CONSTRAINT uploads_pkey PRIMARY KEY (id),
   CONSTRAINT uploads_replaces_fkey FOREIGN KEY (replaces) REFERENCES settlement_files(id)
+);
+
+CREATE TABLE webhook_endpoints (
+  id uuid NOT NULL DEFAULT gen_random_uuid(),
+  merchant_id text NOT NULL,
+  url text NOT NULL,
+  types text[],
+  status text NOT NULL DEFAULT 'ACTIVE'::text,
+  created_at timestamp with time zone NOT NULL DEFAULT now(),
+  read_up_to bigint NOT NULL,
+  failing_since timestamp with time zone,
+  resumed_at timestamp with time zone,
+  secret_version integer NOT NULL DEFAULT 1,
+  oldest_version integer NOT NULL DEFAULT 1,
+  old_secret_until timestamp with time zone,
+  request_key text,
+  rotation_key text,
+  CONSTRAINT endpoint_status_is_known CHECK (status = ANY (ARRAY['ACTIVE'::text, 'PAUSED'::text, 'REMOVED'::text])),
+  CONSTRAINT webhook_endpoints_merchant_id_fkey FOREIGN KEY (merchant_id) REFERENCES merchants(id),
+  CONSTRAINT webhook_endpoints_merchant_id_request_key_key UNIQUE (merchant_id, request_key),
+  CONSTRAINT webhook_endpoints_pkey PRIMARY KEY (id)
 );
 
 CREATE TABLE webhook_inbox (

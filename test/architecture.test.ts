@@ -13,7 +13,19 @@ const sources = ["functions", "infra", "cli", "sdk", "examples"]
 
 // Each may use only those before it, in TypeScript and in SQL.
 const CAPABILITIES = [
-  ...["access", "ledger", "findings", "payments", "disputes", "refunds", "outbox", "orders", "banks"],
+  ...[
+    "access",
+    "ledger",
+    "findings",
+    "payment-methods",
+    "payments",
+    "disputes",
+    "refunds",
+    "outbox",
+    "endpoints",
+    "orders",
+    "banks",
+  ],
   ...["reconciliation", "settlements", "imports", "psp-webhooks", "breaks", "closing", "reporting", "recovery"],
 ];
 const folderOf = (path) => path.split("/")[1];
@@ -40,7 +52,7 @@ test.for([
   ],
   ["functions/console", /^(functions\/(console|contract)\/|preact(\/hooks)?$)/],
   ["infra/local/psp", /^(infra\/local\/(psp\/|http\.ts)|node:|zod$|stripe$|csv-stringify)/],
-  ["sdk", /^(sdk\/|functions\/contract\/)/],
+  ["sdk", /^(sdk\/|node:|functions\/contract\/)/],
   ["examples", /^(examples\/|sdk\/index\.ts$|node:|pg$|commander$|aws-lambda$|@aws-sdk\/|aws-cdk-lib|constructs$)/],
 ])("%s imports only what it may", ([folder, allowed]) => {
   expect(filesUnder(folder).flatMap(({ imports }) => imports.filter((name) => !allowed.test(name)))).toEqual([]);

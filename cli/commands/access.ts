@@ -19,6 +19,8 @@ export function addAccessCommands(program: Command): void {
     .option("--starts-on <date>", "what lies before belongs to an older system")
     .option("--shared", "an older system still uses it")
     .option("--no-shared", "it has stopped")
+    .option("--paused", "merchants are told to check out with their next account")
+    .option("--no-paused", "no longer")
     .option("--layout <file>", "a JSON file that describes its reports")
     .option("--no-layout", "read only the formats that Cuadre knows")
     .option("--prices <file>", "a JSON file with the fees that you have agreed")
@@ -26,11 +28,11 @@ export function addAccessCommands(program: Command): void {
     .option("--reporting-merchant <id>", "the merchant that may report the payments which it takes there itself")
     .option("--no-reporting-merchant", "none may")
     .action(async (name, options) => {
-      const { timezone: timeZone, lag: lagBusinessDays, startsOn, shared: isShared } = options;
+      const { timezone: timeZone, lag: lagBusinessDays, startsOn, shared: isShared, paused: isPaused } = options;
       const layout = options.layout === false ? null : options.layout && (await readReportLayout(options.layout));
       const prices = options.prices === false ? null : options.prices && (await readPriceList(options.prices));
       const reportingMerchant = options.reportingMerchant === false ? null : options.reportingMerchant;
-      const settings = { timeZone, lagBusinessDays, startsOn, isShared, layout, prices, reportingMerchant };
+      const settings = { timeZone, lagBusinessDays, startsOn, isShared, isPaused, layout, prices, reportingMerchant };
       return run(options, "putPspAccount", settings, name);
     });
 
@@ -41,9 +43,22 @@ export function addAccessCommands(program: Command): void {
     .action((id, options) => run(options, "createMerchant", { id, pspAccount: options.account }));
   remote(merchants, "set <id>", "change a merchant; in force within 30 seconds")
     .option("--account <name>", "the PSP account of its new payments")
+    .option(
+      "--accounts <names...>",
+      "or several, the preferred one first; adyen:EUR,GBP limits one to those currencies",
+    )
     .option("--rate <n>", "its requests a second", wholeNumber)
     .action((id, options) =>
-      run(options, "updateMerchant", { pspAccount: options.account, requestsPerSecond: options.rate }, id),
+      run(
+        options,
+        "updateMerchant",
+        {
+          pspAccount: options.account,
+          pspAccounts: options.accounts?.map(accountInUse),
+          requestsPerSecond: options.rate,
+        },
+        id,
+      ),
     );
 
   const keys = program.command("keys").description("create, rotate and revoke a merchant's keys");
@@ -78,6 +93,11 @@ export function addAccessCommands(program: Command): void {
   );
 }
 
+function accountInUse(text: string): string | { name: string; currencies: string[] } {
+  const [name = "", currencies] = text.split(":");
+  return currencies ? { name, currencies: currencies.split(",") } : name;
+}
+
 function graceHours(text: string): number {
   if (wholeNumber(text) > 720) throw new InvalidArgumentError("Use 720 hours at most.");
   return Number(text);
@@ -102,6 +122,7 @@ export async function run<Name extends RouteName>(
 
 /** A layout is shown by its name, and a price list by its currencies. */
 function inBrief(value: unknown): string | null {
+  if (Array.isArray(value)) return value.map(inBrief).join() || null;
   const { name, currencies } = Object(value);
   return (name ?? (currencies ? Object.keys(currencies) : value))?.toString() || null;
 }

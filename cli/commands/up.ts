@@ -2,23 +2,33 @@ import { join, resolve } from "node:path";
 import type { Cleanup } from "../../infra/local/cleanup.ts";
 import { createHome, type LocalSettings, readSettings, removeSettings, writeSettings } from "../../infra/local/home.ts";
 import { startCluster } from "../../infra/local/postgres.ts";
+import { scratchDatabase, scratchDirectory, scratchServer } from "../../infra/local/scratch.ts";
 import { startSystem } from "../../infra/local/system.ts";
 import { startTriggers } from "../../infra/local/triggers.ts";
 import { ask } from "../client.ts";
 import { BadInput, print, table } from "../output.ts";
 import { addSampleWeek } from "../sample-data/week.ts";
 
-export async function up(
-  cleanup: Cleanup,
-  options: { port: number; home: string; sampleData?: boolean },
-): Promise<never> {
-  const { port } = options;
-  const home = resolve(options.home);
+interface Options {
+  port: number;
+  home: string;
+  temporary?: boolean;
+  sampleData?: boolean;
+  json?: boolean;
+}
+
+export async function up(cleanup: Cleanup, options: Options): Promise<never> {
+  const { port, temporary } = options;
+  stopWithStarter();
+  const shownHome = temporary ? await scratchDirectory(cleanup) : options.home;
+  const home = resolve(shownHome);
   await refuseIfRunning(home);
   createHome(home);
   removeSettings(home);
 
-  const databaseUrl = process.env.DATABASE_URL || (await privateDatabase(cleanup, home));
+  const databaseUrl = temporary
+    ? await scratchDatabase(cleanup, await scratchServer(cleanup))
+    : process.env.DATABASE_URL || (await privateDatabase(cleanup, home));
   const environment = { REDIS_URL: process.env.REDIS_URL || undefined };
   const system = await startSystem(cleanup, { home, databaseUrl, port, environment }).catch((error) => {
     throw error.code === "EADDRINUSE"
@@ -30,8 +40,16 @@ export async function up(
 
   writeSettings(home, system.settings);
   cleanup.add(() => removeSettings(home));
-  welcome(system.settings, options.home);
+  if (options.json) console.log(JSON.stringify(system.settings));
+  else welcome(system.settings, shownHome);
   return new Promise(() => {});
+}
+
+/** npx passes a signal only to its shell, which ends without passing it on. A test that started it has a channel to it. */
+function stopWithStarter(): void {
+  const [stop, parent] = [(): boolean => process.kill(process.pid), process.ppid];
+  if (process.connected) process.once("disconnect", stop);
+  if (process.env.npm_command === "exec") setInterval(() => process.ppid === parent || stop(), 500).unref();
 }
 
 async function refuseIfRunning(home: string): Promise<void> {

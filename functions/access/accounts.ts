@@ -1,10 +1,11 @@
 import { invalidField } from "../contract/errors.ts";
 import type { MerchantChanges, PspAccountSettings } from "../contract/operator-api/access.ts";
 import type { Merchant, PspAccount } from "../contract/resources.ts";
+import { nameOf } from "../contract/vocabulary.ts";
 import { maybeScalar, oneRow, type Queryable } from "../platform/database.ts";
 
 const ACCOUNT = `name, time_zone AS "timeZone", lag_business_days AS "lagBusinessDays", starts_on::text AS "startsOn",
-                 is_shared AS "isShared", layout, prices, reporting_merchant AS "reportingMerchant"`;
+                 is_shared AS "isShared", is_paused AS "isPaused", layout, prices, reporting_merchant AS "reportingMerchant"`;
 
 /** PostgreSQL's own spelling of the zone, if it knows it. */
 export function knownTimeZone(db: Queryable, name: string): Promise<string | undefined> {
@@ -26,7 +27,7 @@ export async function savePspAccount(
     db,
     `UPDATE psp_accounts
         SET time_zone = coalesce($2, time_zone), lag_business_days = coalesce($3, lag_business_days),
-            is_shared = coalesce($4, is_shared),
+            is_shared = coalesce($4, is_shared), is_paused = coalesce((given->'isPaused')::boolean, is_paused),
             starts_on = CASE WHEN given ? 'startsOn' THEN (given->>'startsOn')::date ELSE starts_on END,
             layout = CASE WHEN given ? 'layout' THEN nullif(given->'layout', 'null') ELSE layout END,
             prices = CASE WHEN given ? 'prices' THEN nullif(given->'prices', 'null') ELSE prices END,
@@ -40,7 +41,8 @@ export function listPspAccounts(db: Queryable): Promise<PspAccount[]> {
   return db.query(`SELECT ${ACCOUNT} FROM psp_accounts ORDER BY name`);
 }
 
-const MERCHANT = `id, psp_account AS "pspAccount", requests_per_second AS "requestsPerSecond"`;
+export const MERCHANT = `merchants.id, psp_account AS "pspAccount", release.accounts_of(psp_account, accounts) AS "pspAccounts",
+                         requests_per_second AS "requestsPerSecond"`;
 
 /** False if the id is taken. */
 export async function addMerchant(
@@ -58,19 +60,24 @@ export function listMerchants(db: Queryable): Promise<Merchant[]> {
 export async function changeMerchant(
   db: Queryable,
   id: string,
-  { requestsPerSecond, pspAccount }: MerchantChanges,
+  { requestsPerSecond, pspAccounts }: Omit<MerchantChanges, "pspAccount">,
 ): Promise<Merchant | undefined> {
   const [merchant] = await db.query<Merchant>(
-    `UPDATE merchants SET requests_per_second = coalesce($2, requests_per_second), psp_account = coalesce($3, psp_account)
+    `UPDATE merchants
+        SET requests_per_second = coalesce($2, requests_per_second), psp_account = coalesce($3, psp_account), accounts = coalesce($4, accounts)
       WHERE id = $1 RETURNING ${MERCHANT}`,
-    [id, requestsPerSecond, pspAccount],
+    [id, requestsPerSecond, pspAccounts?.map(nameOf)[0], JSON.stringify(pspAccounts)],
   );
   return merchant;
 }
 
-export async function requirePspAccount(db: Queryable, name: string): Promise<void> {
+export function findMerchant(db: Queryable, id: string): Promise<Merchant> {
+  return oneRow(db, `SELECT ${MERCHANT} FROM merchants WHERE id = $1`, [id]);
+}
+
+export async function requirePspAccount(db: Queryable, name: string, field = "pspAccount"): Promise<void> {
   const names = (await listPspAccounts(db)).map((account) => account.name);
-  if (!names.includes(name)) throw invalidField("pspAccount", `must be one of the PSP accounts: ${names.join(", ")}`);
+  if (!names.includes(name)) throw invalidField(field, `must be one of the PSP accounts: ${names.join(", ")}`);
 }
 
 export async function requireTimeZone(db: Queryable, name: string): Promise<string> {

@@ -1,6 +1,7 @@
 import { hash, randomBytes } from "node:crypto";
 import type { Merchant, Operator } from "../contract/resources.ts";
 import type { Queryable } from "../platform/database.ts";
+import { MERCHANT } from "./accounts.ts";
 
 export type Authenticate<Caller> = (key: string) => Promise<Caller | undefined>;
 
@@ -16,8 +17,7 @@ export function hashKey(key: string): Buffer {
 export function merchantAuthenticator(db: Queryable): Authenticate<Merchant> {
   return authenticator(
     db,
-    `SELECT m.id, m.psp_account AS "pspAccount", m.requests_per_second AS "requestsPerSecond"
-       FROM api_keys JOIN merchants m ON m.id = merchant_id
+    `SELECT ${MERCHANT} FROM api_keys JOIN merchants ON merchants.id = merchant_id
       WHERE key_hash = $1 AND coalesce(expires_at > now(), true)`,
   );
 }

@@ -5,6 +5,7 @@ import type { accessRoutes } from "../contract/operator-api/access.ts";
 import { operatorRoutes } from "../contract/operator-api/index.ts";
 import type { Operator } from "../contract/resources.ts";
 import { rolesAllowedOn } from "../contract/route.ts";
+import { nameOf } from "../contract/vocabulary.ts";
 import { callSet } from "../platform/calls.ts";
 import { found, type HttpEvent, json, pathId, type RouteHandlers, validate } from "../platform/http/index.ts";
 import { onlyPage } from "../platform/paging.ts";
@@ -60,13 +61,18 @@ export function serveAccess({ db, psps }: PspServices): RouteHandlers<typeof acc
     },
 
     async updateMerchant({ caller, input, event }) {
-      if (input.pspAccount) {
-        await accounts.requirePspAccount(db, input.pspAccount);
-        if (!(await connectedPsp(psps, input.pspAccount)))
-          throw invalidField("pspAccount", "has no credentials in the PSP secret yet");
+      const [field, pspAccounts] = input.pspAccount
+        ? ["pspAccount", [input.pspAccount]]
+        : ["pspAccounts", input.pspAccounts];
+      const names = pspAccounts?.map(nameOf) ?? [];
+      if (new Set(names).size < names.length) throw invalidField(field, "must name each account once");
+      for (const name of names) {
+        await accounts.requirePspAccount(db, name, field);
+        if (!(await connectedPsp(psps, name)))
+          throw invalidField(field, `has no credentials in the PSP secret yet: ${name}`);
       }
       const merchant = await db.transaction(async (transaction) => {
-        const changed = await accounts.changeMerchant(transaction, merchantIn(event), input);
+        const changed = await accounts.changeMerchant(transaction, merchantIn(event), { ...input, pspAccounts });
         if (changed) await audit(transaction, caller.name, "merchant_changed", changed);
         return changed;
       });

@@ -7,7 +7,7 @@ import { call } from "../platform/calls.ts";
 import {
   found,
   type HttpResponse,
-  idempotencyOf,
+  idempotencyIfGiven,
   json,
   markIfReplayed,
   pathId,
@@ -92,8 +92,8 @@ export function serveBreaks({ db, psps }: PspServices): RouteHandlers<typeof bre
 
     async createBreakAction({ caller, input, event }) {
       if (input.action !== "assign") requireRole(caller, breakRoutes.resolveBreak);
-      const key = event.headers["idempotency-key"] && idempotencyOf(event, input).key;
-      const { outcome, actionId, preview } = await requestBreakAction(db, caller.name, input, key || undefined);
+      const key = idempotencyIfGiven(event, input)?.key;
+      const { outcome, actionId, preview } = await requestBreakAction(db, caller.name, input, key);
       switch (outcome) {
         case "previewed":
           return json(200, preview);

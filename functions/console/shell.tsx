@@ -7,6 +7,7 @@ import { BooksPage } from "./books/books-page.tsx";
 import { BreakPage } from "./breaks/break-page.tsx";
 import { BreaksPage } from "./breaks/breaks-page.tsx";
 import { ClosePage } from "./closing/close-page.tsx";
+import { DisputesPage } from "./disputes/disputes-page.tsx";
 import { useOperator } from "./operator.ts";
 import { OverviewPage } from "./overview/overview-page.tsx";
 import { Brand, Heading, Links } from "./parts/layout.tsx";
@@ -22,6 +23,7 @@ import { PayoutsPage } from "./settlements/payouts-page.tsx";
 const SECTIONS = {
   "/": "Overview",
   "/payments": "Payments",
+  "/disputes": "Disputes",
   "/breaks": "Breaks",
   "/files": "Files",
   "/payouts": "Payouts",
@@ -65,6 +67,8 @@ function CurrentPage({ section, id, query }: Place) {
       return <OverviewPage query={query} />;
     case "payments":
       return id ? <PaymentPage id={id} /> : <PaymentsPage key={query.q} query={query} />;
+    case "disputes":
+      return <DisputesPage query={query} />;
     case "breaks":
       return id ? <BreakPage id={id} query={query} /> : <BreaksPage query={query} />;
     case "files":
@@ -78,7 +82,7 @@ function CurrentPage({ section, id, query }: Place) {
     case "audit":
       return <AuditPage query={query} />;
     case "access":
-      return id ? <MerchantPage id={id} /> : <AccessPage />;
+      return id ? <MerchantPage id={id} query={query} /> : <AccessPage />;
     default:
       return <Heading title="There is no such page" />;
   }
@@ -110,7 +114,7 @@ function SearchBox() {
           type="search"
           aria-label="Search"
           aria-keyshortcuts="/"
-          placeholder="Order, id or reference"
+          placeholder="Order or id"
           maxLength={255}
         />
         <kbd>/</kbd>

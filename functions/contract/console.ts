@@ -33,6 +33,10 @@ export const health = z.object({
     .describe("The oldest hundred that have been pending for 15 minutes."),
   files: z.object({ inForce: z.int(), awaitingRun: z.int(), rejectedToday: z.int().describe("In the last 24 hours.") }),
   awaitedWriteOffs: z.array(id).describe("The oldest twenty break actions that wait for a second operator."),
+  disputesDueSoon: z.int().describe("Those that await a response within three days."),
+  failingEndpoints: z
+    .array(z.object({ id, merchantId: text, ageMs: z.int() }))
+    .describe("The first twenty that have failed for five minutes."),
   lastRunAt: time.nullable(),
   oldestUnsentEventMs: z.int().describe("Zero when none is waiting."),
   breakers: z.array(z.object({ pspAccount: text, isOpen: z.boolean() })),
@@ -51,7 +55,7 @@ export const foundPayment = shown.payment
   })
   .meta({ id: "FoundPayment" });
 
-const pspCall = z.enum(["charge", "details", "capture", "cancel", "refund", "lookup"]);
+const pspCall = z.enum(["charge", "details", "capture", "cancel", "refund", "lookup", "save"]);
 
 const entry = z.object({ at: time });
 const timelineEntry = z.discriminatedUnion("kind", [

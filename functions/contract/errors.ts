@@ -12,6 +12,7 @@ export const problems = {
   payment_not_refundable: { status: 409, title: "The payment cannot be refunded" },
   payment_in_wrong_state: { status: 409, title: "The payment's state does not allow this" },
   capture_exceeds_hold: { status: 409, title: "The capture is more than the hold" },
+  too_many_endpoints: { status: 409, title: "The merchant has as many endpoints as it may" },
   merchant_already_exists: { status: 409, title: "The merchant already exists" },
   operator_already_exists: { status: 409, title: "The operator already exists" },
   month_has_ended: { status: 409, title: "A month of the books has ended" },

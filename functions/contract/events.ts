@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { close } from "./closing.ts";
 import { difference, dispute, id, minorUnits, payment, payout, refund, time } from "./resources.ts";
+import { disputeEventTypes, paymentEventTypes, refundEventTypes } from "./vocabulary.ts";
 
 const envelope = { eventId: id.describe("The same in a repeat or a replay."), version: z.literal(1), occurredAt: time };
 const ofPayment = {
@@ -12,20 +13,9 @@ const ofPayment = {
 
 export const paymentEvent = z
   .discriminatedUnion("type", [
-    z.object({
-      type: z.enum([
-        "PaymentRequiresAction",
-        "PaymentAuthorized",
-        "PaymentCaptured",
-        "PaymentFailed",
-        "PaymentCancelled",
-        "PaymentReversed",
-        "UnexpectedCharge",
-      ]),
-      ...ofPayment,
-    }),
-    z.object({ type: z.enum(["RefundRequested", "RefundSucceeded", "RefundFailed"]), ...ofPayment, refund }),
-    z.object({ type: z.enum(["DisputeOpened", "DisputeClosed"]), ...ofPayment, dispute }),
+    z.object({ type: z.enum(paymentEventTypes), ...ofPayment }),
+    z.object({ type: z.enum(refundEventTypes), ...ofPayment, refund }),
+    z.object({ type: z.enum(disputeEventTypes), ...ofPayment, dispute }),
   ])
   .meta({ id: "PaymentEvent" });
 

@@ -13,6 +13,9 @@ export const limits = {
   actionLength: 200_000,
   noteLength: 2_000,
   pageSize: 200,
+  accountsOfMerchant: 10,
+  endpointsOfMerchant: 20,
+  deliveriesInResend: 10_000,
   breaksInAction: 200_000,
   /** How far a caller's clock may be ahead of ours. It covers a local time that was sent as UTC. */
   clockAheadHours: 24,

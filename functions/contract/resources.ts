@@ -19,6 +19,25 @@ const nextAction = z
   .object({ type: z.enum(["redirect", "component"]), url: optionalText, data: z.record(text, z.unknown()) })
   .describe("Send the customer to `url`, or hand `data` to the PSP's own component. Always null in an event.");
 
+const card = {
+  brand: optionalText.describe("Such as `visa` or `mastercard`, or the PSP's name for another method."),
+  last4: optionalText,
+  expMonth: z.int().nullable(),
+  expYear: z.int().nullable(),
+};
+
+export const paymentMethod = named("PaymentMethod", {
+  id,
+  customerId: text,
+  pspAccount: text,
+  status: z.enum(["PROCESSING", "REQUIRES_ACTION", "ACTIVE", "FAILED", "REMOVED"]),
+  nextAction: nextAction.nullable(),
+  ...card,
+  declineCode: z.enum(words.declineCodes).nullable(),
+  pspDeclineCode: optionalText,
+  createdAt: time,
+});
+
 export const payment = named("Payment", {
   id,
   orderId: text,
@@ -41,6 +60,13 @@ export const payment = named("Payment", {
   metadata: z.record(text, text),
   createdAt: time,
   capturedAt: time.nullable(),
+  // An event or a stored answer of version 0.1.0 lacks these.
+  customerId: text.nullish(),
+  paymentMethod: z
+    .object({ id: id.nullable().describe("Null unless it is saved."), ...card })
+    .nullish()
+    .describe("How it was paid, as far as the PSP has said."),
+  holdExpiresAt: time.nullish().describe("Set while it is AUTHORIZED."),
 });
 
 export const refund = named("Refund", {
@@ -65,7 +91,14 @@ export const dispute = named("Dispute", {
   reason: optionalText,
   pspReference: optionalText,
   createdAt: time,
+  // An event of version 0.1.0 lacks these.
+  explanation: text.nullish().describe("The reason in plain words."),
+  respondBy: time.nullish().describe("The deadline for evidence. Null if the PSP has named none."),
+  awaitsResponse: z.boolean().optional().describe("It is undecided, and the PSP has told of no evidence."),
+  pspUrl: text.nullish().describe("The page at the PSP on which to respond."),
 });
+
+export const listedDispute = dispute.extend({ orderId: text, merchantId: text, pspAccount: text });
 
 export const order = named("Order", {
   orderId: text,
@@ -297,7 +330,17 @@ export const unsettledRecord = z.object({
 });
 
 export const operator = z.object({ name: text, role: z.enum(words.operatorRoles) });
-export const merchant = z.object({ id: text, pspAccount: text, requestsPerSecond: z.int() });
+export const merchant = z.object({
+  id: text,
+  pspAccount: text.describe("The first of its accounts."),
+  pspAccounts: z.array(z.union([text, z.object({ name: text, currencies: z.array(text) })])),
+  requestsPerSecond: z.int(),
+});
+export const checkoutAccount = z.object({
+  name: text,
+  provider: optionalText.describe("Null while it has no credentials."),
+  isAvailable: z.boolean().describe("False while it is paused, or its circuit breaker is open."),
+});
 export const apiKey = z.string().describe("Shown this once.");
 
 export const merchantKey = z.object({
@@ -313,6 +356,7 @@ export const pspAccount = z.object({
   lagBusinessDays: z.int(),
   startsOn: z.iso.date().nullable(),
   isShared: z.boolean(),
+  isPaused: z.boolean().describe("Merchants are told to check out with their next account."),
   layout: reportLayout.nullable(),
   prices: priceList.nullable(),
   reportingMerchant: optionalText.describe("May report the payments that it takes through this account itself."),
@@ -335,6 +379,9 @@ export const importOutcome = z.enum([
 ]);
 
 export type Payment = z.output<typeof payment>;
+export type PaymentMethod = z.output<typeof paymentMethod>;
+export type CheckoutAccount = z.output<typeof checkoutAccount>;
+export type ListedDispute = z.output<typeof listedDispute>;
 export type NextAction = z.output<typeof nextAction>;
 export type Refund = z.output<typeof refund>;
 export type Dispute = z.output<typeof dispute>;

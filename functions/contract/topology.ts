@@ -3,6 +3,8 @@ export type FunctionName =
   | "webhooks"
   | "operator"
   | "relay"
+  | "dispatcher"
+  | "sender"
   | "refund-worker"
   | "recovery"
   | "fetch-reports"
@@ -21,6 +23,9 @@ export type Access =
   | "REDIS_URL"
   | "EVENT_BUS"
   | "REFUND_QUEUE_URL"
+  | "DELIVERY_QUEUE_URL"
+  | "RESULT_QUEUE_URL"
+  | "WEBHOOK_KEY_SECRET"
   | "QUEUE_URLS"
   | "SETTLEMENT_BUCKET"
   | "LOGIN_SECRETS"
@@ -33,11 +38,13 @@ export interface FunctionSpec {
 }
 
 export const functions: Record<FunctionName, FunctionSpec> = {
-  api: { timeoutSeconds: 15, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL"] },
+  api: { timeoutSeconds: 15, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL", "WEBHOOK_KEY_SECRET"] },
   webhooks: { timeoutSeconds: 10, memoryMb: 512, uses: ["PSP_SECRET"] },
   operator: { timeoutSeconds: 25, memoryMb: 512, uses: ["SETTLEMENT_BUCKET", "QUEUE_URLS", "PSP_SECRET", "REDIS_URL"] },
   // Two starts of a one-minute schedule can lie almost two minutes apart, and a relay must outlast that gap.
   relay: { timeoutSeconds: 140, memoryMb: 512, uses: ["EVENT_BUS", "REFUND_QUEUE_URL"] },
+  dispatcher: { timeoutSeconds: 140, memoryMb: 512, uses: ["DELIVERY_QUEUE_URL", "WEBHOOK_KEY_SECRET"] },
+  sender: { timeoutSeconds: 20, memoryMb: 512, uses: ["RESULT_QUEUE_URL"] },
   "refund-worker": { timeoutSeconds: 25, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL"] },
   recovery: { timeoutSeconds: 60, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL"] },
   "fetch-reports": { timeoutSeconds: 900, memoryMb: 1024, uses: ["PSP_SECRET", "SETTLEMENT_BUCKET"] },
@@ -47,12 +54,15 @@ export const functions: Record<FunctionName, FunctionSpec> = {
   migrate: { timeoutSeconds: 600, memoryMb: 256, uses: ["LOGIN_SECRETS", "OPERATOR_KEY_SECRET"] },
 };
 
-export const roleOf: Record<FunctionName, DatabaseRole | "owner"> = {
+/** The sender calls addresses that merchants choose, so it has no login, and runs outside the VPC. */
+export const roleOf: Record<FunctionName, DatabaseRole | "owner" | null> = {
   api: "payments",
   webhooks: "payments",
   "refund-worker": "payments",
   recovery: "payments",
   relay: "relay",
+  dispatcher: "relay",
+  sender: null,
   monitor: "monitor",
   operator: "app",
   "fetch-reports": "app",
@@ -64,7 +74,7 @@ export const roleOf: Record<FunctionName, DatabaseRole | "owner"> = {
 /** In the bucket. No account's name can begin so. */
 export const PACKS_FOLDER = "_packs/";
 
-export type QueueName = "refunds" | "settlement-files";
+export type QueueName = "refunds" | "settlement-files" | "deliveries" | "delivery-results";
 
 export interface QueueSpec {
   consumer: FunctionName;
@@ -76,6 +86,8 @@ export interface QueueSpec {
 export const queues: Record<QueueName, QueueSpec> = {
   refunds: { consumer: "refund-worker", fifo: true, maxConcurrency: 10 },
   "settlement-files": { consumer: "ingest", fifo: false, maxConcurrency: 2 },
+  deliveries: { consumer: "sender", fifo: false, maxConcurrency: 100 },
+  "delivery-results": { consumer: "dispatcher", fifo: false, maxConcurrency: 10 },
 };
 
 export const DELIVERIES_BEFORE_DEAD_LETTER = 5;
@@ -94,6 +106,7 @@ export interface Schedule {
 
 export const schedules: Record<string, Schedule> = {
   relay: { target: "relay" },
+  dispatcher: { target: "dispatcher" },
   recovery: { target: "recovery" },
   "fetch-reports": { target: "fetch-reports" },
   ingest: { target: "ingest" },

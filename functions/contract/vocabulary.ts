@@ -57,4 +57,21 @@ export const declineCodes = [
   "released",
   "withdrawn",
 ] as const;
+export const paymentEventTypes = [
+  "PaymentRequiresAction",
+  "PaymentAuthorized",
+  "PaymentCaptured",
+  "PaymentFailed",
+  "PaymentCancelled",
+  "PaymentReversed",
+  "PaymentMethodSaved",
+  "UnexpectedCharge",
+] as const;
+export const refundEventTypes = ["RefundRequested", "RefundSucceeded", "RefundFailed"] as const;
+export const disputeEventTypes = ["DisputeOpened", "DisputeClosed"] as const;
 export const EVENT_SOURCE = "cuadre";
+
+/** Of one of a merchant's PSP accounts. */
+export function nameOf(account: string | { name: string }): string {
+  return typeof account === "string" ? account : account.name;
+}

@@ -3,30 +3,36 @@ import { Problem } from "../contract/errors.ts";
 import { merchantRoutes } from "../contract/merchant-api/index.ts";
 import type { Merchant } from "../contract/resources.ts";
 import { type Route, routeKey } from "../contract/route.ts";
+import { HEALTH_ROUTE } from "../contract/route-keys.ts";
 import { serveDisputes } from "../disputes/routes.ts";
+import { serveEndpoints } from "../endpoints/routes.ts";
 import { serveExternalRecords } from "../imports/routes.ts";
 import { serveOrders } from "../orders/routes.ts";
 import { serveEvents } from "../outbox/routes.ts";
+import { servePaymentMethods } from "../payment-methods/routes.ts";
 import { servePayments } from "../payments/routes.ts";
 import { cached } from "../platform/cache.ts";
-import { type HttpHandler, httpHandler, router } from "../platform/http/index.ts";
+import { ping } from "../platform/database.ts";
+import { type HttpHandler, httpHandler, json, router } from "../platform/http/index.ts";
 import { addLogFields } from "../platform/log.ts";
 import { isWithinRate } from "../platform/throttling/rate-limit.ts";
 import type { PspServices } from "../psp/calls.ts";
 import { serveRefunds } from "../refunds/routes.ts";
-import { lambda, type Runtime, withPsps } from "./wiring.ts";
+import { lambda, type Runtime, webhookKey, withPsps } from "./wiring.ts";
 
 // Also how long a merchant's new rate or account can take to come into force.
 const KEY_CACHE_MS = 20_000;
 
 export function create(runtime: Runtime, services: PspServices = withPsps(runtime)): HttpHandler {
   const routes = {
-    ...servePayments(services),
+    ...servePayments(services, runtime.counters),
     ...serveRefunds(services),
     ...serveDisputes(runtime.db),
     ...serveEvents(runtime.db),
     ...serveOrders(runtime.db),
     ...serveExternalRecords(services),
+    ...servePaymentMethods(services),
+    ...serveEndpoints(runtime.db, webhookKey(runtime), runtime.config.WEBHOOKS_TO_LOOPBACK),
   };
   const authenticate = merchantAuthenticator(runtime.db);
   const remembered = cached(KEY_CACHE_MS, authenticate);
@@ -41,7 +47,12 @@ export function create(runtime: Runtime, services: PspServices = withPsps(runtim
     // A new payment has no round trip to spare. For all else, a revoked key stops working at once.
     return routeKey(route) === routeKey(merchantRoutes.createPayment) ? merchant : merchant && authenticate(key);
   }
-  return httpHandler(runtime.log, router(merchantRoutes, admit, routes));
+  const serveApi = router(merchantRoutes, admit, routes);
+  // Anybody can ask, so the database is asked once a second at most.
+  const health = cached(1_000, () => ping(runtime.db).then(() => json(200, { status: "ok" })));
+  return httpHandler(runtime.log, (event, context) =>
+    event.routeKey === HEALTH_ROUTE ? health("") : serveApi(event, context),
+  );
 }
 
 export const handler = lambda(create);

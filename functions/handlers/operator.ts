@@ -7,6 +7,8 @@ import { operatorRoutes } from "../contract/operator-api/index.ts";
 import type { Operator } from "../contract/resources.ts";
 import { type Route, requireRole } from "../contract/route.ts";
 import { consoleRouteKeys } from "../contract/route-keys.ts";
+import { serveDisputeQueue } from "../disputes/routes.ts";
+import { serveEndpointSupport } from "../endpoints/routes.ts";
 import { serveImports } from "../imports/routes.ts";
 import { serveLedger } from "../ledger/routes.ts";
 import { serveDeliveries } from "../outbox/routes.ts";
@@ -32,6 +34,8 @@ export function create(runtime: Runtime): HttpHandler {
     ...serveBreaks(services),
     ...serveLedger(db),
     ...serveBanks(db),
+    ...serveDisputeQueue(db),
+    ...serveEndpointSupport(db),
     ...serveClosing(db, bucket),
     ...serveDeliveries(db, deadLetters(config)),
     ...serveReporting(services, counters),

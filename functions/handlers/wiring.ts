@@ -1,8 +1,8 @@
-import { loginSecret, type ReadSecret, secretReader } from "../platform/aws/secrets.ts";
-import { type Config, readConfig } from "../platform/config.ts";
+import { keySecret, loginSecret, type ReadSecret, secretReader } from "../platform/aws/secrets.ts";
+import type { Config } from "../platform/config.ts";
 import { type Database, openDatabase } from "../platform/database.ts";
 import { createLog, type Log } from "../platform/log.ts";
-import { bareErrors, type Handler, logged } from "../platform/middleware.ts";
+import { entryPoint, type Handler } from "../platform/middleware.ts";
 import { circuitBreaker } from "../platform/throttling/circuit-breaker.ts";
 import { type Counters, openCounters } from "../platform/throttling/counters.ts";
 import { credentialsByAccount, pspAccounts } from "../psp/accounts.ts";
@@ -28,12 +28,13 @@ export function createRuntime(config: Config): Runtime {
 export function databaseOf(config: Config): Database {
   let readSecret: ReadSecret | undefined;
   return openDatabase({
-    url: config.DATABASE_URL,
+    // Without a password: that comes from its secret, so that it can rotate.
+    url: config.granted("DATABASE_URL"),
     poolSize: config.DATABASE_POOL_SIZE,
     timeoutMs: QUERY_TIMEOUT_MS,
     async password() {
       readSecret ??= secretReader(config);
-      return (await readSecret(config.DATABASE_SECRET, loginSecret)).password;
+      return (await readSecret(config.granted("DATABASE_SECRET"), loginSecret)).password;
     },
     forgetPassword() {
       readSecret = undefined;
@@ -46,12 +47,11 @@ export function withPsps({ config, counters, db, log, readSecret }: Runtime): Ps
   return { db, log, psps, breaker: circuitBreaker(counters, log), pspTimeoutMs: config.PSP_TIMEOUT_MS };
 }
 
-/** Lambda's entry point. It wires the handler on first use, and tries again if that fails. */
 export function lambda<Event, Result>(create: (runtime: Runtime) => Handler<Event, Result>): Handler<Event, Result> {
-  let handler: Handler<Event, Result> | undefined;
-  const wired: Handler<Event, Result> = (event, context) => {
-    handler ??= create(createRuntime(readConfig()));
-    return handler(event, context);
-  };
-  return logged(wired, () => createLog(readConfig())).use(bareErrors);
+  return entryPoint((config) => create(createRuntime(config)));
+}
+
+/** The key from which every endpoint's secret is derived. */
+export function webhookKey({ config, readSecret }: Runtime): () => Promise<string> {
+  return async () => (await readSecret(config.granted("WEBHOOK_KEY_SECRET"), keySecret)).key;
 }

@@ -1,7 +1,7 @@
 import type { PaymentEvent } from "../contract/events.ts";
 import type { NumberedPage } from "../contract/fields.ts";
 import type { Page } from "../contract/resources.ts";
-import type { Queryable } from "../platform/database.ts";
+import { type Queryable, scalar } from "../platform/database.ts";
 import { type PageRow, queryPage } from "../platform/paging.ts";
 
 export function listPaymentEvents(
@@ -24,6 +24,8 @@ export async function readFeed(
   merchantId: string,
   { cursor = "0", limit }: NumberedPage,
 ): Promise<Page<PaymentEvent>> {
+  if (cursor === "now")
+    return { data: [], nextCursor: await scalar(db, "SELECT last_feed_position::text FROM relay_lease") };
   const rows = await db.query<PageRow<PaymentEvent>>(
     `SELECT feed_position::text AS cursor, body AS item FROM outbox
       WHERE merchant_id = $1 AND feed_position > $2 ORDER BY feed_position LIMIT $3`,

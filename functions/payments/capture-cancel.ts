@@ -7,8 +7,8 @@ import { call, type Gives } from "../platform/calls.ts";
 import type { Budget } from "../platform/time.ts";
 import { callPsp, type PspServices } from "../psp/calls.ts";
 import type { ChargeOutcome, Psp } from "../psp/port.ts";
-import { persistently } from "../psp/record-outcome.ts";
-import { outcomeJson, type PspWork } from "./psp-work.ts";
+import { outcomeJson, persistently } from "../psp/record-outcome.ts";
+import type { PspWork } from "./psp-work.ts";
 import { findPayment } from "./queries.ts";
 
 export type OperationRequest = { paymentId: string; amount?: number } & (

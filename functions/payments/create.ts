@@ -7,8 +7,8 @@ import { call, type Gives } from "../platform/calls.ts";
 import { addLogFields } from "../platform/log.ts";
 import type { Budget } from "../platform/time.ts";
 import { callPsp, type PspServices } from "../psp/calls.ts";
-import { persistently } from "../psp/record-outcome.ts";
-import { outcomeJson } from "./psp-work.ts";
+import { outcomeJson, persistently } from "../psp/record-outcome.ts";
+import { planCharge } from "./plan.ts";
 
 /** `body` is the payment as JSON text, as it is stored for replays. `isFirst` marks the request that called the PSP. */
 export type PaymentResult = (Gives<"finish_payment_request"> & { isFirst?: true }) | { outcome: "breaker_open" };
@@ -21,13 +21,17 @@ export async function createPayment(
   budget: Budget,
 ): Promise<PaymentResult> {
   const { db, log, psps, breaker } = services;
-  const key = { merchantId: merchant.id, pspAccount: merchant.pspAccount, ...idempotency };
+  const {
+    pspAccount,
+    request: pspRequest,
+    objection,
+    methodId,
+  } = await planCharge(services, merchant, request, budget);
+  const key = { merchantId: merchant.id, pspAccount, ...idempotency };
 
   // What cannot be sent writes nothing, but a key that was used before still gets its answer.
-  const psp = await psps(merchant.pspAccount);
-  const objection = psp.objectionTo(request);
-  const permit = objection ? undefined : await breaker(merchant.pspAccount);
-  if (!permit) {
+  const permit = pspRequest && (await breaker(pspAccount));
+  if (!pspRequest || !permit) {
     const earlier = await call(db, "retry_payment_key", key);
     if (earlier.outcome !== "key_unused") return earlier;
     if (objection) throw invalidField(objection.field, objection.reason);
@@ -35,7 +39,8 @@ export async function createPayment(
   }
 
   // 1. Claim. The key and the payment commit together, under a lease that outlasts this invocation.
-  const { orderId, part = "", amount, currency, metadata, ...pspRequest } = request;
+  const { orderId, part = "", amount, currency, metadata, customerId } = request;
+  const psp = await psps(pspAccount);
   const claim = await call(db, "claim_payment", {
     ...key,
     id: uuid(),
@@ -47,6 +52,9 @@ export async function createPayment(
     isHold: !request.capture,
     pspRequest: JSON.stringify(pspRequest),
     metadata: JSON.stringify(metadata),
+    customerId,
+    methodId,
+    savesFor: pspRequest.save ? pspRequest.customer : undefined,
   });
   if (claim.outcome !== "claimed") {
     await permit.release();

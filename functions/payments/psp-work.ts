@@ -1,7 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { limits } from "../contract/limits.ts";
 import type { PaymentStatus } from "../contract/resources.ts";
-import { storableJson } from "../platform/database.ts";
 import type { Calls, UnknownOutcome } from "../psp/look-up-or-resend.ts";
 import type { ChargeOutcome, Operation, Psp, PspRequest } from "../psp/port.ts";
 
@@ -47,12 +45,4 @@ export function callsToSettle(psp: Psp, work: PspWork): Calls<ChargeOutcome> {
           },
     isHarmless: operation === "CANCEL",
   };
-}
-
-export function outcomeJson(outcome: ChargeOutcome): string {
-  if (outcome.kind !== "action_required") return storableJson(outcome);
-  return storableJson(
-    { ...outcome, pspReference: outcome.pspReference?.slice(0, limits.textLength) },
-    limits.actionLength,
-  );
 }

@@ -1,3 +1,4 @@
+import { adviseAccounts } from "../access/checkout.ts";
 import { keyProblem, Problem } from "../contract/errors.ts";
 import type { paymentRoutes } from "../contract/merchant-api/payments.ts";
 import type { Merchant, Payment } from "../contract/resources.ts";
@@ -13,12 +14,17 @@ import {
   type Request,
   type RouteHandlers,
 } from "../platform/http/index.ts";
+import { onlyPage } from "../platform/paging.ts";
+import type { Counters } from "../platform/throttling/counters.ts";
 import type { PspServices } from "../psp/calls.ts";
 import { type OperationRequest, type OperationResult, operate } from "./capture-cancel.ts";
 import { createPayment, type PaymentResult } from "./create.ts";
 import { findPayment, listPayments } from "./queries.ts";
 
-export function servePayments(services: PspServices): RouteHandlers<typeof paymentRoutes, Merchant> {
+export function servePayments(
+  services: PspServices,
+  counters: Counters,
+): RouteHandlers<typeof paymentRoutes, Merchant> {
   const { db } = services;
 
   function operation(kind: OperationRequest["kind"]) {
@@ -32,6 +38,8 @@ export function servePayments(services: PspServices): RouteHandlers<typeof payme
   return {
     createPayment: async ({ caller, input, event, budget }) =>
       paymentResponse(await createPayment(services, caller, input, idempotencyOf(event, input), budget)),
+    listCheckoutAccounts: async ({ caller, input }) =>
+      json(200, onlyPage(await adviseAccounts(services, counters, caller, input.currency))),
     getPayment: async ({ caller, event }) =>
       found("payment", await findPayment(db, caller.id, pathId(event, "payment"))),
     listPayments: async ({ caller, input }) => json(200, await listPayments(db, caller.id, input)),

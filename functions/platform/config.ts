@@ -3,13 +3,13 @@ import * as z from "zod";
 import type { Access } from "../contract/topology.ts";
 
 const environment = z.object({
-  /** Without a password: that comes from DATABASE_SECRET, so that it can rotate. */
-  DATABASE_URL: z.url(),
-  DATABASE_SECRET: z.string(),
   DATABASE_POOL_SIZE: z.coerce.number().int().positive().default(2),
   REDIS_URL: z.url().optional(),
   /** At most what leaves the API time to record the outcome, and the refund worker time for two calls. */
   PSP_TIMEOUT_MS: z.coerce.number().int().positive().max(11_000).default(8_000),
+  /** A local system may call merchants' endpoints on loopback, and waits less between two attempts. */
+  WEBHOOKS_TO_LOOPBACK: z.stringbool().default(false),
+  WEBHOOK_LONGEST_WAIT_SECONDS: z.coerce.number().int().positive().default(3_600),
   /** The snapshot that the database came from. Only the migrator is told. */
   RESTORED_FROM: z.string().optional(),
   DEPLOYMENT: z.string().default("local"),
@@ -28,7 +28,7 @@ export type Environment = Record<string, string | undefined>;
 
 export interface Config extends z.output<typeof environment> {
   /** A setting that only some functions are given; see the topology. */
-  granted(name: Access): string;
+  granted(name: Access | "DATABASE_URL" | "DATABASE_SECRET"): string;
 }
 
 export function readConfig(variables: Environment = process.env): Config {

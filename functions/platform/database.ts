@@ -136,6 +136,10 @@ export function sqlState(error: unknown): string | undefined {
   return cause instanceof pg.DatabaseError ? cause.code : undefined;
 }
 
+export async function ping(db: Queryable): Promise<void> {
+  await db.query("SELECT 1");
+}
+
 export async function oneRow<Row>(db: Queryable, text: string, values?: unknown[]): Promise<Row> {
   const [row] = await db.query<Row>(text, values);
   if (!row) throw new Error(`No row came back from: ${text}`);

@@ -1,6 +1,7 @@
 import middy, { type MiddlewareObj, type MiddyfiedHandler } from "@middy/core";
 import type { Context } from "aws-lambda";
-import { addLogFields, beginLogScope, describe, type Log } from "./log.ts";
+import { type Config, readConfig } from "./config.ts";
+import { addLogFields, beginLogScope, createLog, describe, type Log } from "./log.ts";
 
 export type Handler<Event, Result> = (event: Event, context: Context) => Promise<Result>;
 
@@ -27,3 +28,13 @@ export const bareErrors: MiddlewareObj = {
     request.error = new Error(describe(request.error).failure);
   },
 };
+
+/** What Lambda calls. It wires the handler on first use, and tries again if that fails. */
+export function entryPoint<Event, Result>(create: (config: Config) => Handler<Event, Result>): Handler<Event, Result> {
+  let handler: Handler<Event, Result> | undefined;
+  const wired: Handler<Event, Result> = (event, context) => {
+    handler ??= create(readConfig());
+    return handler(event, context);
+  };
+  return logged(wired, () => createLog(readConfig())).use(bareErrors);
+}

@@ -5,6 +5,10 @@ export interface SqlFunctions {
     takes: { unit: string; count: number };
     gives: unknown;
   };
+  add_endpoint: {
+    takes: { merchantId: string; url: string; most: number; types?: string[] | null; key?: string | null };
+    gives: { outcome: EndpointAnswer; endpoint: unknown; version: number };
+  };
   admit_statements: {
     takes: { fileId: string; format: string; statements: string };
     gives: unknown;
@@ -69,12 +73,16 @@ export interface SqlFunctions {
     takes: Record<string, never>;
     gives: boolean;
   };
+  claim_method: {
+    takes: { id: string; merchantId: string; customerId: string; leaseMs: number; pspRequest: string; pspAccount?: string | null; pspCustomer?: string | null; key?: string | null; requestHash?: Uint8Array | null };
+    gives: { outcome: MethodAnswer; method: unknown };
+  };
   claim_operation: {
     takes: { paymentId: string; key: string; requestHash: Uint8Array; kind: OperationKind; amount?: number | null; leaseMs?: number | null };
     gives: { outcome: OperationAnswer; body: string; isReplay: boolean };
   };
   claim_payment: {
-    takes: { id: string; merchantId: string; pspAccount: string; key: string; requestHash: Uint8Array; leaseMs: number; orderId: string; part: string; amount: number; currency: string; isHold: boolean; pspRequest: string; metadata: string };
+    takes: { id: string; merchantId: string; pspAccount: string; key: string; requestHash: Uint8Array; leaseMs: number; orderId: string; part: string; amount: number; currency: string; isHold: boolean; pspRequest: string; metadata: string; customerId?: string | null; methodId?: string | null; savesFor?: string | null };
     gives: { outcome: PaymentAnswer; paymentId: string; body: string };
   };
   decide_break: {
@@ -145,6 +153,10 @@ export interface SqlFunctions {
     takes: { id: string };
     gives: unknown;
   };
+  purge_deliveries: {
+    takes: { limit: number };
+    gives: unknown;
+  };
   purge_stored_answers: {
     takes: { limit: number };
     gives: number;
@@ -153,12 +165,20 @@ export interface SqlFunctions {
     takes: { account: string; locator: string; fileName: string };
     gives: unknown;
   };
+  record_attempts: {
+    takes: { endpointId: string; attempts: string; longestWaitSeconds: number };
+    gives: unknown;
+  };
   record_charge_outcome: {
     takes: { id: string; outcome: string; statusWhenAsked?: string | null };
     gives: Effect;
   };
   record_fetch: {
     takes: { id: number; failure?: string | null };
+    gives: unknown;
+  };
+  record_method_outcome: {
+    takes: { id: string; outcome: string; isOnlyCall?: boolean | null };
     gives: unknown;
   };
   record_refund_outcome: {
@@ -171,6 +191,10 @@ export interface SqlFunctions {
   };
   reject_file: {
     takes: { fileId: string; reason: string };
+    gives: unknown;
+  };
+  remove_method: {
+    takes: { id: string; leaseMs: number };
     gives: unknown;
   };
   reopen_month: {
@@ -211,6 +235,10 @@ export interface SqlFunctions {
   };
   requeue_overdue_refunds: {
     takes: { limit: number };
+    gives: number;
+  };
+  resend_deliveries: {
+    takes: { endpointId: string; most: number; eventId?: string | null; since?: Date | null };
     gives: number;
   };
   retry_payment_key: {
@@ -264,9 +292,17 @@ export interface SqlSetFunctions {
     takes: Record<string, never>;
     gives: { place: number; invariant: string; viewName: string };
   };
+  lease_due_deliveries: {
+    takes: { leaseMs: number; mostInFlight: number; mostWhileFailing: number };
+    gives: { endpointId: string; url: string; secretVersions: number[]; outboxId: number; number: number; eventId: string; body: string };
+  };
   lease_due_report: {
     takes: { leaseMs: number };
     gives: { id: number; pspAccount: string; locator: string; fileName: string };
+  };
+  lease_overdue_methods: {
+    takes: { limit: number; leaseMs: number };
+    gives: unknown;
   };
   lease_overdue_payments: {
     takes: { limit: number; leaseMs: number };
@@ -301,9 +337,11 @@ export type BulkAnswer = "previewed" | "accepted" | "replayed" | "key_reused" | 
 export type Channel = "events" | "refunds";
 export type CloseAnswer = "done" | "not_ended" | "out_of_order" | "skips_a_month" | "busy" | "not_closed";
 export type Decision = "assign" | "resolve" | "write-off" | "reopen";
-export type Effect = "captured" | "authorized" | "action_required" | "failed" | "cancelled" | "reversed" | "unexpected_charge" | "capture_refused" | "not_received" | "undecided" | "refunded" | "set_back" | "disputed" | "dispute_named" | "booking_undone" | "queued" | "flagged" | "not_ours" | "not_ours_so_far" | "unmatched" | "already_recorded" | "ignored";
+export type Effect = "captured" | "authorized" | "action_required" | "failed" | "cancelled" | "reversed" | "unexpected_charge" | "capture_refused" | "not_received" | "undecided" | "refunded" | "set_back" | "disputed" | "dispute_named" | "booking_undone" | "queued" | "described" | "flagged" | "not_ours" | "not_ours_so_far" | "unmatched" | "already_recorded" | "ignored";
+export type EndpointAnswer = "created" | "replayed" | "key_reused" | "too_many";
 export type ImportAnswer = "imported" | "known" | "differs" | "order_in_doubt" | "payment_not_found" | "exceeds_charge";
 export type MatchAnswer = "done" | "entry_not_found";
+export type MethodAnswer = "claimed" | "replayed" | "key_reused" | "key_unused";
 export type OperationAnswer = "claimed" | "done" | "pending" | "declined" | "wrong_state" | "above_hold" | "not_received" | "breaker_open" | "in_progress" | "key_reused";
 export type OperationKind = "CAPTURE" | "CANCEL" | "DETAILS";
 export type PaymentAnswer = "claimed" | "accepted" | "declined" | "undecided" | "not_received" | "order_taken" | "in_progress" | "key_reused" | "key_unused";

@@ -1,10 +1,34 @@
 import type { PspCall } from "../contract/console.ts";
+import type { MethodRequest } from "../contract/merchant-api/payment-methods.ts";
 import type { DetailsRequest, PaymentRequest } from "../contract/merchant-api/payments.ts";
 import type { Money } from "../contract/money.ts";
 import type { DeclineCode, DisputeStatus, NextAction } from "../contract/resources.ts";
 
 /** How the customer pays, as the merchant sent it. */
-export type PspRequest = Omit<PaymentRequest, keyof Money | "orderId" | "part" | "metadata">;
+export type PspRequest = Omit<
+  PaymentRequest,
+  keyof Money | "orderId" | "part" | "metadata" | "pspAccount" | "customerId"
+> & {
+  /** Set if the source is the token of a method that Cuadre saved: the PSP's name for its kind. */
+  savedType?: string;
+};
+
+/** How a customer pays, as far as the PSP has said. */
+export interface PaidWith {
+  brand?: string;
+  last4?: string;
+  expMonth?: number;
+  expYear?: number;
+  /** These two are what the PSP needs to charge it again, once it is saved. */
+  token?: string;
+  type?: string;
+}
+
+export interface SaveOrder extends Omit<MethodRequest, "customerId" | "pspAccount"> {
+  /** Also the PSP's idempotency key. */
+  methodId: string;
+  customer: string;
+}
 
 export interface ChargeOrder extends Money, PspRequest {
   /** Also the PSP's idempotency key. */
@@ -20,6 +44,7 @@ export interface Operation extends Money {
   pspReference: string | null;
   /** It waits on an action that ends by itself, and the PSP has told of no authorisation. */
   awaitsCustomer?: boolean;
+  brand?: string | null;
 }
 
 export interface RefundOrder extends Money {
@@ -54,13 +79,17 @@ export type NoResult = NotReceived | Unknown | NotFound;
 /** When the PSP said so, in ISO 8601. A PSP may reuse a reference when it retries, so such events are ordered by this. */
 type Dated = { asOf?: string };
 
+/** `pendingMs` is how long a method that is slower than a card may take. */
+type Described = { paidWith?: PaidWith; pendingMs?: number };
+
 export type ChargeOutcome = Explained &
+  Described &
   (
     | ({ kind: "succeeded"; pspReference: string; chargeReference: string | null } & Money & Dated)
     /** This capture was taken back. */
     | ({ kind: "reversed"; pspReference: string; chargeReference: string } & Money & Dated)
     /** With the flag, no capture event follows an automatic capture, so this means "captured" unless it is a hold. */
-    | ({ kind: "authorized"; pspReference: string; isCapturedUnlessHeld?: true } & Money)
+    | ({ kind: "authorized"; pspReference: string; isCapturedUnlessHeld?: true; expiresAt?: string } & Money)
     /** With a lifetime, the PSP cannot cancel it, and the customer can finish it for no longer than that. */
     | { kind: "action_required"; pspReference: string | null; nextAction: NextAction; lifetimeMs?: number }
     | { kind: "pending"; pspReference: string }
@@ -87,6 +116,15 @@ export type ChargeOutcome = Explained &
     | NoResult
   );
 
+/** Of saving a method with no charge. `verified` may lack the token, which a webhook then brings. */
+export type MethodOutcome =
+  | (Explained & { kind: "verified"; pspReference: string | null; paidWith: PaidWith; customer?: string })
+  | (Explained & { kind: "forgotten"; token: string })
+  | Extract<
+      ChargeOutcome,
+      { kind: "action_required" | "pending" | "declined" | "rejected" | "cancelled" | NoResult["kind"] }
+    >;
+
 export type RefundOutcome = Explained &
   /** `failed` is final. `set_back` is a failure that the PSP may yet make good. */
   (
@@ -111,6 +149,11 @@ export interface DisputeState extends Money {
   asOf: string;
   /** The PSP may repeat this event with a later date, so it never reopens a dispute that is won or lost. */
   opensOnce?: true;
+  explanation?: string;
+  url?: string;
+  /** Each is left out if the event says nothing of it. */
+  respondBy?: string;
+  isAnswered?: boolean;
 }
 
 export interface ReadyReport {
@@ -141,17 +184,20 @@ export type WebhookEvent = EventSubject &
     | { kind: "CHARGE"; outcome: ChargeOutcome }
     | { kind: "REFUND"; outcome: RefundOutcome }
     | { kind: "DISPUTE"; outcome: DisputeState }
+    /** It may also be about the method of a payment. */
+    | { kind: "METHOD"; outcome: MethodOutcome }
     | { kind: "REPORT"; outcome: ReadyReport }
     | { kind: "OTHER"; outcome: Unapplied }
   );
 
 export interface Objection {
-  field: "amount" | "currency" | "details" | keyof PspRequest;
+  field: "amount" | "currency" | "details" | "pspAccount" | keyof PspRequest;
   reason: string;
 }
 
 /** Calls about money never throw, and end by their deadline, in epoch milliseconds. */
 export interface Psp {
+  provider: string;
   /** How long the PSP is sure to remember an idempotency key. */
   keyLifetimeMs: number;
   /** Why the PSP could not be sent this, if so. */
@@ -162,6 +208,20 @@ export interface Psp {
   capture(operation: Operation, deadline: number): Promise<ChargeOutcome>;
   cancel(operation: Operation, deadline: number): Promise<ChargeOutcome>;
   refund(order: RefundOrder, deadline: number): Promise<RefundOutcome>;
+  /** A PSP without this takes any reference for a customer. */
+  createCustomer?(
+    customerId: string,
+    deadline: number,
+  ): Promise<(Explained & { kind: "created"; reference: string }) | NoResult>;
+  saveMethod(order: SaveOrder, deadline: number): Promise<MethodOutcome>;
+  /** Without details, it only asks. `operation.paymentId` is the method's id. */
+  finishSaving(
+    operation: Omit<Operation, keyof Money>,
+    details: DetailsRequest | null,
+    deadline: number,
+  ): Promise<MethodOutcome>;
+  /** One that the PSP does not know counts as forgotten. */
+  forgetMethod(method: { token: string; customer: string }, deadline: number): Promise<MethodOutcome>;
   /** A PSP without these two is asked by sending the same request again. */
   findCharge?(paymentId: string, pspReference: string | null, deadline: number): Promise<ChargeOutcome>;
   findRefund?(

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isUnavailable, type Queryable } from "../platform/database.ts";
+import { limits } from "../contract/limits.ts";
+import { isUnavailable, type Queryable, storableJson } from "../platform/database.ts";
 import type { Budget } from "../platform/time.ts";
+import type { ChargeOutcome, MethodOutcome } from "./port.ts";
 
 // Short, so that a connection gone silent leaves time for another.
 const TRY_MS = 2_000;
@@ -22,4 +24,12 @@ export function persistently(db: Queryable, outcome: { kind: string }, budget: B
     }
   }
   return outcome.kind === "not_received" ? db : { query };
+}
+
+export function outcomeJson(outcome: ChargeOutcome | MethodOutcome): string {
+  if (outcome.kind !== "action_required") return storableJson(outcome);
+  return storableJson(
+    { ...outcome, pspReference: outcome.pspReference?.slice(0, limits.textLength) },
+    limits.actionLength,
+  );
 }

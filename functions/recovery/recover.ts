@@ -1,10 +1,11 @@
-import { callsToSettle, outcomeJson, type PspWork } from "../payments/psp-work.ts";
+import { recoverMethods } from "../payment-methods/settle.ts";
+import { callsToSettle, type PspWork } from "../payments/psp-work.ts";
 import { call, callSet } from "../platform/calls.ts";
 import { describe, withLogFields } from "../platform/log.ts";
 import type { Budget } from "../platform/time.ts";
 import { type PspServices, TIME_TO_RECORD_MS } from "../psp/calls.ts";
 import { lookUpOrResend } from "../psp/look-up-or-resend.ts";
-import { persistently } from "../psp/record-outcome.ts";
+import { outcomeJson, persistently } from "../psp/record-outcome.ts";
 import { retryWaitingWebhooks } from "../psp-webhooks/inbox.ts";
 
 // Few, because PSPs ration lookups more tightly than charges.
@@ -22,6 +23,7 @@ export async function recover(services: PspServices, budget: Budget): Promise<vo
     () => call(db, "expire_unsent_payments", { limit: 500 }),
     () => call(db, "purge_stored_answers", { limit: 10_000 }),
     () => recoverCharges(services, roundMs, budget),
+    () => recoverMethods(services, roundMs, budget),
   ];
 
   // Side by side, so that a slow PSP holds up nothing else.

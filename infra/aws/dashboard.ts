@@ -29,13 +29,13 @@ export function createDashboard(scope: Construct, watched: Watched, alarms: IAla
       ],
       [
         graph("Oldest unknown outcome", gauges("UndecidedPaymentAge", "PendingOperationAge", "PendingRefundAge")),
-        graph("Oldest waiting work", gauges("UnsentEventAge", "WaitingWebhookAge", "RecoveryLag")),
-        graph("Dead letters", deadLetters),
+        graph("Oldest waiting work", gauges("UnsentEventAge", "DispatchLag", "WaitingWebhookAge", "RecoveryLag")),
+        graph("Dead letters", deadLetters, gauges("FailedDeliveries")),
       ],
       [
         graph("Files", gauges("WaitingReportAge", "LoadingFileAge"), gauges("RejectedFiles")),
         graph("Runs", gauges("UnfinishedRunAge", "DailyRunAge")),
-        graph("Breaks", gauges("OpenBreaks", "MissingFiles")),
+        graph("Breaks and disputes", gauges("OpenBreaks", "MissingFiles", "DisputesDueSoon")),
       ],
       [
         graph("Function errors", ofFunctions("Errors", "Sum")),

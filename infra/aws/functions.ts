@@ -4,6 +4,7 @@ import { Grant, Role, ServicePrincipal } from "aws-cdk-lib/aws-iam";
 import * as lambda from "aws-cdk-lib/aws-lambda";
 import { LogGroup } from "aws-cdk-lib/aws-logs";
 import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
+import type { IQueue } from "aws-cdk-lib/aws-sqs";
 import { Trigger } from "aws-cdk-lib/triggers";
 import { Construct } from "constructs";
 import {
@@ -98,6 +99,7 @@ export class Functions extends Construct {
     const { deployment, database, secrets, apiConcurrency } = this.props;
     const { preset, network } = deployment;
     const { timeoutSeconds, memoryMb, uses } = functions[name];
+    const login = roleOf[name];
 
     const logGroup = new LogGroup(this, `${name}-logs`, {
       retention: preset.logRetention,
@@ -113,21 +115,25 @@ export class Functions extends Construct {
       timeout: Duration.seconds(timeoutSeconds),
       memorySize: memoryMb,
       reservedConcurrentExecutions: name === "api" ? apiConcurrency : undefined,
-      vpc: network.vpc,
-      vpcSubnets: network.functionSubnets,
-      securityGroups: [securityGroup],
+      ...(login && { vpc: network.vpc, vpcSubnets: network.functionSubnets, securityGroups: [securityGroup] }),
       role,
       logGroup,
-      environment: { DEPLOYMENT: deployment.name, DATABASE_URL: database.urlOf(roleOf[name]) },
+      environment: { DEPLOYMENT: deployment.name },
     });
 
     except(fn, "L1", "The runtime is pinned, so that an update of CDK does not change it.");
 
     allow(fn, logGroup.logGroupArn, "logs:CreateLogStream", "logs:PutLogEvents");
-    allow(fn, "*", ...JOIN_VPC);
-    except(role, "IAM5[Resource::*]", "Lambda needs it for network interfaces, whose names are not known beforehand.");
-
-    fn.addEnvironment("DATABASE_SECRET", grantSecret(fn, secrets.logins[roleOf[name]]));
+    if (login) {
+      allow(fn, "*", ...JOIN_VPC);
+      except(
+        role,
+        "IAM5[Resource::*]",
+        "Lambda needs it for network interfaces, whose names are not known beforehand.",
+      );
+      fn.addEnvironment("DATABASE_URL", database.urlOf(login));
+      fn.addEnvironment("DATABASE_SECRET", grantSecret(fn, secrets.logins[login]));
+    }
     for (const access of uses) fn.addEnvironment(access, this.grant(fn, name, access));
     return fn;
   }
@@ -151,9 +157,14 @@ export class Functions extends Construct {
       case "EVENT_BUS":
         allow(fn, bus.eventBusArn, "events:PutEvents", "events:DescribeEventBus");
         return bus.eventBusName;
+      case "WEBHOOK_KEY_SECRET":
+        return grantSecret(fn, secrets.webhookKey);
       case "REFUND_QUEUE_URL":
-        allow(fn, queues.refunds.queueArn, "sqs:SendMessage");
-        return queues.refunds.queueUrl;
+        return grantSending(fn, queues.refunds);
+      case "DELIVERY_QUEUE_URL":
+        return grantSending(fn, queues.deliveries);
+      case "RESULT_QUEUE_URL":
+        return grantSending(fn, queues["delivery-results"]);
       case "QUEUE_URLS": {
         const urls = Object.entries(queues).map(([name, queue]) => {
           const deadLetters = messaging.deadLettersOf(queue);
@@ -178,4 +189,9 @@ function allow(grantee: lambda.Function, arn: string, ...actions: string[]): voi
 function grantSecret(fn: lambda.Function, { secretArn }: ISecret): string {
   allow(fn, secretArn, "secretsmanager:GetSecretValue");
   return secretArn;
+}
+
+function grantSending(fn: lambda.Function, { queueArn, queueUrl }: IQueue): string {
+  allow(fn, queueArn, "sqs:SendMessage");
+  return queueUrl;
 }

@@ -33,7 +33,8 @@ export class Messaging extends Construct {
     consoleOrigins: string[],
   ) {
     super(scope, id);
-    this.queues = { refunds: this.queue("refunds"), "settlement-files": this.queue("settlement-files") };
+    const names = Object.keys(queues) as QueueName[];
+    this.queues = Object.fromEntries(names.map((name) => [name, this.queue(name)])) as Messaging["queues"];
 
     this.bucket = new Bucket(this, "Settlements", {
       versioned: true,

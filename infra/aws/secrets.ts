@@ -14,6 +14,7 @@ export function usernameOf(login: LoginName): string {
 export class Secrets extends Construct {
   readonly logins: Record<LoginName, Secret>;
   readonly operatorKey: Secret;
+  readonly webhookKey: Secret;
   readonly psp: Secret;
 
   constructor(scope: Construct, id: string, { removalPolicy }: Preset) {
@@ -38,6 +39,9 @@ export class Secrets extends Construct {
 
     this.operatorKey = generated("OperatorKey", { name: "admin" }, "key");
     except(this.operatorKey, "SMG4", "A person holds this key, and replaces it by running the migrator.");
+
+    this.webhookKey = generated("WebhookKey", {}, "key");
+    except(this.webhookKey, "SMG4", "Every endpoint's secret is derived from it. A merchant rotates its own.");
 
     this.psp = new Secret(this, "Psp", {
       description: "Credentials by PSP account name",

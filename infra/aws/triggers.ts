@@ -20,7 +20,7 @@ export class Triggers extends Construct {
     }
 
     // Lambda has retries of its own. The daily run needs them, and these are never worth starting late.
-    for (const name of ["relay", "recovery", "monitor"] as const) {
+    for (const name of ["relay", "dispatcher", "recovery", "monitor"] as const) {
       functions[name].configureAsyncInvoke({ retryAttempts: 0, maxEventAge: Duration.minutes(1) });
     }
 

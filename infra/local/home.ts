@@ -2,32 +2,13 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { newKey } from "../../functions/access/keys.ts";
+import type { LocalMerchant, LocalSettings } from "../../sdk/testing.ts";
 import type { AdyenKeys } from "./psp/adyen/notifications.ts";
 import type { StripeKeys } from "./psp/stripe/api.ts";
 
 const MERCHANTS = { "shop-1": "stripe", "shop-2": "stripe", "shop-3": "adyen" };
 
-export interface LocalMerchant {
-  id: string;
-  apiKey: string;
-  pspAccount: string;
-}
-
-/** `<home>/local.json`, which is there while the system runs. */
-export interface LocalSettings {
-  apiUrl: string;
-  pspUrl: string;
-  databaseUrl: string;
-  operatorKey: string;
-  merchants: LocalMerchant[];
-  /** For a subscriber's AWS clients. It is good for this run's loopback endpoint only. */
-  aws: {
-    endpoint: string;
-    region: string;
-    credentials: { accessKeyId: string; secretAccessKey: string };
-    eventBusName: string;
-  };
-}
+export type { LocalMerchant, LocalSettings };
 
 export interface LocalSecrets {
   /** Tells this home's login and operator from those of another that uses the same database. */

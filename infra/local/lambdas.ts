@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Context } from "aws-lambda";
 import { type FunctionName, functions, roleOf } from "../../functions/contract/topology.ts";
 import * as api from "../../functions/handlers/api.ts";
+import * as dispatcher from "../../functions/handlers/dispatcher.ts";
 import * as fetchReports from "../../functions/handlers/fetch-reports.ts";
 import * as ingest from "../../functions/handlers/ingest.ts";
 import * as migrate from "../../functions/handlers/migrate.ts";
@@ -11,6 +12,7 @@ import * as reconcile from "../../functions/handlers/reconcile.ts";
 import * as recovery from "../../functions/handlers/recovery.ts";
 import * as refundWorker from "../../functions/handlers/refund-worker.ts";
 import * as relay from "../../functions/handlers/relay.ts";
+import * as sender from "../../functions/handlers/sender.ts";
 import * as webhooks from "../../functions/handlers/webhooks.ts";
 import { createRuntime, databaseOf, type Runtime } from "../../functions/handlers/wiring.ts";
 import { type Environment, readConfig } from "../../functions/platform/config.ts";
@@ -22,6 +24,8 @@ const MODULES: Record<FunctionName, { create(runtime: Runtime): Handler<never, u
   webhooks,
   operator,
   relay,
+  dispatcher,
+  sender,
   "refund-worker": refundWorker,
   recovery,
   "fetch-reports": fetchReports,
@@ -48,10 +52,12 @@ const NAMES = Object.keys(functions) as FunctionName[];
 export function settingsOf(name: FunctionName, environment: Environment): Environment {
   const withheld = NAMES.flatMap((other) => functions[other].uses).filter((use) => !functions[name].uses.includes(use));
   const settings = { ...environment, ...Object.fromEntries(withheld.map((access) => [access, undefined])) };
-  if (roleOf[name] === "owner") return settings;
+  const role = roleOf[name];
+  if (role === "owner") return settings;
+  if (!role) return { ...settings, DATABASE_URL: undefined, DATABASE_SECRET: undefined };
 
   // Here a login's secret bears its name.
-  const username: string = JSON.parse(environment.LOGIN_SECRETS ?? "")[roleOf[name]];
+  const username: string = JSON.parse(environment.LOGIN_SECRETS ?? "")[role];
   const url = Object.assign(new URL(environment.DATABASE_URL ?? ""), { username });
   return { ...settings, DATABASE_URL: url.href, DATABASE_SECRET: username };
 }
@@ -63,8 +69,10 @@ export function startLambdas(environment: Environment): Lambdas {
   const runtimes = Object.fromEntries(
     NAMES.map((name) => {
       const config = readConfig(settingsOf(name, environment));
-      const db = pools.get(roleOf[name]) ?? databaseOf(config);
-      pools.set(roleOf[name], db);
+      const role = roleOf[name];
+      if (!role) return [name, { config }];
+      const db = pools.get(role) ?? databaseOf(config);
+      pools.set(role, db);
       return [name, { ...shared, config, db }];
     }),
   ) as Lambdas["runtimes"];

@@ -56,6 +56,7 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
   aws.secrets
     .set("psp", pspCredentials(secrets, (await detour?.(psp.url)) ?? psp.url, psp.url))
     .set("database-owner", owner)
+    .set("webhook-key", { key: createHmac("sha256", secrets.databasePassword).update("webhooks").digest("hex") })
     .set("operator", { name: `admin-${secrets.homeId}`, key: secrets.operatorKey });
   for (const [, login] of logins) aws.secrets.set(login.username, login);
 
@@ -75,6 +76,11 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
     OPERATOR_KEY_SECRET: "operator",
     EVENT_BUS: aws.bus.name,
     REFUND_QUEUE_URL: aws.queues.urls.refunds,
+    DELIVERY_QUEUE_URL: aws.queues.urls.deliveries,
+    RESULT_QUEUE_URL: aws.queues.urls["delivery-results"],
+    WEBHOOK_KEY_SECRET: "webhook-key",
+    WEBHOOKS_TO_LOOPBACK: "true",
+    WEBHOOK_LONGEST_WAIT_SECONDS: "5",
     QUEUE_URLS: JSON.stringify(withDeadLetters(aws.queues.urls)),
     SETTLEMENT_BUCKET: BUCKET,
     ...options.environment,

@@ -7,6 +7,7 @@ import type { Lambdas } from "./lambdas.ts";
 import type { System } from "./system.ts";
 
 const LOCAL_MINUTE_MS = 500;
+const MOST_POLLERS = 25;
 const DAY_MS = 86_400_000;
 
 /** Hands one message to the queue's consumer, as Lambda's poller does. False if none came. */
@@ -35,7 +36,7 @@ export function startTriggers(cleanup: Cleanup, { lambdas, aws, psp, settings }:
     void repeat(name, () => lambdas.invoke(schedule.target, schedule.input ?? {}), schedule);
   }
   for (const name of Object.keys(queues) as QueueName[]) {
-    for (let poller = 0; poller < queues[name].maxConcurrency; poller++) {
+    for (let poller = 0; poller < Math.min(queues[name].maxConcurrency, MOST_POLLERS); poller++) {
       void repeat(name, () => deliverNext(lambdas, aws.queues, name, 1));
     }
   }

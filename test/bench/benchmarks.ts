@@ -1,6 +1,7 @@
 import { close, statement } from "./close.ts";
 import { coldStartVsMinimal } from "./cold-start.ts";
 import { consoleLists } from "./console-lists.ts";
+import { deliveries } from "./endpoints.ts";
 import { fileShapes, fileVsReleased, withdrawal } from "./files.ts";
 import { flashSale } from "./flash-sale.ts";
 import { addedLatency, roundTrips, storedBytes } from "./one-payment.ts";
@@ -12,7 +13,7 @@ import { apiVsBare, dbVsTextbook, fullVsEmpty, oneMerchantVsMany } from "./throu
 export const benchmarks = {
   ...{ flashSale, coldStartVsMinimal, dbVsTextbook, apiVsBare, oneMerchantVsMany, relayVsPayments },
   ...{ roundTrips, addedLatency, publishDelay, storedBytes, reconcile, fullVsEmpty, rowsRead, consoleLists },
-  ...{ withdrawal, fileVsReleased, fileShapes, close, statement },
+  ...{ withdrawal, fileVsReleased, fileShapes, close, statement, deliveries },
 };
 
 const atLeast = (bound) => ({ text: `at least ${bound}`, holds: (value) => value >= bound });
@@ -24,6 +25,7 @@ export const targets = {
   oneMerchantVsMany: atLeast(0.9),
   fullVsEmpty: atLeast(0.8),
   relayVsPayments: atLeast(2),
+  deliveriesVsPayments: atLeast(1),
   reconcileVsCopy: atMost(8),
   reconcileTenfoldTime: atMost(12),
   reconcileTenfoldMemory: atMost(1.5),

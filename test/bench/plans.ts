@@ -17,15 +17,18 @@ const ROWS_READ = `
   SELECT (sum(seq_tup_read) + sum((SELECT sum(idx_tup_read) FROM pg_stat_user_indexes i WHERE i.relid = t.relid)))::bigint
     FROM pg_stat_user_tables t WHERE pg_relation_size(relid) > 1e6`;
 
-/** Every GET of the route tables but those of one action, close or payout, each filter at a value that few rows have, and each kind of write. */
+/** Every GET of the route tables but those of one action, close, payout, method or endpoint, each filter at a value that few rows have, and each kind of write. */
 function requestsAbout({ id, order_id, psp_reference, refund_id, ...others }) {
   const ids = { ...others, refunds: refund_id, merchants: "merchant-0" };
   const today = new Date().toISOString().slice(0, 10);
   const plain = Object.values({ ...merchantRoutes, ...operatorRoutes })
     .filter(({ method }) => method === "GET")
     .map(({ path }) => path.replace(/(\w+)\/\{id\}/, (_, resource) => `${resource}/${ids[resource] ?? id}`))
-    .filter((path) => !/\/(break-actions|closes|payouts)\//.test(path))
+    .filter((path) => !/\/(break-actions|closes|payouts|payment-methods|webhook-endpoints)\//.test(path))
     .map((path) => path.replace("{month}", "2000-01").replace(/ops\/payments\/.*\/refunds$/, "$&?idempotencyKey=none"))
+    .map((path) =>
+      path.replace(/payment-methods$/, "$&?customerId=none").replace(/ops\/webhook-endpoints$/, "$&?merchantId=none"),
+    )
     .map((path) => (path.endsWith("/journal") ? `${path}?from=2000-01-01&to=2000-01-31` : path));
   const filtered = [
     ...paymentStatuses.map((status) => `/v1/payments?status=${status}`),
@@ -34,6 +37,8 @@ function requestsAbout({ id, order_id, psp_reference, refund_id, ...others }) {
     ...[order_id, psp_reference, id, "nothing"].map((text) => `/v1/ops/payments?q=${text}`),
     `/v1/refunds?paymentId=${id}`,
     "/v1/events?cursor=1000000",
+    "/v1/events?cursor=now",
+    "/v1/disputes?status=AWAITS_RESPONSE",
     "/v1/ops/unsettled?pspAccount=adyen",
     "/v1/ops/breaks?status=UNRESOLVED&assignee=nobody",
     "/v1/ops/activity?period=month",

@@ -38,6 +38,7 @@ test("each role may do only its own work", async ({ cuadre }) => {
       "replayPayment",
       "replayPeriod",
       "redriveDeadLetters",
+      "resendToEndpoint",
     ],
     finance: [
       "createUpload",

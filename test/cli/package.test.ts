@@ -12,6 +12,8 @@ import { temporaryFolder } from "../support/cli.ts";
 const BACKEND = `
   import { readFileSync } from "node:fs";
   import { Cuadre, eventPattern, type Payment } from "cuadre";
+  import { startCuadre } from "cuadre/testing";
+  await (await startCuadre()).stop();
   const { apiUrl: url, merchants: [{ id, apiKey }] } = JSON.parse(readFileSync(".cuadre/local.json", "utf8"));
   const order = { orderId: "1", amount: 1000, currency: "EUR", source: "tok_visa" };
   const payment: Payment = await new Cuadre({ url, apiKey }).pay(order, { idempotencyKey: "1" });
@@ -64,11 +66,11 @@ async function up(app) {
   const system = spawn("npx", ["cuadre", "up", "--port", "0"], {
     cwd: app,
     env,
-    detached: true,
     stdio: ["ignore", "pipe", "inherit"],
   });
+  // It closes once all that npx started has ended.
   const closed = once(system.stdout.resume(), "close");
-  onTestFinished(() => process.kill(-system.pid, "SIGINT") && closed);
+  onTestFinished(() => system.kill() && closed, 30_000);
   await expect.poll(() => existsSync(join(app, ".cuadre/local.json")), { timeout: 90_000 }).toBe(true);
 }
 

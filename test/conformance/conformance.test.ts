@@ -110,6 +110,33 @@ describe.for(targets)("the adapter of $name", ({ credentials, cards }) => {
       );
   });
 
+  test.for(["while paying", "with no charge"])(
+    "saves a card %s, once for one id, renews it and forgets it",
+    async (how) => {
+      const customer = (await psp.createCustomer?.("conformance", soon()))?.reference ?? randomUUID();
+      const first = order({ customer, save: true, recurring: "subscription" });
+      const { paymentId: methodId, source, returnUrl, recurring } = first;
+      const save = () =>
+        how === "while paying"
+          ? psp.charge(first, soon())
+          : psp.saveMethod({ methodId, customer, source, returnUrl, recurring }, soon());
+      const { token, type: savedType, ...card } = (await save()).paidWith;
+      expect([card, (await save()).paidWith.token]).toMatchObject([
+        { brand: "visa", last4: expect.stringMatching(/^\d{4}$/) },
+        token,
+      ]);
+
+      const renew = () =>
+        psp.charge(
+          order({ customer, source: token, savedType, offSession: true, recurring, returnUrl: undefined }),
+          soon(),
+        );
+      expect(hasCharged(await renew())).toBe(true);
+      for (const _ of [1, 2]) expect((await psp.forgetMethod({ token, customer }, soon())).kind).toBe("forgotten");
+      expect(["rejected", "declined"]).toContain((await renew()).kind);
+    },
+  );
+
   test("says not received only when that is certain", async () => {
     const charge = (changes, deadline = soon()) => connect({ ...credentials, ...changes }).charge(order(), deadline);
     const serving = async (serve) => {

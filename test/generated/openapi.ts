@@ -65,7 +65,13 @@ function operationOf(operationId, route) {
 }
 
 export function openApi(version) {
-  const paths = {};
+  const responses = {
+    200: answer("The database answers", "application/json", z.object({ status: z.literal("ok") })),
+    default: refusal,
+  };
+  const paths = {
+    "/health": { get: { operationId: "getLiveness", summary: "Ask whether Cuadre is up", security: [], responses } },
+  };
   for (const [name, route] of Object.entries({ ...merchantRoutes, ...operatorRoutes })) {
     paths[route.path] = { ...paths[route.path], [route.method.toLowerCase()]: operationOf(name, route) };
   }

@@ -17,6 +17,7 @@ import { recordAwsCalls } from "../support/aws-recorder.ts";
 import { client } from "../support/client.ts";
 import { CHARGE, test } from "../support/cuadre.ts";
 import { captureLog, metricsIn } from "../support/log-lines.ts";
+import { subscribe } from "../support/receiver.ts";
 import { readTemplate, spell, synthesize } from "../support/template.ts";
 import { fault } from "../support/wiretap.ts";
 
@@ -33,6 +34,14 @@ beforeAll(async () => {
 });
 afterAll(cleanup.run);
 
+const WITH_LOGIN = Object.keys(functions).filter((name) => name !== "sender");
+
+test("the function that calls merchants is outside the VPC, with no login and no secret", () => {
+  const { VpcConfig, Environment } = lambda("sender");
+  expect([VpcConfig, Object.keys(Environment.Variables)]).toEqual([undefined, ["DEPLOYMENT", "RESULT_QUEUE_URL"]]);
+  expect(grantsOf("sender").filter((grant) => !/^(logs|sqs):/.test(grant))).toEqual([]);
+});
+
 test("every function runs on Node 24, and only the migrator goes round the proxy", () => {
   const [proxy] = all("AWS::RDS::DBProxy");
   for (const name of Object.keys(functions)) {
@@ -41,6 +50,8 @@ test("every function runs on Node 24, and only the migrator goes round the proxy
       Architectures: ["arm64"],
       Timeout: functions[name].timeoutSeconds,
     });
+  }
+  for (const name of WITH_LOGIN) {
     const url = JSON.stringify(lambda(name).Environment.Variables.DATABASE_URL);
     expect([url.includes(proxy.id), url.includes("sslmode=verify-full")]).toEqual([name !== "migrate", true]);
   }
@@ -52,7 +63,7 @@ test("each function logs in as its role, with a password that rotates and that t
   const rotations = all("AWS::SecretsManager::RotationSchedule");
   const rotated = rotations.map(({ SecretId }) => usernameIn(resources[spell(SecretId)].Properties.SecretId));
 
-  for (const name of Object.keys(functions)) {
+  for (const name of WITH_LOGIN) {
     const { DATABASE_URL, DATABASE_SECRET } = lambda(name).Environment.Variables;
     const login = `cuadre_${roleOf[name]}_login`;
     expect([new URL(spell(DATABASE_URL)).username, usernameIn(DATABASE_SECRET)]).toEqual([login, login]);
@@ -121,6 +132,8 @@ test("each queue has its consumer, time for it to work, and a dead-letter queue"
   });
 
   expect(consumed).toEqual([
+    ["dispatcher", 1, undefined],
+    ["sender", 1, undefined],
     ["refund-worker", 1, true],
     ["ingest", 1, undefined],
   ]);
@@ -135,6 +148,7 @@ test("the relay, recovery, loading, reconciliation and the monitor are scheduled
     ]),
   ).toEqual([
     ["relay", "rate(1 minute)", "{}"],
+    ["dispatcher", "rate(1 minute)", "{}"],
     ["recovery", "rate(1 minute)", "{}"],
     ["fetch-reports", "rate(1 minute)", "{}"],
     ["ingest", "rate(1 minute)", "{}"],
@@ -274,7 +288,7 @@ test("the data is encrypted and kept, and the bucket is versioned and announces 
 function counterparts(name, local) {
   const leaves = (text) => (text.startsWith("{") ? JSON.stringify(JSON.parse(text)).match(/(?<=:")[^"]+/g) : [text]);
   return new Map(
-    ["DATABASE_SECRET", ...functions[name].uses].flatMap((setting) => {
+    [...(roleOf[name] ? ["DATABASE_SECRET"] : []), ...functions[name].uses].flatMap((setting) => {
       const deployed = leaves(spell(lambda(name).Environment.Variables[setting]));
       return leaves(local[setting] ?? "").map((leaf, place) => [leaf, deployed[place]]);
     }),
@@ -284,7 +298,7 @@ function counterparts(name, local) {
 /** Without what Lambda itself does in the function's name: logging, joining the VPC and polling its queue. */
 function grantsForCodeOf(name) {
   const isConsumer = Object.values(queues).some(({ consumer }) => consumer === name);
-  return grantsOf(name).filter((grant) => !(isConsumer ? /^(logs|ec2|sqs):/ : /^(logs|ec2):/).test(grant));
+  return grantsOf(name).filter((grant) => !(isConsumer ? /^(logs:|ec2:|sqs:(?!Send))/ : /^(logs|ec2):/).test(grant));
 }
 
 test("each bundled handler does its job with the template's settings, and is granted exactly what it calls", async ({
@@ -294,7 +308,8 @@ test("each bundled handler does its job with the template's settings, and is gra
   async function invoke(name, event, remainingMs = 200_000) {
     const { Code, Environment } = lambda(name);
     const file = join(assembly, `asset.${Code.S3Key.replace(".zip", "")}`, `functions/handlers/${name}.mjs`);
-    const isGiven = (variable) => variable in Environment.Variables || /^(AWS_|LOG_LEVEL)/.test(variable);
+    const isGiven = (variable) =>
+      variable in Environment.Variables || /^(AWS_|LOG_LEVEL|WEBHOOKS_TO_LOOPBACK)/.test(variable);
     recorders[name] ??= await recordAwsCalls(cuadre.cleanup, cuadre.environment.AWS_ENDPOINT_URL);
     const settings = { ...settingsOf(name, cuadre.environment), AWS_ENDPOINT_URL: recorders[name].url };
     const env = Object.fromEntries(Object.entries(settings).filter(([variable]) => isGiven(variable)));
@@ -321,12 +336,17 @@ test("each bundled handler does its job with the template's settings, and is gra
     cuadre.settings.merchants[0].apiKey,
   ]);
 
+  const endpoint = await subscribe(shop);
   const { body: payment } = await shop.pay({ source: "tok_sim_errorCharged" });
   await cuadre.passTime("1 minute");
   await invoke("recovery", {});
   await ops.refund(payment, { amount: payment.amount });
   await invoke("relay", {}, 0);
   await consume("refunds", "refund-worker");
+  await invoke("dispatcher", {}, 0);
+  await consume("deliveries", "sender");
+  await consume("delivery-results", "dispatcher");
+  expect(await endpoint.attempts()).toMatchObject([{ status: "DELIVERED" }]);
   const { headers, body } = await cuadre.webhook("refund.created");
   expect((await fetch(`${gateway.url}/v1/webhooks/stripe`, { method: "POST", headers, body })).status).toBe(200);
   const { body: upload } = await ops.post("/uploads", { pspAccount: "stripe", fileName: "a.csv" });

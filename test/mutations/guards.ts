@@ -467,7 +467,7 @@ export const guards = [
     tests: "psp-errors",
     edits: [
       [
-        "functions/psp/stripe/adapter.ts",
+        "functions/psp/stripe/methods.ts",
         "source, automatic_payment_methods }",
         'source, allowed_payment_method_types: ["card"] }',
       ],
@@ -697,7 +697,7 @@ export const guards = [
   {
     name: "a match by amount needs the payer",
     tests: "payouts-at-bank",
-    edits: [["functions/settlements/statements/narratives.ts", "(?![A-Z]{1,2}\\\\b)", ""]],
+    edits: [["functions/settlements/statements/narratives.ts", "(?=$|[^A-Z]|", "(?=$|.|"]],
   },
   {
     name: "an entry of overlapping statements counts once",
@@ -769,5 +769,83 @@ export const guards = [
     name: "a batch's fees may exceed its price only by the tolerance",
     tests: "fees.test",
     edits: [[sql("reconciliation", "fees"), "charged - agreed > coalesce(", "charged - agreed > 0 * coalesce("]],
+  },
+  {
+    name: "a name with a private address is not called",
+    tests: "endpoints/sender",
+    edits: [["functions/endpoints/send.ts", "found.every(({ address }) => mayCall(address, allowsLoopback))", "true"]],
+  },
+  {
+    name: "an endless answer is cut off",
+    tests: "endpoints/sender",
+    edits: [["functions/endpoints/send.ts", "if (bytes > MOST_BYTES_READ) response.destroy();", ""]],
+  },
+  {
+    name: "the old secret stops signing",
+    tests: "deliveries",
+    edits: [[sql("endpoints", "deliveries"), "WHERE e.old_secret_until > now())", "WHERE true)"]],
+  },
+  {
+    name: "a delivery whose sender died is made again",
+    tests: "deliveries",
+    edits: [[sql("endpoints", "deliveries"), "AND is_in_flight AND due_at <= now();", "AND false;"]],
+  },
+  {
+    name: "an endpoint is its merchant's alone",
+    tests: "deliveries",
+    edits: [["functions/endpoints/routes.ts", "endpoint?.merchantId !== caller.id", "!endpoint"]],
+  },
+  {
+    name: "a saved method is its customer's alone",
+    tests: "saved-methods",
+    edits: [["functions/payments/plan.ts", " || method.shown.customerId !== asked.customerId", ""]],
+  },
+  {
+    name: "a saved method is its merchant's alone",
+    tests: "saved-methods",
+    edits: [
+      ["functions/payment-methods/queries.ts", "WHERE id = $1 AND merchant_id = $2", "WHERE id = $1 AND $2 <> ''"],
+    ],
+  },
+  {
+    name: "an unsigned token is not saved",
+    tests: "saved-methods",
+    edits: [["functions/psp/adyen/webhooks.ts", "return bodySignature && token?.data", "return token?.data"]],
+  },
+  {
+    name: "a slow method has its time",
+    tests: "slow-methods",
+    edits: [[sql("payments", "states"), "coalesce(p.pending_until > now(), false)", "false"]],
+  },
+  {
+    name: "a payment goes only to its merchant's accounts",
+    tests: "several-accounts",
+    edits: [
+      [
+        "functions/access/checkout.ts",
+        "const chosen = choiceOf(merchant)",
+        "const chosen = pspAccount ?? choiceOf(merchant)",
+      ],
+    ],
+  },
+  {
+    name: "one statement leads up to another",
+    tests: "payouts-at-bank",
+    edits: [[sql("banks", "entries"), "SELECT DISTINCT ON (later.place) later.place", "SELECT later.place"]],
+  },
+  {
+    name: "a lost payout's account keeps its link",
+    tests: "payouts-at-bank",
+    edits: [[sql("banks", "accounts"), "HAVING bool_and(bank_account = p_name)", "HAVING false"]],
+  },
+  {
+    name: "a slow endpoint takes few senders",
+    tests: "deliveries",
+    edits: [[sql("endpoints", "deliveries"), "count(DISTINCT due_at) >= 2", "false"]],
+  },
+  {
+    name: "a token that a charge needs is kept",
+    tests: "saved-methods",
+    edits: [[sql("payment-methods", "methods"), " AND NOT is_token_in_use(m))", ")"]],
   },
 ];

@@ -30,7 +30,11 @@ describe("one instance, counting in memory", () => {
     const skip = stopClock();
     await cuadre.captured();
     const setRate = (id, requestsPerSecond) => cuadre.ops.request("PATCH", `/merchants/${id}`, { requestsPerSecond });
-    expect((await setRate("shop-1", 1)).body).toEqual({ id: "shop-1", pspAccount: "stripe", requestsPerSecond: 1 });
+    expect((await setRate("shop-1", 1)).body).toMatchObject({
+      id: "shop-1",
+      pspAccount: "stripe",
+      requestsPerSecond: 1,
+    });
     expect([(await setRate("shop-1", 0)).body.field, (await setRate("nobody", 1)).status]).toEqual([
       "requestsPerSecond",
       404,

@@ -24,9 +24,9 @@ test("after a release that adds a field to the payment, the older code takes pay
 }) => {
   const withNote = (text) =>
     replacing(
-      "))::shown_payment",
-      "), p.note)::shown_payment",
-    )(replacing('"capturedAt" text', '"capturedAt" text, note text')(text));
+      " END)::shown_payment",
+      " END, p.note)::shown_payment",
+    )(replacing('"holdExpiresAt" text', '"holdExpiresAt" text, note text')(text));
   await deploy(cuadre, {
     "sql/migrations/999_note.sql": "ALTER TABLE payments ADD note text DEFAULT 'new'",
     "functions/payments/sql/resources.sql": withNote,

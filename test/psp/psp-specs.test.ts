@@ -195,6 +195,7 @@ describe.runIf(samples)("against the PSPs' own descriptions", () => {
       CAPTURE_FAILED: "reversed",
       ...{ CANCELLATION: "released", TECHNICAL_CANCEL: "released", CANCEL_OR_REFUND: "released", EXPIRE: "released" },
       OFFER_CLOSED: "cancelled",
+      INFORMATION_SUPPLIED: "INQUIRY",
       ...{ AUTHORISATION_ADJUSTMENT: "unapplied", REFUND_WITH_DATA: "unapplied", VOID_PENDING_REFUND: "unapplied" },
       ...{ PAYOUT_THIRDPARTY: "unapplied", PAIDOUT_REVERSED: "unapplied" },
       ...{ REFUND: "failed", REFUND_FAILED: "set_back", REFUNDED_REVERSED: "failed" },

@@ -45,6 +45,14 @@ test("each way of getting stuck raises its own gauge", async ({ cuadre, shop }) 
     PendingRefundAge: aged("refunds", "created_at", () => shop.refund(payment)),
     RecoveryLag: sql(`UPDATE refunds SET due_at = ${OLD}`),
     UnsentEventAge: sql(`UPDATE outbox SET created_at = ${OLD}`),
+    DispatchLag:
+      sql(`WITH added AS (INSERT INTO webhook_endpoints (merchant_id, url, read_up_to) VALUES ('shop-2', '', 0) RETURNING id)
+                      INSERT INTO deliveries (outbox_id, endpoint_id, event_id, due_at) SELECT 1, id, id, ${OLD} FROM added`),
+    FailedDeliveries: sql(
+      "INSERT INTO deliveries (outbox_id, endpoint_id, event_id, due_at, given_up_at) SELECT 2, id, id, NULL, now() FROM webhook_endpoints",
+    ),
+    DisputesDueSoon: () =>
+      cuadre.hearOf(payment, "dispute", { status: "warning_needs_response", secondsToRespond: 3_600 }),
     WaitingWebhookAge: aged("webhook_inbox", "received_at", sql("SELECT store_webhook('stripe', 'evt', '{}')")),
     WaitingReportAge: aged("report_fetches", "created_at", sql("SELECT queue_report('stripe', 'run', 'a.csv')")),
     RejectedFiles: () => cuadre.upload("not a report"),

@@ -39,7 +39,8 @@ export class Finance {
   async uploadStatements() {
     const { chance, psp } = this.world;
     const link = { number: IBAN, pspAccounts: ["adyen", "stripe"] };
-    this.#isLinked ||= Boolean((await this.operate("PUT", "/bank-accounts/main", link))?.name);
+    for (let tries = 0; tries < 20 && !this.#isLinked; tries++)
+      this.#isLinked = Boolean((await this.operate("PUT", "/bank-accounts/main", link))?.name);
     this.#statements.push({ account: "bank/main", content: psp.bank.statement() });
 
     for (const statement of this.#isLinked ? this.#statements.splice(0) : []) {

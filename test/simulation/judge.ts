@@ -17,6 +17,7 @@ const MEANINGS = {
   PaymentRequiresAction: ({ payment }) => payment.status === "REQUIRES_ACTION" && !payment.nextAction,
   PaymentCancelled: ({ payment }) => payment.status === "CANCELLED" && payment.capturedAmount === 0,
   PaymentFailed: ({ payment }) => payment.status === "FAILED" && payment.capturedAmount === 0,
+  PaymentMethodSaved: ({ payment }) => Boolean(payment.paymentMethod.id),
   PaymentReversed: ({ payment }) => payment.capturedAmount === 0,
   UnexpectedCharge: ({ payment }) => ["FAILED", "CANCELLED"].includes(payment.status) && payment.capturedAmount > 0,
   RefundRequested: ({ refund }) => refund.status === "PENDING",

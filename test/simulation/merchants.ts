@@ -16,6 +16,7 @@ export class Merchants {
   #payments = [];
   #refunds = [];
   #operations = [];
+  #cards = [];
   #keys = 0;
 
   constructor(world) {
@@ -99,19 +100,74 @@ export class Merchants {
     return this.#send(this.world.chance.recent(this.#refunds));
   }
 
-  #payUnderNewKey(merchant, order) {
+  async saveCard() {
+    const { chance, settings } = this.world;
+    const merchant = chance.oneOf(settings.merchants);
+    const body = { customerId: `customer-${chance.between(1, 20)}`, ...(await this.#checkOut(merchant)) };
+    chance.note(`${merchant.id} saves ${body.source}`);
+    const headers = { authorization: `Bearer ${merchant.apiKey}`, "idempotency-key": `key-${++this.#keys}` };
+    for (const _ of [1, 2]) {
+      await this.world.request({ url: "/v1/payment-methods", headers, body: JSON.stringify(body) }, (answer) => {
+        if (answer.body.status === "ACTIVE")
+          this.#cards.push({ merchant, id: answer.body.id, customerId: body.customerId });
+      });
+    }
+  }
+
+  /** Each token that a PSP keeps is one saved method, at that PSP. */
+  async judgeSavedCards() {
+    const { owner, psps, judge } = this.world;
+    const ours = await owner.query(
+      "SELECT psp_account, token, status FROM payment_methods WHERE status NOT IN ('FAILED', 'REMOVED')",
+    );
+    judge.require(
+      ours.every(({ status }) => status === "ACTIVE"),
+      "a saved method is still undecided",
+    );
+    for (const { name, vault } of psps.accounts) {
+      const tokens = ours.filter(({ psp_account }) => psp_account === name).map(({ token }) => token);
+      const agrees = tokens.length === vault.stored.all().length && tokens.every((token) => vault.stored.get(token));
+      judge.require(
+        agrees,
+        `we have ${tokens.length} saved methods at ${name}, which has ${vault.stored.all().length}`,
+      );
+    }
+  }
+
+  /** Mostly with the account that is advised, and now and then with another, as on a page that was loaded earlier. */
+  async #checkOut({ apiKey, pspAccount: first }) {
     const { chance } = this.world;
+    let accounts = [first];
+    await this.world.request(
+      { method: "GET", url: "/v1/psp-accounts", headers: { authorization: `Bearer ${apiKey}` } },
+      ({ body }) => {
+        accounts = body.data?.map(({ name }) => name) ?? accounts;
+      },
+    );
+    const pspAccount = accounts.at(chance.fraction() < 0.6 ? 0 : -1);
     // A Payment Element gives a confirmation token.
-    const prefix = merchant.pspAccount === "stripe" ? chance.oneOf(["tok_", "ctoken_", "pm_card_"]) : "tok_";
-    const body = {
-      ...order,
+    const prefix = pspAccount === "stripe" ? chance.oneOf(["tok_", "ctoken_", "pm_card_"]) : "tok_";
+    return {
+      pspAccount,
       source: chance.oneOf(SOURCES).replace("tok_", prefix),
-      capture: chance.fraction() < 0.75,
       returnUrl: "https://shop.example/back",
     };
+  }
+
+  async #payUnderNewKey(merchant, { orderId, amount, currency }) {
+    const { chance } = this.world;
+    const [card, luck] = [chance.recent(this.#cards.filter((saved) => saved.merchant === merchant)), chance.fraction()];
+    const how =
+      card && luck < 0.12
+        ? { source: card.id, customerId: card.customerId, offSession: true, recurring: "subscription" }
+        : {
+            ...(await this.#checkOut(merchant)),
+            ...(luck > 0.8 && { save: true, customerId: `customer-${chance.between(1, 20)}` }),
+          };
+    const body = { orderId, amount, currency, ...how, capture: chance.fraction() < 0.75 };
     return this.#sendFirst(this.#payments, {
       merchant,
-      orderId: order.orderId,
+      orderId,
       action: "pay",
       url: "/v1/payments",
       body,
@@ -128,12 +184,17 @@ export class Merchants {
     const { chance, judge } = this.world;
     const { merchant, orderId, action, url, key, body } = request;
     const label = `${action} ${orderId} with ${key}`;
-    chance.note(`${label}: ${JSON.stringify({ ...body, details: undefined, returnUrl: undefined })}`);
+    chance.note(
+      `${label}: ${JSON.stringify({ ...body, source: body.offSession ? "saved" : body.source, details: undefined, returnUrl: undefined })}`,
+    );
 
     const headers = { authorization: `Bearer ${merchant.apiKey}`, "idempotency-key": key };
     await this.world.request({ url, headers, body: JSON.stringify(body) }, (answer) => {
       chance.note(`  ${label} got ${answer.status} ${answer.body.code ?? answer.body.status}`);
       judge.sawAnswer(request, answer);
+      judge.require(!(body.offSession && answer.status === 402), "a good saved card was declined", orderId);
+      const { paymentMethod, customerId } = answer.body;
+      if (body.save && paymentMethod?.id) this.#cards.push({ merchant, id: paymentMethod.id, customerId });
     });
   }
 }

@@ -1,7 +1,12 @@
 import { fault, findsNothing, gate, Wiretap } from "../support/wiretap.ts";
 
 const SHORT_TIMEOUT_MS = 60;
-const CALLS = ["charge", "submitDetails", "capture", "cancel", "refund", "findCharge", "findRefund"];
+const CALLS = ["charge", "submitDetails", "capture", "cancel", "refund", "findCharge", "findRefund"].concat([
+  "createCustomer",
+  "saveMethod",
+  "finishSaving",
+  "forgetMethod",
+]);
 
 const hang = () => new Promise(() => {});
 const garbled = async () => ({ status: 200, body: '{"id":"pi_' });
@@ -44,6 +49,7 @@ export class Network {
   /** Requests that their sender has given up on, and that have yet to reach the PSP. */
   inFlight = [];
   downUntil = 0;
+  downAccounts = [];
   #meddle;
 
   constructor(cleanup, chance, onCharge) {
@@ -87,7 +93,7 @@ export class Network {
       return outcome;
     };
 
-    if (Date.now() < this.downUntil) this.#meddle = fault.status(503);
+    if (Date.now() < this.downUntil && this.downAccounts.includes(account)) this.#meddle = fault.status(503);
     else if (strikes("PSP request lost")) return silently(() => {});
     else if (strikes("PSP answer lost")) return silently((forward) => forward());
     else if (strikes("PSP request slow, landing after the timeout"))

@@ -15,7 +15,7 @@ const SETTLING_WAITS = [1, 1, 16, 16, 13 * 60, 1, 25 * 60, 25 * 60, 25 * 60, 16,
 
 /** Throws a Violation if the world ever shows one. */
 export async function run(world, operations, onProgress) {
-  const { chance, judge, advance, shop } = world;
+  const { chance, judge, advance, shop, endpoint } = world;
   const [merchants, background, upheavals] = [new Merchants(world), new Background(world), new Upheavals(world)];
   const surprises = surprisesOf(world);
 
@@ -23,6 +23,7 @@ export async function run(world, operations, onProgress) {
     [40, () => merchants.pay()],
     [16, () => merchants.retryPayment()],
     [12, () => merchants.payAgainUnderNewKey()],
+    [3, () => merchants.saveCard()],
     [14, () => merchants.capture()],
     [6, () => merchants.cancel()],
     [8, () => merchants.authenticate()],
@@ -31,6 +32,8 @@ export async function run(world, operations, onProgress) {
     [8, () => merchants.retryRefund()],
     [28, () => background.deliverWebhooks()],
     [20, () => background.relay()],
+    [8, () => endpoint.deliver()],
+    [1, () => endpoint.resendGivenUp()],
     [16, () => background.workOnRefunds()],
     [10, () => background.recover()],
     [2, () => background.reconcile()],
@@ -69,12 +72,16 @@ export async function run(world, operations, onProgress) {
     await background.recover();
     await background.workBreaks("ORDER_NOT_PAID", "replay");
     await drainOutbox(world, background);
+    await endpoint.catchUp();
     await shop.work();
     await background.workOnRefunds(Number.POSITIVE_INFINITY);
     await background.settleDoubts();
     await background.reconcile();
   }
   await drainOutbox(world, background);
+  await endpoint.catchUp();
+  await endpoint.judge();
+  await merchants.judgeSavedCards();
 
   const account = await accountOf(world);
   judge.deliverVerdict(account);

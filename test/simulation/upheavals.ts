@@ -23,7 +23,10 @@ export class Upheavals {
     if (!this.#outage && chance.strikes("database read-only")) {
       await this.#beginOutage("SET default_transaction_read_only = on", "RESET default_transaction_read_only");
     }
-    if (chance.strikes("PSP outage")) network.downUntil = Date.now() + chance.between(10, 40) * 1000;
+    if (chance.strikes("PSP outage")) {
+      network.downUntil = Date.now() + chance.between(10, 40) * 1000;
+      network.downAccounts = chance.oneOf([["stripe"], ["stripe", "adyen"]]);
+    }
     if (chance.strikes("time jumped past key retention")) {
       // No request stays on a network for days.
       while (network.inFlight.length) await this.landRequest();

@@ -1,11 +1,13 @@
 import { functions } from "../../functions/contract/topology.ts";
 import * as api from "../../functions/handlers/api.ts";
+import * as dispatcher from "../../functions/handlers/dispatcher.ts";
 import * as ingest from "../../functions/handlers/ingest.ts";
 import * as operator from "../../functions/handlers/operator.ts";
 import * as reconcile from "../../functions/handlers/reconcile.ts";
 import * as recovery from "../../functions/handlers/recovery.ts";
 import * as refundWorker from "../../functions/handlers/refund-worker.ts";
 import * as relay from "../../functions/handlers/relay.ts";
+import * as sender from "../../functions/handlers/sender.ts";
 import * as webhooks from "../../functions/handlers/webhooks.ts";
 import { withPsps } from "../../functions/handlers/wiring.ts";
 import { openDatabase } from "../../functions/platform/database.ts";
@@ -14,6 +16,7 @@ import { scratchDatabase, scratchDirectory } from "../../infra/local/scratch.ts"
 import { startSystem } from "../../infra/local/system.ts";
 import { Chance } from "./chance.ts";
 import { stopTheClock } from "./clock.ts";
+import { Endpoint } from "./endpoint.ts";
 import { Judge } from "./judge.ts";
 import { Network } from "./network.ts";
 import { Psps } from "./psps.ts";
@@ -54,14 +57,16 @@ export async function createWorld(cleanup, serverUrl, seed) {
     recovery: recovery.create(runtime, services),
     "refund-worker": refundWorker.create(runtime, services),
     relay: relay.create(on("relay"), publishers),
+    dispatcher: dispatcher.create(on("dispatcher")),
+    sender: sender.create(system.lambdas.runtimes.sender),
     webhooks: webhooks.create(runtime),
     operator: operator.create(on("operator")),
     ingest: ingest.create(on("ingest")),
     reconcile: reconcile.create(on("reconcile")),
   };
 
-  // With no time to spare, a relay makes one pass. Its lease is its own.
-  const timeoutOf = (name) => (name === "relay" ? 0 : functions[name].timeoutSeconds * 1000);
+  // With no time to spare, a relay or a dispatcher makes one pass. Its lease is its own.
+  const timeoutOf = (name) => (["relay", "dispatcher"].includes(name) ? 0 : functions[name].timeoutSeconds * 1000);
   const invoke = (name, event, onResult) => stage.start(name, handlers[name], event, timeoutOf(name), onResult);
 
   function request({ method = "POST", url, headers, body }, onAnswer) {
@@ -75,5 +80,9 @@ export async function createWorld(cleanup, serverUrl, seed) {
 
   const logins = Object.values(JSON.parse(system.environment.LOGIN_SECRETS));
   const world = { ...system, psps, chance, stage, network, judge, owner, logins, advance, invoke, request };
-  return { ...world, shop: await Shop.open(cleanup, world) };
+  await owner.query(`UPDATE merchants SET accounts = '["stripe", "adyen"]' WHERE id = 'shop-2'`);
+  chance.isCalm = true;
+  const endpoint = await Endpoint.open(cleanup, world);
+  chance.isCalm = false;
+  return { ...world, endpoint, shop: await Shop.open(cleanup, world) };
 }

@@ -26,6 +26,8 @@ export function client(baseUrl, apiKey, isChecked = true) {
     request,
     get,
     post,
+    patch: (path, body) => request("PATCH", path, body),
+    delete: (path) => request("DELETE", path),
     put: (path, body) => request("PUT", path, body),
     reportOrder: ({ orderId, amount, currency }, status, changes) =>
       request("PUT", `/orders/${encodeURIComponent(orderId)}`, {

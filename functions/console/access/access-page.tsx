@@ -36,7 +36,7 @@ const MERCHANTS: Column<Merchant>[] = [
       </a>
     ),
   ],
-  ["PSP account", ({ pspAccount }) => pspAccount],
+  ["PSP accounts", accountsOf],
   ["Requests a second", ({ requestsPerSecond }) => requestsPerSecond.toLocaleString("en"), "number"],
 ];
 
@@ -48,8 +48,15 @@ const ACCOUNTS: Column<PspAccount>[] = [
     "Older system",
     ({ startsOn, isShared }) => (isShared ? "Still uses it" : startsOn ? `Before ${day(startsOn)}` : "None"),
   ],
+  ["Checkout", (account) => <PauseAccount key={account.name} {...account} />],
   ["", (account) => <ChangeAccount key={account.name} {...account} />, "number"],
 ];
+
+export function accountsOf({ pspAccounts }: Merchant): string {
+  return pspAccounts
+    .map((account) => (typeof account === "string" ? account : `${account.name} (${account.currencies.join(", ")})`))
+    .join(", or else ");
+}
 
 export function AccessPage() {
   const newKey = useNewKey();
@@ -120,6 +127,24 @@ function RemoveOperator({ name }: Operator) {
         The key of <b>{name}</b> stops working at once. What they did stays on record.
       </p>
     </Action>
+  );
+}
+
+function PauseAccount({ name, isPaused }: PspAccount) {
+  const toggle = (): Promise<string> =>
+    send("PUT", `/psp-accounts/${name}`, { isPaused: !isPaused }).then(
+      () => `${name} is ${isPaused ? "offered again" : "paused"}.`,
+    );
+  return (
+    <span class="row">
+      {isPaused ? "Paused" : "Offered"}
+      <Action title={isPaused ? "Resume" : "Pause"} route="putPspAccount" act={toggle}>
+        <p>
+          Merchants who ask are told to check out with {isPaused ? `${name} again` : "their next account"}. Payments
+          that name {name}, its refunds and its saved cards work either way.
+        </p>
+      </Action>
+    </span>
   );
 }
 

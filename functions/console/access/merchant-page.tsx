@@ -1,4 +1,5 @@
 import type { Merchant, MerchantKey } from "../../contract/resources.ts";
+import { nameOf } from "../../contract/vocabulary.ts";
 import { send } from "../api.ts";
 import { useList } from "../loading.ts";
 import { useMay } from "../operator.ts";
@@ -8,7 +9,9 @@ import { Field, Select } from "../parts/fields.tsx";
 import { Heading } from "../parts/layout.tsx";
 import type { Column } from "../parts/table.tsx";
 import { Time } from "../parts/values.tsx";
-import { Register } from "./access-page.tsx";
+import type { Place } from "../place.ts";
+import { Endpoints } from "../webhooks/endpoints.tsx";
+import { accountsOf, Register } from "./access-page.tsx";
 import { useNewKey } from "./new-key.tsx";
 
 const RETIREMENTS: Options = [
@@ -49,13 +52,20 @@ const KEYS: Column<MerchantKey>[] = [
   ],
 ];
 
-export function MerchantPage({ id }: { id: string }) {
+export function MerchantPage({ id, query }: { id: string } & Pick<Place, "query">) {
   const merchant = useList<Merchant>("/merchants").value?.find((one) => one.id === id);
   const accounts = useNames("/psp-accounts");
   const newKey = useNewKey();
 
-  async function change({ pspAccount, rate }: Record<string, string>): Promise<string> {
-    const changes = { requestsPerSecond: Number(rate), ...(pspAccount !== merchant?.pspAccount && { pspAccount }) };
+  const inUse = merchant?.pspAccounts ?? [];
+
+  /** An account keeps the currencies that it was limited to. */
+  async function change({ rate, ...places }: Record<string, string>): Promise<string> {
+    const pspAccounts = [...new Set(Object.values(places))]
+      .filter(Boolean)
+      .map((name) => inUse.find((account) => nameOf(account) === name) ?? name);
+    const isChanged = JSON.stringify(pspAccounts) !== JSON.stringify(inUse);
+    const changes = { requestsPerSecond: Number(rate), ...(isChanged && { pspAccounts }) };
     await send("PATCH", `/merchants/${id}`, changes);
     return "The change takes effect within 30 seconds.";
   }
@@ -68,17 +78,20 @@ export function MerchantPage({ id }: { id: string }) {
         title={id}
         lead={
           merchant &&
-          `Charges through ${merchant.pspAccount}, at up to ${merchant.requestsPerSecond.toLocaleString("en")} requests a second.`
+          `Charges through ${accountsOf(merchant)}, at up to ${merchant.requestsPerSecond.toLocaleString("en")} requests a second.`
         }
       >
         {merchant && (
           <Action title="Change" route="updateMerchant" act={change}>
-            <Select
-              title="PSP account for new payments"
-              name="pspAccount"
-              value={merchant.pspAccount}
-              options={accounts}
-            />
+            {[...inUse.map(nameOf), ""].map((name, place) => (
+              <Select
+                key={place}
+                title={place ? "Or else" : "PSP account for new payments"}
+                name={`account${place}`}
+                value={name}
+                options={place ? [["", "None"], ...accounts] : accounts}
+              />
+            ))}
             <Field
               title="Requests a second"
               name="rate"
@@ -96,6 +109,7 @@ export function MerchantPage({ id }: { id: string }) {
           <Select title="The other keys" name="retire" options={RETIREMENTS} />
         </Action>
       </Register>
+      <Endpoints merchantId={id} chosen={query.endpoint} />
     </>
   );
 }

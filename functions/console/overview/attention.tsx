@@ -50,6 +50,18 @@ function concernsOf(health: Health): Concern[] {
       "bad",
       `Events have waited ${duration(oldestUnsentEventMs)} to go out. Call an engineer.`,
     ],
+    health.disputesDueSoon > 0 && [
+      "bad",
+      `${count(health.disputesDueSoon, "dispute")} to respond to within three days.`,
+      link(linkTo("/disputes"), "See the queue"),
+    ],
+    ...health.failingEndpoints.map(
+      ({ id, merchantId, ageMs }): Concern => [
+        "warn",
+        `A webhook endpoint of ${merchantId} has failed for ${duration(ageMs)}.`,
+        link(linkTo(`/access/${merchantId}`, { endpoint: id }), "See its attempts"),
+      ],
+    ),
     health.awaitedWriteOffs.length > 0 && [
       "warn",
       `${count(health.awaitedWriteOffs.length, "write-off")} waiting for a second operator.`,

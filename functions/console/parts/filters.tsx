@@ -20,6 +20,10 @@ export function AccountFilter(setting: Setting) {
   return <Filter name="PSP account" any="Any account" options={useNames("/psp-accounts")} {...setting} />;
 }
 
+export function MerchantFilter(setting: Setting) {
+  return <Filter name="Merchant" any="Any merchant" options={useNames("/merchants")} {...setting} />;
+}
+
 export function TextFilter({ name, value = "", onChange }: Setting & { name: string }) {
   function submit(event: SubmitEvent): void {
     event.preventDefault();

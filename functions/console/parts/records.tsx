@@ -126,6 +126,7 @@ const DEEDS: Record<string, string> = {
   refunded: "Refund asked for",
   write_off_approved: "Write-off approved",
   write_off_cancelled: "Write-off turned down",
+  webhooks_resent: "Webhooks sent again",
   books_changed: "The books' settings changed",
 };
 

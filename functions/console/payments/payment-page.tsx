@@ -1,13 +1,15 @@
 import type { PaymentStory } from "../../contract/console.ts";
+import type { DeliveryAttempt } from "../../contract/endpoints.ts";
 import { post } from "../api.ts";
 import { BreakTable } from "../breaks/break-table.tsx";
 import { count, money, words } from "../format.ts";
-import { useAnswer } from "../loading.ts";
+import { useAnswer, useList } from "../loading.ts";
 import { useMay } from "../operator.ts";
 import { Action, Missing } from "../parts/action.tsx";
 import { Card, Facts, Figure, Heading } from "../parts/layout.tsx";
 import { Alert, Loaded } from "../parts/states.tsx";
 import { Time } from "../parts/values.tsx";
+import { Attempts } from "../webhooks/attempts.tsx";
 import { obstacleToRefund, RefundButton, UnansweredRefund } from "./refund.tsx";
 import { useRefundAttempt } from "./refund-attempt.ts";
 import { Returns } from "./returns.tsx";
@@ -20,6 +22,15 @@ function isLively({ timeline }: PaymentStory): boolean {
   return timeline.some(({ at }) => Date.now() - Date.parse(at) < LIVELY_MS);
 }
 
+function paidWith({ paymentMethod: method }: PaymentStory["payment"]): string | undefined {
+  const parts = method && [
+    `${words(method.brand ?? "card")}${method.last4 ? ` ending in ${method.last4}` : ""}`,
+    method.expYear && `expires ${method.expMonth}/${method.expYear}`,
+    method.id && "saved",
+  ];
+  return parts?.filter(Boolean).join(", ");
+}
+
 export function PaymentPage({ id }: { id: string }) {
   const story = useAnswer<PaymentStory>(`/payments/${id}`, isLively);
   return <Loaded from={story}>{(value) => <Story story={value} />}</Loaded>;
@@ -29,6 +40,7 @@ function Story({ story }: { story: PaymentStory }) {
   const { payment, order, breaks, timeline, refundableAmount } = story;
   const { amount, capturedAmount, refundedAmount, pendingRefundAmount, currency, metadata } = payment;
   const refund = useRefundAttempt(payment);
+  const attempts = useList<DeliveryAttempt>(`/payments/${payment.id}/deliveries?limit=20`);
   const hasNoEvent = !timeline.some(({ kind }) => kind === "event") && "It has no event to replay.";
   const obstacles = useMay("refundPayment")
     ? [obstacleToRefund(story), hasNoEvent]
@@ -87,6 +99,9 @@ function Story({ story }: { story: PaymentStory }) {
               of={[
                 ["Payment id", <code>{payment.id}</code>],
                 ["Part", payment.part],
+                ["Customer", payment.customerId],
+                ["Paid with", paidWith(payment)],
+                ["Hold expires", payment.holdExpiresAt && <Time of={payment.holdExpiresAt} />],
                 ["PSP account", payment.pspAccount],
                 ["PSP reference", payment.pspReference && <code>{payment.pspReference}</code>],
                 ["Order held until", payment.orderHeldUntil && <Time of={payment.orderHeldUntil} />],
@@ -104,6 +119,7 @@ function Story({ story }: { story: PaymentStory }) {
           )}
         </div>
       </div>
+      <Attempts title="Webhooks to the merchant" of={attempts} />
     </>
   );
 }

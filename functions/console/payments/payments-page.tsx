@@ -4,8 +4,7 @@ import { withQuery } from "../api.ts";
 import { BreakTable } from "../breaks/break-table.tsx";
 import { money } from "../format.ts";
 import { useList } from "../loading.ts";
-import { useNames } from "../parts/choice.tsx";
-import { AccountFilter, DayFilter, Filter, filtersOf, type Setting, startOfDay } from "../parts/filters.tsx";
+import { AccountFilter, DayFilter, Filter, filtersOf, MerchantFilter, startOfDay } from "../parts/filters.tsx";
 import { Card, Heading } from "../parts/layout.tsx";
 import { Empty } from "../parts/states.tsx";
 import { type Column, Listed } from "../parts/table.tsx";
@@ -93,8 +92,4 @@ export function PaymentsPage({ query }: Pick<Place, "query">) {
       )}
     </>
   );
-}
-
-function MerchantFilter(setting: Setting) {
-  return <Filter name="Merchant" any="Any merchant" options={useNames("/merchants")} {...setting} />;
 }

@@ -1,11 +1,11 @@
 // The money that has gone back to the customer, or may.
 import type { PaymentStory, ToldRefund } from "../../contract/console.ts";
-import type { Dispute } from "../../contract/resources.ts";
+import { DISPUTE_COLUMNS } from "../disputes/columns.tsx";
 import { money, words } from "../format.ts";
 import { Card } from "../parts/layout.tsx";
 import { type Column, Table } from "../parts/table.tsx";
 import { Below, Reference, Status, Time } from "../parts/values.tsx";
-import { Badges, DISPUTES } from "./standing.tsx";
+import { Badges } from "./standing.tsx";
 
 /** Cuadre gives its own refunds a code for a reason. */
 export function reasonOf({ reason }: { reason: string | null }): string | null {
@@ -41,18 +41,6 @@ const REFUNDS: Column<ToldRefund>[] = [
   ["PSP reference", ({ pspReference }) => <Reference of={pspReference} />],
   ["Refund id", ({ refundId }) => <Reference of={refundId} />],
   ["Requested", ({ createdAt }) => <Time of={createdAt} />],
-];
-
-const DISPUTE_COLUMNS: Column<Dispute>[] = [
-  ["Amount", ({ amount, currency }) => <b>{money(amount, currency)}</b>],
-  ["State", ({ status }) => <Badges of={[DISPUTES[status]]} />],
-  [
-    "Money",
-    ({ status }) => (status === "WON" ? "Returned" : ["OPEN", "LOST"].includes(status) ? "Withheld" : "Not withheld"),
-  ],
-  ["Reason", ({ reason }) => (reason ? words(reason) : "—")],
-  ["PSP reference", ({ pspReference }) => <Reference of={pspReference} />],
-  ["Opened", ({ createdAt }) => <Time of={createdAt} />],
 ];
 
 export function Returns({ story: { refunds, disputes } }: { story: PaymentStory }) {

@@ -15,6 +15,7 @@ const REQUESTS: Record<PspCall, string> = {
   cancel: "cancellation",
   refund: "refund",
   lookup: "question",
+  save: "request to save the method",
 };
 
 /** What the PSP said, in an answer or a webhook. */
@@ -95,6 +96,7 @@ function tellWebhook({ topic, says, result }: Entry<"webhook">): Told {
       detail: "See its break.",
       tone: "warn",
     };
+  if (topic === "METHOD") return { source: "Webhook", title: "The PSP sent word of how it was paid" };
   const effects: Record<string, string> = {
     already_recorded: "Cuadre knew that already.",
     ignored: "It was out of date, and changed nothing.",
@@ -110,6 +112,7 @@ function titleOfEvent({ type, refund, dispute }: Entry<"event">): string {
   const titles: Partial<Record<typeof type, string>> = {
     PaymentRequiresAction: "The customer was asked to authenticate",
     PaymentAuthorized: "The amount is held, and not yet charged",
+    PaymentMethodSaved: "The payment method was saved",
     PaymentReversed: "The PSP took the capture back",
     UnexpectedCharge: "The PSP charged the customer unexpectedly",
     RefundRequested: refund?.origin === "PSP" ? "Refund made at the PSP" : "Refund requested",
@@ -163,7 +166,7 @@ function tell(entry: TimelineEntry, { payment }: PaymentStory, isDetailed: boole
 
 /** A webhook is part of the story only if it changed something. */
 function isDetail(entry: TimelineEntry): boolean {
-  if (entry.kind === "webhook") return ["already_recorded", "ignored", "undecided"].includes(entry.result);
+  if (entry.kind === "webhook") return ["already_recorded", "ignored", "undecided", "described"].includes(entry.result);
   return entry.kind === "transfer" || entry.kind === "line" || (entry.kind === "event" && entry.isReplay);
 }
 

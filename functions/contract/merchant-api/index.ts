@@ -1,8 +1,10 @@
 import type * as z from "zod";
 import { disputeRoutes } from "./disputes.ts";
+import { endpointRoutes } from "./endpoints.ts";
 import { externalRecordRoutes } from "./imports.ts";
 import { orderRoutes } from "./orders.ts";
 import { eventRoutes } from "./outbox.ts";
+import { paymentMethodRoutes } from "./payment-methods.ts";
 import { paymentRoutes } from "./payments.ts";
 import { refundRoutes } from "./refunds.ts";
 
@@ -13,6 +15,8 @@ export const merchantRoutes = {
   ...eventRoutes,
   ...orderRoutes,
   ...externalRecordRoutes,
+  ...paymentMethodRoutes,
+  ...endpointRoutes,
 };
 
 type MerchantRoutes = typeof merchantRoutes;

@@ -1,4 +1,4 @@
-import { numberedPage } from "../fields.ts";
+import { numberedPage, string } from "../fields.ts";
 import { pageOf, route } from "../route.ts";
 
 export const eventRoutes = {
@@ -8,8 +8,10 @@ export const eventRoutes = {
     answers: ({ paymentEvent }) => pageOf(paymentEvent),
   }),
   listEvents: route("GET /v1/events", {
-    summary: "Read the merchant's feed of events",
-    input: numberedPage,
+    summary: "Read the merchant's feed of events. The cursor `now` gives its present end.",
+    input: numberedPage.extend({
+      cursor: string.regex(/^(\d{1,15}|now)$/, "must be a nextCursor from an earlier answer, or now").optional(),
+    }),
     answers: ({ paymentEvent }) => pageOf(paymentEvent),
   }),
 };

@@ -3,10 +3,12 @@ import {
   amount,
   currency,
   flag,
+  id,
   instant,
   longText,
   oneOf,
   page,
+  slug,
   storable,
   text,
   textOf,
@@ -66,38 +68,78 @@ const address = z.strictObject({
   country: textOf(2),
 });
 
+/** What the PSP's component gives, and what the PSP needs to send a customer to their bank. */
+export const checkoutFields = {
+  source,
+  pspAccount: slug.optional().describe("The account whose component made the source. By default the merchant's first."),
+  returnUrl: returnUrl.optional(),
+  browserInfo: browserInfo.optional(),
+  origin: textOf(80)
+    .refine(
+      (value) => URL.canParse(value) && new URL(value).origin === value,
+      "must be an origin, such as https://shop.example",
+    )
+    .optional(),
+  channel: oneOf(["Web", "iOS", "Android"]).optional(),
+  billingAddress: address.optional(),
+  riskData: z.strictObject({ clientData: textOf(5_000) }).optional(),
+  customerEmail: text.optional(),
+  customerIp: z.union([z.ipv4(), z.ipv6()], "must be an IP address").optional(),
+  recurring: oneOf(["subscription", "unscheduled"])
+    .optional()
+    .describe("How a saved method is used without its customer."),
+};
+
+export const customerId = withoutCardNumber(text).describe("Your own id for the customer.");
+
+// What both PSPs allow.
+const statementDescriptor = storable.regex(
+  /^(?=.*[A-Za-z])[\w .,?+/-]{1,22}$/,
+  "must be at most 22 Latin letters, digits, spaces or .,_?+/- with at least one letter",
+);
+
 const paymentRequest = z
   .strictObject({
     orderId: text,
     part: text.optional(),
     amount,
     currency,
-    source,
+    ...checkoutFields,
     capture: flag.default(true),
-    customer: withoutCardNumber(text).optional(),
+    customerId: customerId.optional(),
+    save: flag.optional(),
+    customer: withoutCardNumber(text)
+      .optional()
+      .describe("The PSP's own id, for a card that you stored there yourself."),
     offSession: flag.default(false),
-    returnUrl: returnUrl.optional(),
-    browserInfo: browserInfo.optional(),
-    origin: textOf(80)
-      .refine(
-        (value) => URL.canParse(value) && new URL(value).origin === value,
-        "must be an origin, such as https://shop.example",
-      )
-      .optional(),
-    channel: oneOf(["Web", "iOS", "Android"]).optional(),
-    billingAddress: address.optional(),
     deliveryAddress: address.extend({ firstName: addressPart, lastName: addressPart }).optional(),
-    riskData: z.strictObject({ clientData: textOf(5_000) }).optional(),
-    customerEmail: text.optional(),
-    customerIp: z.union([z.ipv4(), z.ipv6()], "must be an IP address").optional(),
+    description: withoutCardNumber(text).optional(),
+    statementDescriptor: statementDescriptor.optional(),
     metadata: metadata.default({}),
   })
-  .refine(({ offSession, customer }) => !offSession || customer, {
-    path: ["customer"],
-    error: "is required for an off-session payment",
+  .superRefine(({ source, save, customer, customerId, offSession, recurring }, context) => {
+    const isSaved = isMethodId(source);
+    const mistakes = [
+      [(save || isSaved) && !customerId, "customerId", "is required to save a method, or to charge a saved one"],
+      [(save || isSaved) && customer, "customer", "must be left out, as Cuadre keeps the PSP's customer"],
+      [save && (isSaved || offSession), "save", "is only for a new method that its customer has just entered"],
+      [
+        offSession && !isSaved && !customer,
+        "customer",
+        "is required for an off-session payment, unless its source is a saved method",
+      ],
+      [recurring && !save && !offSession, "recurring", "needs save or offSession"],
+    ] as const;
+    for (const [isMade, field, message] of mistakes)
+      if (isMade) context.addIssue({ code: "custom", path: [field], message });
   });
 
-const detailsRequest = z.strictObject({
+/** No PSP's token has the form of our ids. */
+export function isMethodId(source: unknown): source is string {
+  return id.safeParse(source).success;
+}
+
+export const detailsRequest = z.strictObject({
   details: withoutCardNumber(componentData).default({}),
   paymentData: storable.optional(),
 });
@@ -120,6 +162,11 @@ export const paymentRoutes = {
     input: paymentRequest,
     needsKey: true,
     answers: ({ payment }) => ({ 201: payment, 202: payment }),
+  }),
+  listCheckoutAccounts: route("GET /v1/psp-accounts", {
+    summary: "List the merchant's PSP accounts, the one to check out with first",
+    input: z.strictObject({ currency: currency.optional() }),
+    answers: ({ checkoutAccount }) => pageOf(checkoutAccount),
   }),
   listPayments: route("GET /v1/payments", {
     summary: "List payments, newest first",

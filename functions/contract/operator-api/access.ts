@@ -1,14 +1,31 @@
 import * as z from "zod";
-import { date, flag, numberedPage, oneOf, operatorName, slug, text, timeZone } from "../fields.ts";
+import { currency, date, flag, numberedPage, oneOf, operatorName, slug, text, timeZone } from "../fields.ts";
 import { reportLayout } from "../layouts.ts";
+import { limits } from "../limits.ts";
 import { priceList } from "../prices.ts";
 import { ADMIN, ANYONE, ops, pageOf } from "../route.ts";
 import { operatorRoles } from "../vocabulary.ts";
 
-const merchantChanges = z.strictObject({
-  requestsPerSecond: z.int("must be an integer from 1 to 1000000").min(1).max(1_000_000).optional(),
-  pspAccount: slug.optional(),
-});
+const accountInUse = z.union(
+  [slug, z.strictObject({ name: slug, currencies: z.array(currency).min(1).max(200) })],
+  "must be an account's name, or an object with its name and currencies",
+);
+
+const merchantChanges = z
+  .strictObject({
+    requestsPerSecond: z.int("must be an integer from 1 to 1000000").min(1).max(1_000_000),
+    pspAccount: slug.describe("Its only account."),
+    pspAccounts: z
+      .array(accountInUse, `must be a list of 1 to ${limits.accountsOfMerchant} accounts`)
+      .min(1)
+      .max(limits.accountsOfMerchant)
+      .describe("The preferred one first."),
+  })
+  .partial()
+  .refine(({ pspAccount, pspAccounts }) => !pspAccount || !pspAccounts, {
+    path: ["pspAccount"],
+    error: "must be left out beside pspAccounts",
+  });
 
 const pspAccountSettings = z
   .strictObject({
@@ -16,6 +33,7 @@ const pspAccountSettings = z
     lagBusinessDays: z.int("must be an integer from 0 to 30").min(0).max(30),
     startsOn: date.nullable(),
     isShared: flag,
+    isPaused: flag,
     layout: reportLayout.nullable(),
     prices: priceList.nullable(),
     reportingMerchant: slug.nullable(),
@@ -65,7 +83,7 @@ export const accessRoutes = {
     answers: ({ apiKey }) => ({ 201: z.object({ id: z.string(), pspAccount: z.string(), apiKey }) }),
   }),
   updateMerchant: ops("PATCH /merchants/{id}", ADMIN, {
-    summary: "Change a merchant's rate or PSP account",
+    summary: "Change a merchant's rate or PSP accounts",
     input: merchantChanges,
     answers: ({ merchant }) => ({ 200: merchant }),
   }),

@@ -2,6 +2,8 @@ import { accessRoutes } from "./access.ts";
 import { bankRoutes } from "./banks.ts";
 import { breakRoutes } from "./breaks.ts";
 import { closingRoutes } from "./closing.ts";
+import { disputeQueueRoutes } from "./disputes.ts";
+import { endpointSupportRoutes } from "./endpoints.ts";
 import { importRoutes } from "./imports.ts";
 import { ledgerRoutes } from "./ledger.ts";
 import { deliveryRoutes } from "./outbox.ts";
@@ -22,6 +24,8 @@ export const operatorRoutes = {
   ...ledgerRoutes,
   ...bankRoutes,
   ...closingRoutes,
+  ...disputeQueueRoutes,
+  ...endpointSupportRoutes,
 };
 
 export type OperatorRoutes = typeof operatorRoutes;

@@ -35,6 +35,27 @@ BEGIN
   RETURN 'booking_undone';
 END $$;
 
+-- The deadline may come with an event that is outranked, such as the notice of a chargeback. Within a second, an answer is the later.
+CREATE FUNCTION with_response(d disputes, earlier disputes, p_state jsonb) RETURNS disputes LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  told_at   timestamptz := p_state->>'asOf';
+  deadline  timestamptz := p_state->>'respondBy';
+  answered  boolean     := p_state->'isAnswered';
+  is_latest boolean     := answered IS NOT NULL AND ((told_at, answered) >= (earlier.response_as_of, earlier.is_answered)) IS NOT FALSE;
+BEGIN
+  d.respond_by := CASE WHEN is_latest THEN coalesce(deadline, earlier.respond_by) ELSE coalesce(earlier.respond_by, deadline) END;
+  d.is_answered := CASE WHEN is_latest THEN answered ELSE earlier.is_answered END;
+  d.response_as_of := CASE WHEN is_latest THEN told_at ELSE earlier.response_as_of END;
+  d.explanation := coalesce(earlier.explanation, p_state->>'explanation');
+  d.psp_url := coalesce(earlier.psp_url, p_state->>'url');
+  RETURN d;
+END $$;
+
+CREATE VIEW disputes_due_soon AS
+  SELECT id FROM disputes d WHERE awaits_response(d) AND respond_by BETWEEN now() AND now() + interval '3 days';
+
+GRANT SELECT ON disputes_due_soon TO cuadre_app;
+
 -- p_state is a DisputeState of functions/psp/port.ts.
 CREATE FUNCTION record_dispute(p_payment_id uuid, p_state jsonb) RETURNS effect LANGUAGE plpgsql AS $$
 DECLARE
@@ -73,7 +94,7 @@ BEGIN
   dispute.psp_reference := told.psp_reference;
   dispute.reason := coalesce(earlier.reason, told.reason);
   dispute.currency := coalesce(earlier.currency, told.currency);
-  RETURN move_dispute(earlier, dispute);
+  RETURN move_dispute(earlier, with_response(dispute, earlier, p_state));
 END $$;
 
 -- A webhook that bears the payment's reference in place of the dispute's is about the payment's one chargeback of that

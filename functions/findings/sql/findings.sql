@@ -49,7 +49,8 @@ CREATE FUNCTION record_findings(p_run_id uuid, p_findings finding[]) RETURNS voi
          subject_id = coalesce(excluded.subject_id, known.subject_id), line_id = coalesce(excluded.line_id, known.line_id),
          internal_amount = excluded.internal_amount, psp_amount = excluded.psp_amount, currency = excluded.currency,
          psp_currency = excluded.psp_currency, detail = coalesce(excluded.detail, known.detail),
-         in_file = coalesce(excluded.in_file, known.in_file), in_batch = coalesce(excluded.in_batch, known.in_batch),
+         in_file = coalesce(excluded.in_file, known.in_file),
+         in_batch = CASE WHEN excluded.in_file IS NULL THEN known.in_batch ELSE excluded.in_batch END,
          dates_from = coalesce(excluded.dates_from, known.dates_from)
 $$;
 

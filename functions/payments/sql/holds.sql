@@ -8,7 +8,7 @@ $$;
 -- While a cancel could not free the order, the customer may as well finish.
 CREATE FUNCTION is_abandoned(p payments) RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT p.status = 'REQUIRES_ACTION' AND p.operation IS NULL
-     AND coalesce(p.action_expires_at, p.first_attempt_at + interval '30 minutes') <= now()
+     AND coalesce(p.action_expires_at, p.pending_until, p.first_attempt_at + interval '30 minutes') <= now()
 $$;
 
 -- Records the intent. From p_due_at on, recovery carries it out.
@@ -51,6 +51,7 @@ BEGIN
   p.psp_request := NULL;
   p.next_action := NULL;
   p.first_attempt_at := now();
+  p.hold_expires_at := coalesce(o."expiresAt", now() + interval '7 days');
   p.due_at := next_look_at_hold(now());
   PERFORM move_payment(p, 'PaymentAuthorized'), resolve_break(p.id::text, 'UNRESOLVED_OUTCOME');
   RETURN 'authorized';
@@ -83,6 +84,7 @@ BEGIN
   p.psp_request := NULL;
   p.first_attempt_at := CASE WHEN p.next_action IS NULL THEN now() ELSE p.first_attempt_at END;
   p.next_action := o."nextAction";
+  p.pending_until := now() + o."pendingMs" * interval '1 ms';
   p.action_expires_at := coalesce(p.action_expires_at, date_trunc('second', now() + o."lifetimeMs" * interval '1 ms'));
   p.due_at := next_try_at(now());
   PERFORM move_payment(p, 'PaymentRequiresAction'), resolve_break(p.id::text, 'UNRESOLVED_OUTCOME');

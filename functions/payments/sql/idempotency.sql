@@ -84,6 +84,7 @@ END $$;
 CREATE FUNCTION claim_payment(
   p_id uuid, p_merchant_id text, p_psp_account text, p_key text, p_request_hash bytea, p_lease_ms int,
   p_order_id text, p_part text, p_amount bigint, p_currency text, p_is_hold boolean, p_psp_request json, p_metadata json,
+  p_customer_id text DEFAULT NULL, p_method_id uuid DEFAULT NULL, p_saves_for text DEFAULT NULL,
   OUT outcome payment_answer, OUT payment_id uuid, OUT body text
 ) LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
@@ -119,13 +120,16 @@ BEGIN
     END IF;
 
     INSERT INTO payments (id, merchant_id, psp_account, order_id, part, amount, currency, is_hold, psp_request,
-                          metadata, status, due_at)
+                          metadata, status, due_at, customer_id, method_id, saves_for)
     VALUES (p_id, p_merchant_id, p_psp_account, p_order_id, p_part, p_amount, p_currency, p_is_hold, p_psp_request,
-            p_metadata, 'PROCESSING', lease_end)
+            p_metadata, 'PROCESSING', lease_end, p_customer_id, p_method_id, p_saves_for)
     ON CONFLICT DO NOTHING;
     IF FOUND THEN
       outcome := 'claimed';
       payment_id := p_id;
+      IF p_method_id IS NOT NULL THEN
+        PERFORM describe_payment(p_id, paid_with) FROM payment_methods WHERE id = p_method_id;
+      END IF;
       RETURN;
     END IF;
   END LOOP;

@@ -8,7 +8,8 @@ CREATE TYPE charge_outcome_kind AS ENUM (
 CREATE TYPE charge_outcome AS (
   kind charge_outcome_kind, "pspReference" text, "chargeReference" text, amount bigint, currency text, "asOf" timestamptz,
   "declineCode" text, "pspCode" text, "nextAction" json, "lifetimeMs" bigint, since timestamptz, cause text,
-  "isCapturedUnlessHeld" boolean, "beatsAutomaticCapture" boolean, "canBeTriedAgain" boolean
+  "isCapturedUnlessHeld" boolean, "beatsAutomaticCapture" boolean, "canBeTriedAgain" boolean, "paidWith" jsonb, "pendingMs" bigint,
+  "expiresAt" timestamptz
 );
 
 -- p_status_when_asked is the payment's status when recovery asked the PSP.
@@ -31,6 +32,13 @@ BEGIN
     o."chargeReference" := concat_ws('#', o."pspReference", cardinality(p.reversed_charges));
   END IF;
 
+  -- What the PSP says of another payment under this id describes nothing. The first outcome's event has how it was paid.
+  IF p.psp_reference <> o."pspReference" THEN
+    o."paidWith" := NULL;
+  ELSIF o."paidWith" IS NOT NULL AND p.status NOT IN ('AUTHORIZED', 'CAPTURED') THEN
+    p := described(p, o."paidWith");
+  END IF;
+
   CASE o.kind
     WHEN 'succeeded'         THEN result := capture_payment(p, o."pspReference", o."chargeReference", o.amount, o.currency);
     WHEN 'reversed'          THEN result := reverse_charge(p, o);
@@ -46,6 +54,9 @@ BEGIN
     WHEN 'pending', 'accepted', 'cancel_refused', 'unknown', 'not_found' THEN result := 'ignored';
   END CASE;
 
+  IF o."paidWith" IS NOT NULL AND (result <> 'captured' OR p.status = 'AUTHORIZED') THEN
+    PERFORM describe_payment(p_id, o."paidWith");
+  END IF;
   IF result IN ('already_recorded', 'ignored') AND look_again_later(p_id, o) THEN
     RETURN 'undecided';
   END IF;
@@ -72,7 +83,9 @@ BEGIN
   END IF;
   p.psp_reference := coalesce(p.psp_reference, o."pspReference");
   p.psp_request := CASE WHEN o."pspReference" IS NULL THEN p.psp_request END;
+  p.pending_until := coalesce(p.pending_until, now() + o."pendingMs" * interval '1 ms');
   p.due_at := CASE WHEN is_idle_hold(p) THEN next_look_at_hold(p.first_attempt_at)
+                   WHEN is_taking_its_time(p) THEN greatest(next_try_at(now()), now() + (now() - p.created_at) / 10)
                    ELSE greatest(next_try_at(p.first_attempt_at), order_held_until(p)) END;
   p.status := CASE WHEN p.status IN ('REVERSED', 'AUTHORIZED') THEN p.status
                    WHEN p.status = 'REQUIRES_ACTION' AND o.kind <> 'pending' THEN p.status
@@ -81,6 +94,8 @@ BEGIN
 
   IF is_abandoned(p) THEN
     PERFORM begin_operation(p_id, 'CANCEL');
+  ELSIF is_taking_its_time(p) THEN
+    PERFORM resolve_break(p.id::text, 'UNRESOLVED_OUTCOME');
   -- No hold lasts much longer than a month, so the webhook about its end was lost.
   ELSIF NOT is_idle_hold(p) OR p.first_attempt_at < now() - interval '35 days' THEN
     PERFORM flag_if_long_undecided(p_id, p.first_attempt_at, o.kind::text, o.cause);

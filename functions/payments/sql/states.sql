@@ -50,6 +50,11 @@ CREATE FUNCTION is_idle_hold(p payments) RETURNS boolean LANGUAGE sql IMMUTABLE 
   SELECT p.status = 'AUTHORIZED' AND p.operation IS NULL
 $$;
 
+-- Its method, such as a bank debit or a voucher, takes days, and those have not passed.
+CREATE FUNCTION is_taking_its_time(p payments) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT coalesce(p.pending_until > now(), false) AND p.status IN ('PROCESSING', 'REQUIRES_ACTION')
+$$;
+
 -- Null unless the customer is to authenticate, and the PSP cannot cancel that.
 CREATE FUNCTION order_held_until(p payments) RETURNS timestamptz LANGUAGE sql IMMUTABLE AS $$
   SELECT CASE WHEN p.status = 'REQUIRES_ACTION' THEN p.action_expires_at END

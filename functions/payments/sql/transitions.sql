@@ -3,14 +3,14 @@
 
 CREATE TYPE event_type AS ENUM (
   'PaymentRequiresAction', 'PaymentAuthorized', 'PaymentCaptured', 'PaymentFailed', 'PaymentCancelled', 'PaymentReversed',
-  'UnexpectedCharge', 'RefundRequested', 'RefundSucceeded', 'RefundFailed', 'DisputeOpened', 'DisputeClosed');
+  'PaymentMethodSaved', 'UnexpectedCharge', 'RefundRequested', 'RefundSucceeded', 'RefundFailed', 'DisputeOpened', 'DisputeClosed');
 
 -- What came of a PSP's answer, a webhook or a settlement line. 'already_recorded' is for a repeat, 'ignored' for what is
 -- outdated or about something else, and 'unmatched' for what must wait and be tried again.
 CREATE TYPE effect AS ENUM (
   'captured', 'authorized', 'action_required', 'failed', 'cancelled', 'reversed', 'unexpected_charge', 'capture_refused',
   'not_received', 'undecided', 'refunded', 'set_back', 'disputed', 'dispute_named', 'booking_undone', 'queued',
-  'flagged', 'not_ours', 'not_ours_so_far', 'unmatched', 'already_recorded', 'ignored');
+  'described', 'flagged', 'not_ours', 'not_ours_so_far', 'unmatched', 'already_recorded', 'ignored');
 
 -- Its refunds and disputes are changed under this lock too.
 CREATE FUNCTION lock_payment(p_id uuid) RETURNS payments LANGUAGE plpgsql AS $$
@@ -52,7 +52,8 @@ BEGIN
          psp_reference = p.psp_reference, charge_reference = p.charge_reference, psp_request = p.psp_request,
          next_action = p.next_action, action_expires_at = p.action_expires_at, operation = p.operation,
          decline_code = p.decline_code, psp_decline_code = p.psp_decline_code, first_attempt_at = p.first_attempt_at,
-         due_at = p.due_at, last_sequence = last_sequence + (p_event IS NOT NULL)::int
+         method_id = p.method_id, method_brand = p.method_brand, method_last4 = p.method_last4, method_expiry = p.method_expiry,
+         hold_expires_at = p.hold_expires_at, pending_until = p.pending_until, due_at = p.due_at, last_sequence = last_sequence + (p_event IS NOT NULL)::int
    WHERE id = p.id AND last_sequence = p.last_sequence
   RETURNING * INTO STRICT p;
   IF p_event IS NOT NULL THEN
@@ -97,9 +98,11 @@ BEGIN
   dispute.id := coalesce(earlier.id, gen_random_uuid());
   dispute.created_at := coalesce(earlier.created_at, now());
   INSERT INTO disputes SELECT dispute.* ON CONFLICT (id) DO UPDATE
-     SET (status, amount, as_of, psp_reference, reason, booked_by_line, reported_status, reported_at, is_guess)
+     SET (status, amount, as_of, psp_reference, reason, booked_by_line, reported_status, reported_at, is_guess, respond_by,
+          is_answered, response_as_of, explanation, psp_url)
        = (excluded.status, excluded.amount, excluded.as_of, excluded.psp_reference, excluded.reason, excluded.booked_by_line,
-          excluded.reported_status, excluded.reported_at, excluded.is_guess);
+          excluded.reported_status, excluded.reported_at, excluded.is_guess, excluded.respond_by, excluded.is_answered,
+          excluded.response_as_of, excluded.explanation, excluded.psp_url);
   IF (dispute.status, dispute.amount) = (earlier.status, earlier.amount) THEN
     RETURN 'already_recorded';
   END IF;

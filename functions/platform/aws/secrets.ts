@@ -10,6 +10,8 @@ const SECRET_LIFETIME_MS = 5 * 60_000;
 
 export const loginSecret = z.object({ username: z.string(), password: z.string() });
 
+export const keySecret = z.object({ key: z.string().min(32) });
+
 export function secretReader(config: Config): ReadSecret {
   // The limit is for each of the SDK's three attempts, so that one which hangs is made again.
   const requestHandler = { requestTimeout: 4_000, throwOnRequestTimeout: true, socketTimeout: 4_000 };

@@ -63,6 +63,10 @@ export function idempotencyOf(event: HttpEvent, request: object): Idempotency {
   return { key, requestHash: createHash("sha256").update(canonical).digest() };
 }
 
+export function idempotencyIfGiven(event: HttpEvent, request: object): Idempotency | undefined {
+  return event.headers["idempotency-key"] ? idempotencyOf(event, request) : undefined;
+}
+
 function isRecord(value: unknown): value is object {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -22,6 +22,28 @@ BEGIN
   RETURN 'flagged';
 END $$;
 
+-- A token can come before the outcome that names its payment, and then waits if its customer is ours.
+CREATE FUNCTION apply_method_event(p_account text, p_event jsonb) RETURNS effect LANGUAGE plpgsql AS $$
+DECLARE
+  outcome jsonb := p_event->'outcome';
+  method  uuid  := coalesce(
+    (SELECT id FROM payment_methods WHERE id = (p_event->>'ourId')::uuid AND psp_account = p_account),
+    (SELECT id FROM payment_methods WHERE (psp_account, psp_reference) = (p_account, outcome->>'pspReference')));
+  payment uuid  := payment_of_webhook(p_account, p_event);
+BEGIN
+  IF outcome->>'kind' = 'forgotten' THEN
+    PERFORM forget_token(p_account, outcome->>'token');
+  ELSIF method IS NOT NULL THEN
+    PERFORM record_method_outcome(method, outcome);
+  ELSIF payment IS NOT NULL AND outcome ? 'paidWith' THEN
+    RETURN describe_payment(payment, outcome->'paidWith');
+  ELSE
+    RETURN CASE WHEN EXISTS (SELECT FROM psp_customers WHERE (psp_account, reference) = (p_account, outcome->>'customer'))
+                THEN 'unmatched' ELSE 'ignored' END;
+  END IF;
+  RETURN 'described';
+END $$;
+
 -- p_event is a WebhookEvent of functions/psp/port.ts. It can reach only the records of the account that signed it.
 CREATE FUNCTION apply_webhook(p_account text, p_event jsonb) RETURNS effect LANGUAGE plpgsql AS $$
 DECLARE
@@ -32,6 +54,8 @@ BEGIN
   IF topic = 'REPORT' THEN
     PERFORM queue_report(p_account, outcome->>'locator', outcome->>'fileName');
     RETURN 'queued';
+  ELSIF topic = 'METHOD' THEN
+    RETURN apply_method_event(p_account, p_event);
   ELSIF topic = 'OTHER' THEN
     RETURN flag_unapplied(p_account, p_event);
   END IF;
@@ -65,10 +89,14 @@ BEGIN
                   payment_named(p_account, p_event->>'paymentReference', p_event->>'chargeReference'));
 END $$;
 
+-- One that only describes a payment which is described already is not worth a row.
 CREATE FUNCTION store_webhook(p_account text, p_event_id text, p_event jsonb)
 RETURNS void LANGUAGE sql SET search_path FROM CURRENT AS $$
   INSERT INTO webhook_inbox (psp_account, event_id, notice, due_at)
-  VALUES (p_account, p_event_id, p_event, next_try_at(now())) ON CONFLICT DO NOTHING
+  SELECT p_account, p_event_id, p_event, next_try_at(now())
+   WHERE p_event->>'kind' <> 'METHOD' OR NOT EXISTS (
+     SELECT FROM payments WHERE id = (p_event->>'ourId')::uuid AND method_brand IS NOT NULL AND saves_for IS NULL)
+  ON CONFLICT DO NOTHING
 $$;
 
 -- The break that a webhook becomes if it never matches; none if it says that no money moved.
@@ -116,7 +144,7 @@ BEGIN
          -- If it only confirms a capture that is already recorded, its kind is kept and its details are dropped.
          notice = CASE WHEN applied_as = 'already_recorded' AND repeats_capture(notice)
                        THEN jsonb_build_object('kind', 'CHARGE', 'outcome', jsonb_build_object('kind', notice#>'{outcome,kind}'))
-                       ELSE notice END,
+                       WHEN applied_as <> 'unmatched' THEN notice #- '{outcome,paidWith}' ELSE notice END,
          due_at = CASE WHEN applied_as IN ('unmatched', 'not_ours_so_far') AND waited < interval '30 days'
                        THEN greatest(next_try_at(received_at), now() + waited / 10) END
    WHERE psp_account = p_account AND event_id = p_event_id;

@@ -1,9 +1,20 @@
+import { randomUUID } from "node:crypto";
 import * as z from "zod";
+import type { DetailsRequest } from "../../contract/merchant-api/payments.ts";
 import { download } from "../download.ts";
-import type { ChargeOrder, ChargeOutcome, Objection, Psp, PspRequest, RefundOutcome } from "../port.ts";
+import type {
+  ChargeOrder,
+  ChargeOutcome,
+  MethodOutcome,
+  Objection,
+  Operation,
+  Psp,
+  PspRequest,
+  RefundOutcome,
+} from "../port.ts";
 import { adyenAmount, fromAdyenAmount, objectionToMoney, toAdyenAmount } from "./amounts.ts";
 import { type Call, type Failure, post } from "./calls.ts";
-import { outcomeOfDetails, outcomeOfPayment, reference } from "./results.ts";
+import { asMethodOutcome, outcomeOfDetails, outcomeOfPayment, reference } from "./results.ts";
 import { readAdyenWebhook } from "./webhooks.ts";
 
 export const adyenCredentials = z.object({
@@ -19,11 +30,17 @@ export const adyenCredentials = z.object({
   reportsApiKey: z.string().min(1),
 });
 
+/** One that only saves a card has no order. */
+type Authorization = Omit<ChargeOrder, "orderId"> & { orderId?: string };
 type Account = z.output<typeof adyenCredentials>;
 
 const RAW_CARD_FIELDS = ["number", "cvc"];
 // A method such as iDEAL takes the money at once, whatever it is asked.
 const METHODS_WITH_HOLDS = ["scheme", "applepay", "googlepay", "paywithgoogle"];
+
+// "Contract not found" and "PaymentDetail not found".
+const NO_SUCH_TOKEN = ["800", "803"];
+const MODELS = { subscription: "Subscription", unscheduled: "UnscheduledCardOnFile" };
 
 const received = z.object({ pspReference: reference, status: z.literal("received") });
 const receivedRefund = received.extend({ amount: adyenAmount });
@@ -38,23 +55,58 @@ export function connectAdyen(account: Account): Psp {
     return outcome.kind === "rejected" ? { ...outcome, declineCode: "rejected_by_psp" } : outcome;
   }
 
+  function charge(order: Authorization, deadline: number): Promise<ChargeOutcome> {
+    const brand = typeof order.source === "string" ? order.savedType : String(order.source.type);
+    const read = (answer: unknown): ChargeOutcome => outcomeOfPayment(answer, { ...order, brand });
+    const body = paymentFor(order, account);
+    return authorize({ name: "charge", path: "/payments", idempotencyKey: order.paymentId, body, read }, deadline);
+  }
+
+  function submitDetails(operation: Operation, body: DetailsRequest, deadline: number): Promise<ChargeOutcome> {
+    const read = (answer: unknown): ChargeOutcome => outcomeOfDetails(answer, operation);
+    return authorize(
+      { name: "details", path: "/payments/details", idempotencyKey: operation.operationId, body, read },
+      deadline,
+    );
+  }
+
   return {
+    provider: "adyen",
     keyLifetimeMs: 7 * 24 * 3_600_000,
 
     objectionTo: (request) => objectionToSource(request) ?? objectionToMoney(request),
 
-    charge(order, deadline) {
-      const read = (answer: unknown): ChargeOutcome => outcomeOfPayment(answer, order);
-      const body = paymentFor(order, account);
-      return authorize({ name: "charge", path: "/payments", idempotencyKey: order.paymentId, body, read }, deadline);
+    charge,
+    submitDetails,
+
+    async saveMethod({ methodId, currency = "EUR", ...request }, deadline) {
+      const check = {
+        ...request,
+        paymentId: methodId,
+        amount: 0,
+        currency,
+        save: true,
+        capture: true,
+        offSession: false,
+      };
+      return asMethodOutcome(await charge(check, deadline));
     },
 
-    submitDetails(operation, body, deadline) {
-      const read = (answer: unknown): ChargeOutcome => outcomeOfDetails(answer, operation);
-      return authorize(
-        { name: "details", path: "/payments/details", idempotencyKey: operation.operationId, body, read },
+    finishSaving: async (operation, details, deadline) =>
+      details
+        ? asMethodOutcome(await submitDetails({ ...operation, amount: 0, currency: "EUR" }, details, deadline))
+        : { kind: "not_found" },
+
+    async forgetMethod({ token, customer: shopperReference }, deadline): Promise<MethodOutcome> {
+      const path = `/storedPaymentMethods/${encodeURIComponent(token)}?${new URLSearchParams({ merchantAccount, shopperReference })}`;
+      const forgotten = { kind: "forgotten", token } as const;
+      const outcome = await post(
+        account,
+        { name: "save", method: "DELETE", path, idempotencyKey: randomUUID(), read: () => forgotten },
         deadline,
       );
+      if (outcome.kind !== "rejected") return outcome;
+      return NO_SUCH_TOKEN.includes(outcome.pspCode ?? "") ? forgotten : { ...outcome, declineCode: "rejected_by_psp" };
     },
 
     async capture(operation, deadline): Promise<ChargeOutcome> {
@@ -133,10 +185,10 @@ function objectionToSource({ source, customer, capture }: Partial<PspRequest>): 
   return isSound ? undefined : { field: "source", reason };
 }
 
-function paymentFor(order: ChargeOrder, account: Account): object {
-  const { source, customer, offSession, browserInfo, origin, channel } = order;
-  const paymentMethod = typeof source === "string" ? { type: "scheme", storedPaymentMethodId: source } : source;
-  const isStored = Boolean(customer && paymentMethod.storedPaymentMethodId);
+function paymentFor(order: Authorization, account: Account): object {
+  const { source, customer, offSession, browserInfo, origin, channel, save, recurring, savedType = "scheme" } = order;
+  const paymentMethod = typeof source === "string" ? { type: savedType, storedPaymentMethodId: source } : source;
+  const isStored = Boolean(customer && !save && paymentMethod.storedPaymentMethodId);
   // An app's component names the version of its 3-D Secure library, if it has one.
   const authenticatesInPlace = (origin && !order.returnUrl) || paymentMethod.threeDS2SdkVersion;
 
@@ -151,7 +203,17 @@ function paymentFor(order: ChargeOrder, account: Account): object {
     returnUrl: order.returnUrl ?? account.returnUrl,
     shopperReference: customer,
     shopperInteraction: isStored || offSession ? "ContAuth" : "Ecommerce",
-    recurringProcessingModel: offSession ? "UnscheduledCardOnFile" : isStored ? "CardOnFile" : undefined,
+    recurringProcessingModel: recurring
+      ? MODELS[recurring]
+      : offSession
+        ? MODELS.unscheduled
+        : isStored || save
+          ? "CardOnFile"
+          : undefined,
+    storePaymentMethod: save || undefined,
+    shopperStatement: order.statementDescriptor,
+    // Adyen has no field for it, and takes 80 characters as metadata.
+    metadata: order.description && { description: order.description.slice(0, 80).toWellFormed() },
     shopperEmail: order.customerEmail,
     shopperIP: order.customerIp,
     channel: channel ?? (origin || browserInfo ? "Web" : undefined),

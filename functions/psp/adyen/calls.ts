@@ -6,9 +6,10 @@ export type Failure = Explained & ({ kind: "rejected"; pspCode: string | null } 
 
 export interface Call<Value> {
   name: PspCall;
+  method?: "DELETE";
   path: string;
   idempotencyKey: string;
-  body: object;
+  body?: object;
   read(answer: unknown): Value;
 }
 
@@ -29,7 +30,7 @@ const serviceError = z.object({
 /** Makes exactly one attempt, and sorts whatever goes wrong by what it proves. */
 export async function post<Value>(
   { apiUrl, apiKey }: { apiUrl: string; apiKey: string },
-  { name, path, idempotencyKey, body, read }: Call<Value>,
+  { name, method, path, idempotencyKey, body, read }: Call<Value>,
   deadline: number,
 ): Promise<Value | Failure> {
   const timeLeftMs = Math.ceil(deadline - Date.now());
@@ -37,13 +38,13 @@ export async function post<Value>(
 
   try {
     const response = await fetch(apiUrl.replace(/\/$/, "") + path, {
-      method: "POST",
+      method: method ?? "POST",
       headers: { "x-api-key": apiKey, "idempotency-key": idempotencyKey, "content-type": "application/json" },
       body: JSON.stringify(body),
       redirect: "manual",
       signal: AbortSignal.timeout(timeLeftMs),
     });
-    if (response.ok) return read(await response.json());
+    if (response.ok) return read(response.status === 204 ? null : await response.json());
     const said = serviceError.safeParse(await response.json().catch(() => null)).data;
     const requestId = said?.pspReference ?? response.headers.get("pspreference");
     const error = { call: name, httpStatus: response.status, code: said?.errorCode ?? null, requestId };

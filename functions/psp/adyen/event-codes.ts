@@ -3,6 +3,8 @@ import type { DisputeStatus } from "../../contract/resources.ts";
 const DISPUTE_STATUSES = new Map<string, DisputeStatus>([
   ["REQUEST_FOR_INFORMATION", "INQUIRY"],
   ["NOTIFICATION_OF_CHARGEBACK", "INQUIRY"],
+  // It does not say where the money is, and an inquiry never undoes a chargeback.
+  ["INFORMATION_SUPPLIED", "INQUIRY"],
   ["CHARGEBACK", "OPEN"],
   ["CHARGEBACK_REVERSED", "WON"],
   ["ISSUER_RESPONSE_TIMEFRAME_EXPIRED", "WON"],
@@ -27,7 +29,6 @@ export const INFORMATIONAL_EVENTS = new Set([
   "AUTHENTICATION",
   "AUTORESCUE",
   "CANCEL_AUTORESCUE",
-  "INFORMATION_SUPPLIED",
   "ISSUER_COMMENTS",
   "MANUAL_REVIEW_ACCEPT",
   "MANUAL_REVIEW_REJECT",
@@ -36,7 +37,6 @@ export const INFORMATIONAL_EVENTS = new Set([
   "ORDER_OPENED",
   "PAYOUT_DECLINE",
   "PAYOUT_EXPIRE",
-  "PENDING",
   "POSTPONED_REFUND",
   "PREARBITRATION_ACCEPTED",
   "PREARBITRATION_DECLINED",

@@ -1,8 +1,11 @@
 import * as z from "zod";
 import type { Money } from "../../contract/money.ts";
 import type { DeclineCode } from "../../contract/resources.ts";
-import type { ChargeOutcome, Operation } from "../port.ts";
+import { pendingMsOf } from "../pending.ts";
+import type { ChargeOutcome, MethodOutcome, Operation } from "../port.ts";
+import { anyText } from "../unapplied.ts";
 import { adyenAmount, fromAdyenAmount } from "./amounts.ts";
+import { paidWithOf } from "./methods.ts";
 
 export const reference = z.string().min(1).max(255);
 
@@ -12,11 +15,15 @@ const paymentResult = z.object({
   merchantReference: z.string().optional(),
   amount: adyenAmount.optional(),
   refusalReason: z.string().optional(),
+  paymentMethod: z.object({ brand: anyText, type: anyText }).optional().catch(undefined),
+  additionalData: z.record(z.string(), anyText).optional().catch(undefined),
   action: z.looseObject({ type: z.string(), method: z.string().optional(), url: z.string().optional() }).optional(),
 });
 
 // Adyen authorises no card more than 12 hours after its authentication began. The rest is for one that is under way.
 const CARD_ACTION_LIFETIME_MS = (12 * 60 + 10) * 60_000;
+
+const PAID_LATER = ["voucher", "bankTransfer"];
 
 // By Adyen's refusal reason, which a webhook has too.
 const DECLINE_CODES = new Map<string | undefined, DeclineCode>([
@@ -38,7 +45,8 @@ export function declined(pspReference: string | undefined, reason: string | unde
 }
 
 type Result = z.output<typeof paymentResult>;
-type Asked = Money & { paymentId: string };
+/** `brand` is the method that was asked for, as far as we know. */
+type Asked = Money & Pick<Operation, "paymentId" | "brand">;
 
 const NOT_OURS: ChargeOutcome = { kind: "unknown", cause: "the answer does not name this payment", isHealthy: true };
 
@@ -61,7 +69,25 @@ export function outcomeOfDetails(answer: unknown, asked: Asked & Pick<Operation,
 }
 
 /** A decline is an HTTP 200 like any other. */
-function outcomeOf({ resultCode, pspReference, amount, refusalReason, action }: Result, asked: Money): ChargeOutcome {
+function outcomeOf(result: Result, asked: Asked): ChargeOutcome {
+  const { paymentMethod, additionalData, action } = result;
+  const method = paymentMethod?.brand ?? paymentMethod?.type ?? anyText.parse(action?.paymentMethodType) ?? asked.brand;
+  const outcome = decisionOf(result, asked);
+  const takesDays = outcome.kind === "pending" || PAID_LATER.includes(action?.type ?? "");
+  return {
+    ...outcome,
+    paidWith: paidWithOf(method, additionalData),
+    pendingMs: takesDays ? pendingMsOf(method) : undefined,
+  };
+}
+
+/** A card is saved by an authorisation of nothing. */
+export function asMethodOutcome(outcome: ChargeOutcome): MethodOutcome {
+  if (outcome.kind !== "authorized") return outcome as MethodOutcome;
+  return { kind: "verified", pspReference: outcome.pspReference, paidWith: outcome.paidWith ?? {} };
+}
+
+function decisionOf({ resultCode, pspReference, amount, refusalReason, action }: Result, asked: Money): ChargeOutcome {
   if (action) {
     const url = action.type === "redirect" && action.method !== "POST" ? (action.url ?? null) : null;
     const nextAction = { type: url ? "redirect" : "component", url, data: action } as const;
@@ -73,7 +99,7 @@ function outcomeOf({ resultCode, pspReference, amount, refusalReason, action }: 
     return declined(pspReference, refusalReason ?? resultCode);
   if (resultCode === "Authorised" && pspReference) {
     // Less than was asked for has a code of its own.
-    const money = amount ? fromAdyenAmount(amount) : { amount: asked.amount, currency: asked.currency };
+    const money = amount && asked.amount ? fromAdyenAmount(amount) : { amount: asked.amount, currency: asked.currency };
     return { kind: "authorized", pspReference, isCapturedUnlessHeld: true, ...money };
   }
   return pspReference ? { kind: "pending", pspReference } : { kind: "unknown", cause: resultCode };

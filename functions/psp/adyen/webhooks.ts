@@ -1,11 +1,13 @@
 import { createHmac, hash, timingSafeEqual } from "node:crypto";
 import * as z from "zod";
 import { Problem } from "../../contract/errors.ts";
-import type { ChargeOutcome, EventSubject, WebhookEvent } from "../port.ts";
+import { pendingMsOf } from "../pending.ts";
+import type { ChargeOutcome, DisputeState, EventSubject, PaidWith, WebhookEvent } from "../port.ts";
 import { anyText, ourIdIn, unreadable, unsupported } from "../unapplied.ts";
 import { adyenAmount, fromAdyenAmount } from "./amounts.ts";
 import { disputeStatusOf, INFORMATIONAL_EVENTS } from "./event-codes.ts";
-import { declined, reference } from "./results.ts";
+import { paidWithOf } from "./methods.ts";
+import { asMethodOutcome, declined, reference } from "./results.ts";
 
 // Just enough to check the signature, so that whatever Adyen has signed gets past it.
 const signedField = z.union([z.string(), z.number(), z.boolean()]).transform(String).catch("");
@@ -18,6 +20,7 @@ const signedItem = z.looseObject({
   eventCode: signedField,
   success: signedField,
   reason: anyText,
+  paymentMethod: anyText,
   additionalData: z.record(z.string(), anyText).catch({}),
 });
 const standardWebhook = z.object({
@@ -25,6 +28,17 @@ const standardWebhook = z.object({
 });
 // Those about tokens, bank details or the account. Each is signed as a whole, if it has a key at all.
 const otherWebhook = z.object({ type: z.string(), environment: z.string() });
+
+const tokenWebhook = z.object({
+  type: z.string().regex(/^recurring\.token\.(created|alreadyExisting|updated|disabled)$/),
+  eventId: reference,
+  data: z.object({
+    merchantAccount: z.string(),
+    storedPaymentMethodId: reference,
+    shopperReference: reference,
+    type: anyText,
+  }),
+});
 
 const item = signedItem.extend({
   pspReference: reference,
@@ -43,11 +57,16 @@ const EVENTS_OF_A_CARD_CHECK = /^(AUTHORISATION \w+|(CANCELLATION|TECHNICAL_CANC
 
 export function readAdyenWebhook(
   body: Buffer,
-  { merchantAccount, hmacKeys }: { merchantAccount: string; hmacKeys: string[] },
+  { merchantAccount, hmacKeys, reportsUrl }: { merchantAccount: string; hmacKeys: string[]; reportsUrl?: string },
   bodySignature?: string,
 ): WebhookEvent[] {
   const content = parseJson(body);
-  if (otherWebhook.safeParse(content).success && (!bodySignature || isSigned(body, bodySignature, hmacKeys))) return [];
+  if (otherWebhook.safeParse(content).success && (!bodySignature || isSigned(body, bodySignature, hmacKeys))) {
+    const { data: token } = tokenWebhook.safeParse(content);
+    return bodySignature && token?.data.merchantAccount === merchantAccount
+      ? [eventOfToken(token, hash("sha256", body))]
+      : [];
+  }
 
   const entries = standardWebhook.safeParse(content).data?.notificationItems ?? [];
   const items = entries.map((entry) => entry.NotificationRequestItem);
@@ -63,11 +82,41 @@ export function readAdyenWebhook(
     .flatMap((signed) => {
       const subject = subjectOf(signed);
       try {
-        return eventsOf(item.parse(signed), subject);
+        return eventsOf(item.parse(signed), subject).map((event) => withLink(event, reportsUrl));
       } catch (error) {
         return unreadable(subject, nameOf(signed), error);
       }
     });
+}
+
+/** Its `eventId` is the reference of the payment that stored it. */
+function eventOfToken(
+  { type, eventId: pspReference, data }: z.output<typeof tokenWebhook>,
+  eventId: string,
+): WebhookEvent {
+  const { storedPaymentMethodId: token, shopperReference: customer } = data;
+  const subject = {
+    kind: "METHOD",
+    eventId,
+    ourId: null,
+    paymentReference: pspReference,
+    chargeReference: null,
+  } as const;
+  if (type.endsWith("disabled")) return { ...subject, outcome: { kind: "forgotten", token } };
+  return {
+    ...subject,
+    outcome: { kind: "verified", pspReference, customer, paidWith: { ...paidWithOf(data.type), token } },
+  };
+}
+
+/** A dispute is answered from its payment's page in the Customer Area, which also serves the reports. */
+function withLink(event: WebhookEvent, customerArea: string | undefined): WebhookEvent {
+  if (event.kind !== "DISPUTE" || !customerArea) return event;
+  const query = new URLSearchParams({ pspReference: event.chargeReference ?? "", txType: "Payment" });
+  return {
+    ...event,
+    outcome: { ...event.outcome, url: new URL(`/ca/ca/accounts/showTx.shtml?${query}`, customerArea).href },
+  };
 }
 
 function parseJson(body: Buffer): unknown {
@@ -124,6 +173,13 @@ function eventsOf(item: Item, subject: EventSubject): WebhookEvent[] {
   const isSuccess = item.success === "true";
   if (eventCode === "CANCEL_OR_REFUND") return eventsOfReversal(item, subject);
 
+  if (eventCode === "AUTHORISATION" && item.amount.value === 0 && subject.ourId) {
+    const outcome = isSuccess
+      ? ({ kind: "verified", pspReference, paidWith: paidWithIn(item) ?? {} } as const)
+      : asMethodOutcome(declined(pspReference, reason ?? undefined));
+    return [{ ...subject, kind: "METHOD", outcome }];
+  }
+
   const charge = chargeOutcomeOf(item);
   if (charge?.kind === "nothing_to_cancel")
     return [{ ...subject, paymentReference: null, kind: "CHARGE", outcome: charge }];
@@ -146,7 +202,14 @@ function eventsOf(item: Item, subject: EventSubject): WebhookEvent[] {
   if (status) {
     // By default, a dispute's later events bear only the payment's reference, in the place of the dispute's.
     const references = { paymentReference: originalReference || null, chargeReference: subject.paymentReference };
-    const state = { pspReference, status, reason, asOf, opensOnce: status === "OPEN" || undefined };
+    const state = {
+      pspReference,
+      status,
+      reason,
+      asOf,
+      opensOnce: status === "OPEN" || undefined,
+      ...responseIn(item),
+    };
     return [{ ...subject, ...references, kind: "DISPUTE", outcome: { ...state, ...fromAdyenAmount(item.amount) } }];
   }
   if (eventCode === "REPORT_AVAILABLE") {
@@ -154,6 +217,23 @@ function eventsOf(item: Item, subject: EventSubject): WebhookEvent[] {
     return reason && fileName ? [{ ...subject, kind: "REPORT", outcome: { locator: reason, fileName } }] : [];
   }
   return item.amount.value === 0 ? [] : [unsupported(subject, nameOf(item), fromAdyenAmount(item.amount))];
+}
+
+function paidWithIn({ paymentMethod, additionalData, reason }: Item): PaidWith | undefined {
+  return paidWithOf(paymentMethod, additionalData, reason);
+}
+
+function responseIn({ eventCode, additionalData }: Item): Pick<DisputeState, "respondBy" | "isAnswered"> {
+  const respondBy = z.iso.datetime({ offset: true }).safeParse(additionalData.defensePeriodEndsAt).data;
+  if (eventCode === "INFORMATION_SUPPLIED" || additionalData.defendable === "false")
+    return { respondBy, isAnswered: true };
+  return {
+    respondBy,
+    isAnswered:
+      respondBy && ["Undefended", "Unresponded"].includes(additionalData.disputeStatus ?? "Undefended")
+        ? false
+        : undefined,
+  };
 }
 
 /** If it does not say which it did, it has ended any hold, and a person must see whether it was a refund. */
@@ -174,7 +254,15 @@ function chargeOutcomeOf(item: Item): ChargeOutcome | undefined {
 
   switch (event) {
     case "AUTHORISATION true":
-      return { kind: "authorized", pspReference, isCapturedUnlessHeld: true, ...fromAdyenAmount(amount) };
+      return {
+        kind: "authorized",
+        pspReference,
+        isCapturedUnlessHeld: true,
+        paidWith: paidWithIn(item),
+        ...fromAdyenAmount(amount),
+      };
+    case "PENDING true":
+      return { kind: "pending", pspReference, paidWith: paidWithIn(item), pendingMs: pendingMsOf(item.paymentMethod) };
     case "AUTHORISATION false":
       return declined(pspReference, reason ?? undefined);
     case "CAPTURE true":

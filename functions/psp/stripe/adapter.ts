@@ -3,9 +3,11 @@ import * as z from "zod";
 import type { PspCall } from "../../contract/console.ts";
 import type { ChargeOrder, ChargeOutcome, NoResult, Operation, Psp, RefundOrder, RefundOutcome } from "../port.ts";
 import { toStripeAmount, whyStripeCannotExpress } from "./amounts.ts";
-import { type Answer, call } from "./calls.ts";
+import { type Answer, call, foundIn, outcomeOfAttempt } from "./calls.ts";
+import { paramsOfSource } from "./methods.ts";
 import * as objects from "./objects.ts";
 import { stripeReports } from "./report-runs.ts";
+import { stripeSaving } from "./saving.ts";
 import { readStripeWebhook } from "./webhooks.ts";
 
 export const stripeCredentials = z.object({
@@ -16,6 +18,9 @@ export const stripeCredentials = z.object({
   filesUrl: z.url().default("https://files.stripe.com"),
 });
 
+// Only the charge says how it was paid.
+const expand = ["latest_charge"];
+const OFF_SESSION = { subscription: "recurring", unscheduled: "one_off" } as const;
 const NOT_FOUND: NoResult = { kind: "not_found" };
 // A refund that lies behind more than these is settled by its webhook, or by sending it again under its key.
 const REFUNDS_LOOKED_THROUGH = 300;
@@ -45,7 +50,7 @@ export function connectStripe({ apiKey, webhookSecrets, apiUrl, filesUrl }: z.ou
   async function retrieve({ pspReference }: Operation, deadline: number): Promise<ChargeOutcome> {
     return foundIn(
       await askAboutIntent("lookup", deadline, (options) =>
-        stripe.paymentIntents.retrieve(pspReference ?? "", {}, options),
+        stripe.paymentIntents.retrieve(pspReference ?? "", { expand }, options),
       ),
     );
   }
@@ -67,6 +72,8 @@ export function connectStripe({ apiKey, webhookSecrets, apiUrl, filesUrl }: z.ou
 
   return {
     ...stripeReports(stripe, apiKey, filesUrl),
+    ...stripeSaving(stripe, apiKey),
+    provider: "stripe",
     keyLifetimeMs: 24 * 3_600_000,
 
     objectionTo({ source, customer, ...money }) {
@@ -87,24 +94,7 @@ export function connectStripe({ apiKey, webhookSecrets, apiUrl, filesUrl }: z.ou
         stripe.paymentIntents.create(intentFor(order), { ...options, idempotencyKey: order.paymentId }),
       );
 
-      switch (answer.kind) {
-        case "answered":
-          return answer.value;
-        case "declined": {
-          const { pspCode, intentId: pspReference, error } = answer;
-          return {
-            kind: "declined",
-            pspCode,
-            pspReference,
-            error,
-            declineCode: objects.declineCodeOf(pspCode, "card_declined"),
-          };
-        }
-        case "rejected":
-          return { ...answer, declineCode: objects.declineCodeOf(answer.pspCode, "rejected_by_psp") };
-        default:
-          return answer;
-      }
+      return outcomeOfAttempt(answer);
     },
 
     // Stripe has the result already.
@@ -139,8 +129,8 @@ export function connectStripe({ apiKey, webhookSecrets, apiUrl, filesUrl }: z.ou
       const answer = await call("lookup", apiKey, deadline, async (options) => {
         const query = `metadata['${objects.PAYMENT_ID_KEY}']:'${paymentId}'`;
         const intents = pspReference
-          ? [await stripe.paymentIntents.retrieve(pspReference, {}, options)]
-          : (await stripe.paymentIntents.search({ query }, options)).data;
+          ? [await stripe.paymentIntents.retrieve(pspReference, { expand }, options)]
+          : (await stripe.paymentIntents.search({ query, expand: ["data.latest_charge"] }, options)).data;
         const outcomes = intents.map((intent) => objects.chargeOutcomeOf(objects.paymentIntent.parse(intent)));
         return outcomes.find(({ kind }) => kind === "succeeded") ?? outcomes[0] ?? NOT_FOUND;
       });
@@ -181,37 +171,18 @@ function intentFor(order: ChargeOrder): Stripe.PaymentIntentCreateParams {
     confirm: true,
     capture_method: order.capture ? undefined : "manual",
     customer: order.customer,
-    off_session: order.offSession || undefined,
+    off_session: order.offSession ? (order.recurring ? OFF_SESSION[order.recurring] : true) : undefined,
+    setup_future_usage: order.save ? "off_session" : undefined,
+    description: order.description,
+    statement_descriptor_suffix: order.statementDescriptor,
+    expand,
     return_url: order.returnUrl,
     metadata: { [objects.PAYMENT_ID_KEY]: order.paymentId, order_id: order.orderId },
-    ...paymentMethodOf(String(order.source), order.returnUrl),
-  };
-}
-
-function paymentMethodOf(source: string, returnUrl?: string): Partial<Stripe.PaymentIntentCreateParams> {
-  if (source.startsWith("ctoken_")) {
-    // As the Payment Element has it by default. Stripe refuses its token if the intent lists the methods instead.
-    const automatic_payment_methods = { enabled: true, allow_redirects: returnUrl ? "always" : "never" } as const;
-    return { confirmation_token: source, automatic_payment_methods };
-  }
-  if (source.startsWith("pm_")) return { payment_method: source, allowed_payment_method_types: ["card"] };
-  // Stripe still takes a legacy card token in this form, but its SDK has no type for it.
-  return {
-    allowed_payment_method_types: ["card"],
-    payment_method_data: {
-      type: "card",
-      card: { token: source },
-    } as Stripe.PaymentIntentCreateParams.PaymentMethodData,
+    ...paramsOfSource(String(order.source), order.returnUrl, order.savedType),
   };
 }
 
 /** A payment repaired from a report without intent ids is known by its charge. */
 function paymentOf({ paymentReference }: RefundOrder): { payment_intent: string } | { charge: string } {
   return paymentReference.startsWith("pi_") ? { payment_intent: paymentReference } : { charge: paymentReference };
-}
-
-/** Stripe refuses a search where it offers none, as in India. */
-function foundIn<Outcome>(answer: Answer<Outcome>): Outcome | NoResult {
-  if (answer.kind === "answered") return answer.value;
-  return answer.kind === "rejected" || answer.kind === "declined" ? NOT_FOUND : answer;
 }

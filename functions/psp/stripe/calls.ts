@@ -1,7 +1,8 @@
 import Stripe from "stripe";
 import type { PspCall } from "../../contract/console.ts";
 import { beforeDeadline } from "../../platform/time.ts";
-import type { Explained } from "../port.ts";
+import type { ChargeOutcome, Explained, MethodOutcome, NoResult } from "../port.ts";
+import { declineCodeOf } from "./objects.ts";
 
 export type Failure = Explained &
   /** What Stripe decided for this key, now or on an earlier call. */
@@ -43,6 +44,28 @@ export async function call<Value>(
   }
 }
 
+/** Of a call that puts a payment method to the test. */
+export function outcomeOfAttempt<Outcome>(answer: Answer<Outcome>): Outcome | (ChargeOutcome & MethodOutcome) {
+  switch (answer.kind) {
+    case "answered":
+      return answer.value;
+    case "declined": {
+      const { pspCode, intentId: pspReference, error } = answer;
+      return { kind: "declined", pspCode, pspReference, error, declineCode: declineCodeOf(pspCode, "card_declined") };
+    }
+    case "rejected":
+      return { ...answer, declineCode: declineCodeOf(answer.pspCode, "rejected_by_psp") };
+    default:
+      return answer;
+  }
+}
+
+/** Stripe refuses a search where it offers none, as in India. */
+export function foundIn<Outcome>(answer: Answer<Outcome>): Outcome | NoResult {
+  if (answer.kind === "answered") return answer.value;
+  return answer.kind === "rejected" || answer.kind === "declined" ? { kind: "not_found" } : answer;
+}
+
 function explain(call: PspCall, error: unknown): Explained {
   if (!(error instanceof Stripe.errors.StripeError) || !error.statusCode) return {};
   const code = error.decline_code || error.code || error.rawType || null;
@@ -62,7 +85,7 @@ function sortFailure(error: unknown, attempts: number): Failure {
   const isReplay = error.headers?.["idempotent-replayed"] === "true";
 
   if (statusCode === 402 || (isInvalid && isReplay)) {
-    return { kind: "declined", pspCode, intentId: error.payment_intent?.id ?? null };
+    return { kind: "declined", pspCode, intentId: (error.payment_intent ?? error.setup_intent)?.id ?? null };
   }
   if (attempts > 1 || isReplay) return { kind: "unknown", cause, isHealthy: isReplay };
   if (isInvalid) return { kind: "rejected", pspCode };

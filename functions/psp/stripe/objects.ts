@@ -1,10 +1,13 @@
 import * as z from "zod";
 import type { DeclineCode } from "../../contract/resources.ts";
-import type { ChargeOutcome, RefundOutcome } from "../port.ts";
+import { pendingMsOf } from "../pending.ts";
+import type { ChargeOutcome, MethodOutcome, RefundOutcome } from "../port.ts";
 import { fromStripeAmount } from "./amounts.ts";
+import { methodDetails } from "./methods.ts";
 
 export const PAYMENT_ID_KEY = "cuadre_payment_id";
 export const REFUND_ID_KEY = "cuadre_refund_id";
+export const METHOD_ID_KEY = "cuadre_method_id";
 export const PAYMENT_ID_COLUMN = `payment_metadata[${PAYMENT_ID_KEY}]`;
 export const REFUND_ID_COLUMN = `refund_metadata[${REFUND_ID_KEY}]`;
 
@@ -13,17 +16,44 @@ export const reference = z.string().min(1);
 
 const positive = z.int().positive();
 
-export const paymentIntent = z.object({
+const lastError = z.object({ code: z.string().nullish(), decline_code: z.string().nullish() }).nullish();
+
+// A voucher, or a request for a transfer, which the customer has days to pay.
+const PAID_LATER = /_display_details$|^display_bank_transfer/;
+const instructions = z
+  .object({ hosted_voucher_url: z.string().nullish(), hosted_instructions_url: z.string().nullish() })
+  .catch({});
+
+const intent = z.object({
   id: reference,
   status: z.string(),
+  client_secret: z.string().nullish(),
+  next_action: z
+    .looseObject({ type: z.string().default(""), redirect_to_url: z.object({ url: z.string().nullish() }).nullish() })
+    .nullish(),
+  metadata,
+});
+
+export const paymentIntent = intent.extend({
   amount_received: z.int(),
   amount_capturable: z.int().default(0),
-  client_secret: z.string().nullish(),
-  next_action: z.object({ redirect_to_url: z.object({ url: z.string().nullish() }).nullish() }).nullish(),
   currency: z.string(),
-  latest_charge: reference.nullish(),
-  last_payment_error: z.object({ code: z.string().nullish(), decline_code: z.string().nullish() }).nullish(),
-  metadata,
+  // Expanded in an answer, and only an id in a webhook.
+  latest_charge: z
+    .union([
+      reference.transform((id) => ({ id, payment_method_details: undefined })),
+      z.object({ id: reference, payment_method_details: methodDetails }),
+    ])
+    .nullish(),
+  payment_method: z.string().nullish().catch(null),
+  setup_future_usage: z.string().nullish(),
+  last_payment_error: lastError,
+});
+
+export const setupIntent = intent.extend({
+  payment_method: z.union([reference.transform((id) => ({ id })), z.looseObject({ id: reference })]).nullish(),
+  latest_attempt: z.object({ payment_method_details: methodDetails }).nullish().catch(null),
+  last_setup_error: lastError,
 });
 
 export const refund = z.object({
@@ -47,6 +77,7 @@ const DECLINE_CODES = new Map<string | null, DeclineCode>([
   ["invalid_cvc", "incorrect_card_details"],
   ["authentication_required", "authentication_required"],
   ["payment_intent_authentication_failure", "authentication_failed"],
+  ["setup_intent_authentication_failure", "authentication_failed"],
   ["processing_error", "processing_error"],
   ["resource_missing", "invalid_source"],
   ["token_already_used", "invalid_source"],
@@ -59,19 +90,55 @@ export function declineCodeOf(pspCode: string | null, otherwise: DeclineCode): D
 }
 
 export function chargeOutcomeOf(intent: z.output<typeof paymentIntent>): ChargeOutcome {
-  const { id: pspReference, status, last_payment_error: error } = intent;
+  const { id: pspReference, status, latest_charge: charge } = intent;
+  const { paidWith: described, expiresAt } = charge?.payment_method_details ?? {};
+  const token = intent.setup_future_usage && intent.payment_method;
+  const paidWith = token ? { token, ...described } : described;
 
   if (status === "succeeded") {
     const money = fromStripeAmount(positive.parse(intent.amount_received), intent.currency);
-    return { kind: "succeeded", pspReference, chargeReference: intent.latest_charge ?? null, ...money };
+    return { kind: "succeeded", pspReference, chargeReference: charge?.id ?? null, paidWith, ...money };
   }
   if (status === "requires_capture") {
-    return { kind: "authorized", pspReference, ...fromStripeAmount(intent.amount_capturable, intent.currency) };
+    return {
+      kind: "authorized",
+      pspReference,
+      paidWith,
+      expiresAt,
+      ...fromStripeAmount(intent.amount_capturable, intent.currency),
+    };
   }
+  const outcome = unfinished(intent, intent.last_payment_error);
+  return {
+    ...outcome,
+    paidWith: described,
+    ...(outcome.kind === "pending" && { pendingMs: pendingMsOf(described?.type) }),
+  };
+}
+
+export function methodOutcomeOf(intent: z.output<typeof setupIntent>): MethodOutcome {
+  const { id: pspReference, status, payment_method: method } = intent;
+  if (status !== "succeeded" || !method) return unfinished(intent, intent.last_setup_error);
+  const attempt = intent.latest_attempt?.payment_method_details?.paidWith;
+  const paidWith = attempt?.token ? attempt : { ...methodDetails.parse(method)?.paidWith, token: method.id };
+  return { kind: "verified", pspReference, paidWith };
+}
+
+function unfinished(
+  { id: pspReference, status, next_action: action, client_secret: clientSecret }: z.output<typeof intent>,
+  error: z.output<typeof lastError>,
+): ChargeOutcome & MethodOutcome {
   if (status === "requires_action") {
-    const url = intent.next_action?.redirect_to_url?.url ?? null;
-    const data = { clientSecret: intent.client_secret };
-    return { kind: "action_required", pspReference, nextAction: { type: url ? "redirect" : "component", url, data } };
+    const { hosted_voucher_url, hosted_instructions_url } = instructions.parse(action?.[action.type]);
+    const page = PAID_LATER.test(action?.type ?? "") ? (hosted_voucher_url ?? hosted_instructions_url) : undefined;
+    const url = page ?? action?.redirect_to_url?.url ?? null;
+    const nextAction = { type: url ? "redirect" : "component", url, data: { clientSecret } } as const;
+    return {
+      kind: "action_required",
+      pspReference,
+      nextAction,
+      pendingMs: page ? pendingMsOf(action?.type) : undefined,
+    };
   }
   if (status === "canceled") return { kind: "cancelled", pspReference };
   if (status === "requires_payment_method" && error) {

@@ -6,6 +6,7 @@ import type { EventSubject, WebhookEvent } from "../port.ts";
 import { anyText, ourIdIn, unreadable, unsupported } from "../unapplied.ts";
 import { fromStripeAmount } from "./amounts.ts";
 import { dispute, disputeStateOf } from "./disputes.ts";
+import { methodDetails } from "./methods.ts";
 import * as objects from "./objects.ts";
 
 const event = z.object({
@@ -28,10 +29,12 @@ const charge = z.object({
   captured: z.boolean().optional(),
   payment_intent: objects.reference.nullish(),
   failure_balance_transaction: objects.reference.nullish(),
+  payment_method_details: methodDetails,
   metadata: objects.metadata,
 });
 
 const INTENT_EVENTS = /^payment_intent\.(succeeded|amount_capturable_updated|payment_failed|canceled)$/;
+const SETUP_EVENTS = /^setup_intent\.(succeeded|setup_failed|canceled)$/;
 const REFUND_EVENTS = /^refund\.(created|updated|failed)$/;
 
 export function readStripeWebhook(body: Buffer, signature: string, secrets: string[]): WebhookEvent[] {
@@ -57,7 +60,9 @@ function subjectOf(eventId: string, object: unknown): EventSubject {
   const { id, payment_intent, charge, metadata } = names.parse(object);
   return {
     eventId,
-    ourId: ourIdIn.parse(metadata?.[objects.REFUND_ID_KEY] ?? metadata?.[objects.PAYMENT_ID_KEY]),
+    ourId: ourIdIn.parse(
+      metadata?.[objects.REFUND_ID_KEY] ?? metadata?.[objects.PAYMENT_ID_KEY] ?? metadata?.[objects.METHOD_ID_KEY],
+    ),
     paymentReference: payment_intent ?? charge ?? id,
     chargeReference: charge,
   };
@@ -76,6 +81,14 @@ function eventsOf({ id, type, created, data: { object } = {} }: z.output<typeof 
 
   if (INTENT_EVENTS.test(type))
     return [{ ...subject, kind: "CHARGE", outcome: objects.chargeOutcomeOf(objects.paymentIntent.parse(object)) }];
+  if (SETUP_EVENTS.test(type)) {
+    return subject.ourId
+      ? [{ ...subject, kind: "METHOD", outcome: objects.methodOutcomeOf(objects.setupIntent.parse(object)) }]
+      : [];
+  }
+  if (type === "payment_method.detached") {
+    return [{ ...subject, kind: "METHOD", outcome: { kind: "forgotten", token: subject.paymentReference ?? "" } }];
+  }
   if (REFUND_EVENTS.test(type)) {
     const refund = objects.refund.parse(object);
     // Stripe's record of a hold that ran out. No money moved.
@@ -99,10 +112,18 @@ function eventsOf({ id, type, created, data: { object } = {} }: z.output<typeof 
     return [{ ...subject, chargeReference: failed.id, kind: "CHARGE", outcome }];
   }
   if (type === "charge.succeeded" || type === "charge.captured") {
-    // A charge with an intent is told of by the intent's events.
-    const { captured, payment_intent, amount, currency } = charge.parse(object);
-    return captured && !payment_intent
-      ? [unsupported(subject, `${type} ${id}`, fromStripeAmount(amount, currency))]
+    const {
+      captured,
+      payment_intent: pspReference,
+      payment_method_details: details,
+      amount,
+      currency,
+    } = charge.parse(object);
+    if (!pspReference)
+      return captured ? [unsupported(subject, `${type} ${id}`, fromStripeAmount(amount, currency))] : [];
+    // Its intent's events tell of the money, but not of how it was paid.
+    return details && subject.ourId
+      ? [{ ...subject, kind: "METHOD", outcome: { kind: "verified", pspReference, paidWith: details.paidWith } }]
       : [];
   }
   return [];

@@ -30,9 +30,9 @@ CREATE FUNCTION compare_subjects(p_subject_ids uuid[]) RETURNS finding[] LANGUAG
     SELECT n.subject_id, n.line AS l, r, stands, n.amount, stands AND NOT (line).is_reversal AS moved,
            row_number() OVER (PARTITION BY n.subject_id ORDER BY stands DESC, (line).is_reversal,
                               (n.amount, (line).currency) <> (r.amount, r.currency),
-                              (line).psp_reference IS DISTINCT FROM r.psp_reference, (line).id) AS place,
+                              (line).psp_reference IS DISTINCT FROM r.psp_reference, (line).occurred_at, (line).batch, (line).id) AS place,
            row_number() OVER (PARTITION BY n.subject_id, (line).psp_reference, (line).own_reference
-                              ORDER BY (line).id) AS occurrence
+                              ORDER BY (line).occurred_at, (line).batch, (line).id) AS occurrence
       FROM netted_lines(p_subject_ids) n
       LEFT JOIN LATERAL (SELECT * FROM our_records WHERE id = n.subject_id LIMIT 1) r ON true
   ), compared AS (

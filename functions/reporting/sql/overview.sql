@@ -70,6 +70,9 @@ SET search_path FROM CURRENT AS $$
                 'rejectedToday', count(*) FILTER (WHERE status = 'REJECTED' AND received_at > now() - interval '1 day'))
                 FROM settlement_files),
     'awaitedWriteOffs', ARRAY(SELECT id FROM break_actions a WHERE completed_at IS NULL AND awaits_approval(a) ORDER BY created_at LIMIT 20),
+    'disputesDueSoon', (SELECT count(*) FROM disputes_due_soon),
+    'failingEndpoints', ARRAY(SELECT json_build_object('id', id, 'merchantId', merchant_id, 'ageMs', age_ms(failing_since)) FROM webhook_endpoints
+                               WHERE status = 'ACTIVE' AND failing_since < now() - interval '5 minutes' ORDER BY failing_since LIMIT 20),
     'lastRunAt', (SELECT iso_time(max(completed_at)) FROM reconciliation_runs),
     'oldestUnsentEventMs', oldest_unsent_ms(),
     'breaksByAge', ARRAY(

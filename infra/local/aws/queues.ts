@@ -42,7 +42,8 @@ export async function createQueues(options: ClientOptions): Promise<Queues> {
     };
     return (await client.send(new sqs.CreateQueueCommand({ QueueName: name + suffix, Attributes }))).QueueUrl ?? "";
   }
-  const urls = { refunds: await create("refunds"), "settlement-files": await create("settlement-files") };
+  const created = (Object.keys(queues) as QueueName[]).map(async (name) => [name, await create(name)]);
+  const urls: Queues["urls"] = Object.fromEntries(await Promise.all(created));
 
   return {
     urls,

@@ -3,14 +3,30 @@ import { Books, balanceOf, type Habits, isOpen } from "./books.ts";
 import type { Reply } from "./dialect.ts";
 import type { Table, Tables } from "./journal.ts";
 import { type Execution, never } from "./keys.ts";
-import type { Decline, Dispute, News, Order, Payment, Refund } from "./records.ts";
+import {
+  type Decline,
+  type Dispute,
+  type News,
+  nowInSeconds,
+  type Order,
+  type Payment,
+  type Refund,
+} from "./records.ts";
+import { Vault } from "./vault.ts";
 import type { Webhooks } from "./webhooks.ts";
 
-type Plan = { id: string; dueAt: number; paymentId: string; what: "dispute" | "expire" | "return" | "abandon" };
+type Plan = {
+  id: string;
+  dueAt: number;
+  paymentId: string;
+  what: "dispute" | "expire" | "return" | "abandon" | "clear";
+};
 
 const DISPUTE_OPENS_AFTER_MS = 200;
 const BANK_RETURNS_AFTER_MS = 3_000;
-const HOLD_LASTS_MS = 7 * 86_400_000;
+const DEBIT_CLEARS_AFTER_MS = 3 * 86_400_000;
+const TIME_TO_RESPOND_SECONDS = 14 * 86_400;
+export const HOLD_LASTS_MS = 7 * 86_400_000;
 
 const DECLINES = new Map<string, Decline>([
   ["chargeDeclined", "generic"],
@@ -18,7 +34,7 @@ const DECLINES = new Map<string, Decline>([
   ["sim_unsupported", "unsupported"],
 ]);
 const OTHER_CARDS =
-  /^(visa|mastercard|threeDSecure2Required|refundFail|createDispute|sim_(saved|slow|webhookFirst|timeoutCharged|timeoutLost|errorCharged))$/;
+  /^(visa|mastercard|threeDSecure2Required|refundFail|createDispute|sim_(wallet|bankDebit|lateToken|declinesLater|saved|slow|webhookFirst|timeoutCharged|timeoutLost|errorCharged))$/;
 
 /** A saved card exists only for its customer. */
 export function isKnownCard({ card, customer }: Order): boolean {
@@ -28,6 +44,7 @@ export function isKnownCard({ card, customer }: Order): boolean {
 /** What the test cards do, and what follows by itself, in either dialect. */
 export class Acquirer {
   readonly books: Books;
+  readonly vault: Vault;
   private readonly plans: Table<Plan>;
 
   constructor(
@@ -37,6 +54,7 @@ export class Acquirer {
     eventsOf: (news: News) => object[],
   ) {
     this.plans = tables("plans");
+    this.vault = new Vault(tables);
     this.books = new Books(tables, habits, (news) => {
       for (const event of eventsOf(news)) webhooks.schedule(event, news);
       this.planAfter(news);
@@ -46,29 +64,34 @@ export class Acquirer {
   /** `serverError` is the dialect's 500. */
   pay(order: Order, replyTo: (payment: Payment) => Reply, serverError: Reply): Execution {
     const { webhooks } = this;
-    const [payment, [delivery]] = webhooks.watch(() => this.decide(this.books.open(order)));
+    const [payment, deliveries] = webhooks.watch(() => this.decide(this.books.open(order)));
     const reply = replyTo(payment);
+    const [delivery] = deliveries;
+    const postpone = (delayMs: number): void => deliveries.forEach((one) => void webhooks.postpone(one, delayMs));
     if (!delivery) return reply;
 
     switch (order.card) {
       case "sim_timeoutCharged":
-        webhooks.waiting.delete(delivery.id);
+        for (const { id } of deliveries) webhooks.waiting.delete(id);
         return { ...reply, delay: never };
       case "sim_errorCharged":
-        webhooks.postpone(delivery, 2_000);
+        postpone(2_000);
         return serverError;
       case "sim_slow":
-        webhooks.postpone(delivery, 2_050);
+        postpone(2_050);
         return { ...reply, delay: () => sleep(2_000) };
       case "sim_webhookFirst":
-        webhooks.postpone(delivery, 2_000);
+        postpone(2_000);
         return { ...reply, delay: () => webhooks.deliver(delivery).then(() => webhooks.deliver(delivery)) };
       default:
         return reply;
     }
   }
 
-  approve(payment: Payment): Payment {
+  approve(asked: Payment): Payment {
+    const payment = asked.saves && !asked.token ? { ...asked, token: this.books.habits.newId("token") } : asked;
+    if (payment.token && payment !== asked) this.vault.store(payment.token, payment);
+    if (!payment.amount) return this.books.note(payment, "verified");
     return payment.isHold ? this.books.hold(payment) : this.books.capture(payment);
   }
 
@@ -82,8 +105,14 @@ export class Acquirer {
     payment: Payment,
     amount = payment.captured || payment.amount,
     status: Dispute["status"] = "needs_response",
+    secondsToRespond = TIME_TO_RESPOND_SECONDS,
   ): Payment {
-    return this.books.saveDispute(payment, { id: this.books.habits.newId("dispute"), amount, status });
+    return this.books.saveDispute(payment, {
+      id: this.books.habits.newId("dispute"),
+      amount,
+      status,
+      dueBy: nowInSeconds() + secondsToRespond,
+    });
   }
 
   carryOutDuePlans(): void {
@@ -93,8 +122,15 @@ export class Acquirer {
       const [, refund] = this.books.payments.findRefund(id) ?? [];
       if (refund) this.books.saveRefund(payment, { ...refund, status: "returned" });
       else if (what === "dispute") this.openDispute(payment);
+      else if (what === "clear") payment.state === "pending" && this.approve(payment);
       else if (what === "expire" || payment.state === "challenged") this.expire(payment);
     }
+  }
+
+  /** Brings forward all that would happen by itself. */
+  skip(ms: number): void {
+    for (const plan of this.plans.all()) this.plans.set(plan.id, { ...plan, dueAt: plan.dueAt - ms });
+    this.carryOutDuePlans();
   }
 
   /** Ends a hold, or a challenge that does not last for ever. False if the payment is neither. */
@@ -106,7 +142,9 @@ export class Acquirer {
   private decide(payment: Payment): Payment {
     const decline = DECLINES.get(payment.card);
     if (decline) return this.books.decline(payment, decline);
-    if (payment.card !== "threeDSecure2Required") return this.approve(payment);
+    if (payment.card === "sim_bankDebit" && payment.amount) return this.books.note(payment, "pending");
+    if (payment.card !== "threeDSecure2Required" && (payment.card !== "sim_wallet" || payment.token))
+      return this.approve(payment);
     if (payment.isOffSession) return this.books.decline(payment, "authentication_required");
     const { challengeSeconds } = this.books.habits;
     if (challengeSeconds) this.plan(payment, "abandon", challengeSeconds * 1000);
@@ -120,6 +158,7 @@ export class Acquirer {
 
   private planAfter(news: News): void {
     const { payment } = news;
+    if (news.type === "pending") this.plan(payment, "clear", DEBIT_CLEARS_AFTER_MS);
     if (news.type === "held") this.plan(payment, "expire", HOLD_LASTS_MS);
     if (news.type === "captured" && payment.card === "createDispute" && payment.captures === 1)
       this.plan(payment, "dispute", DISPUTE_OPENS_AFTER_MS);

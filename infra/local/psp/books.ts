@@ -14,7 +14,7 @@ import {
 
 export interface Habits {
   units: Units;
-  newId(kind: "payment" | "charge" | "refund" | "dispute" | "entry"): string;
+  newId(kind: "payment" | "check" | "token" | "charge" | "refund" | "dispute" | "entry"): string;
   /** The least time between two changes of a payment. A PSP whose news is ordered only by time needs one. */
   secondsBetweenChanges: number;
   /** How long a customer has to authenticate, if not for ever. */
@@ -86,7 +86,11 @@ export class Books {
   }
 
   open(order: Order): Payment {
-    const [id, chargeId, created] = [this.habits.newId("payment"), this.habits.newId("charge"), nowInSeconds()];
+    const [id, chargeId, created] = [
+      this.habits.newId(order.amount ? "payment" : "check"),
+      this.habits.newId("charge"),
+      nowInSeconds(),
+    ];
     const untouched = { decline: null, captured: 0, captures: 0, refunds: [], disputes: [], changed: 0 };
     const payment = this.payments.save({ ...order, ...untouched, id, chargeId, created, state: "new" });
     if (order.ourId) this.idsByOurId.set(order.ourId, [...(this.idsByOurId.get(order.ourId) ?? []), id]);
@@ -99,6 +103,11 @@ export class Books {
 
   decline(payment: Payment, decline: Decline): Payment {
     return this.record({ type: "declined", payment: this.change(payment, { state: "declined", decline }) });
+  }
+
+  /** `pending`: the bank has yet to say. `verified`: it has agreed to a check with no charge. */
+  note(payment: Payment, state: "pending" | "verified"): Payment {
+    return this.record({ type: state, payment: this.change(payment, { state, decline: null }) });
   }
 
   hold(payment: Payment): Payment {

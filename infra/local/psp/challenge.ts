@@ -6,7 +6,7 @@ import type { Payment } from "./records.ts";
 const STYLE =
   "body{font:16px system-ui;max-width:24rem;margin:4rem auto;padding:0 1rem}button{font:inherit;padding:.5rem 1.5rem}";
 
-const STATES_AFTER = { approve: ["captured", "held"], fail: ["declined"] };
+const STATES_AFTER = { approve: ["captured", "held", "verified"], fail: ["declined"] };
 
 /** Stands in for the shop's page, where a payment names none. */
 export const RETURNED = page(200, "<p>Done. You can go back to the shop.</p>");
@@ -27,10 +27,10 @@ export function serveChallenge(dialect: Dialect, payment: Payment, { method, bod
     const buttons =
       '<button name="result" value="approve">Approve</button> <button name="result" value="fail">Fail</button>';
     const currency = payment.currency.replace(/\W/g, "");
-    return page(
-      200,
-      `<p>Confirm a payment of ${inMajorUnits(payment.amount, currency)} ${currency}.</p><form method="post">${buttons}</form>`,
-    );
+    const what = payment.amount
+      ? `a payment of ${inMajorUnits(payment.amount, currency)} ${currency}`
+      : "that this card may be saved";
+    return page(200, `<p>Confirm ${what}.</p><form method="post">${buttons}</form>`);
   }
 
   return sendBack(dialect, surprises[choice](dialect, payment) as Payment);

@@ -15,12 +15,26 @@ export interface Order {
   customer: string | undefined;
   isOffSession: boolean;
   returnUrl: string | undefined;
+  /** Its method is stored for the customer once the bank agrees. With an amount of zero, that is all. */
+  saves?: boolean;
+  /** That of a stored method. */
+  token?: string;
 }
 
 export interface Payment extends Order {
   id: string;
   /** `retrying`: its capture was taken back, and will be tried again. `abandoned`: its challenge ran out. */
-  state: "new" | "challenged" | "declined" | "held" | "captured" | "retrying" | "cancelled" | "abandoned";
+  state:
+    | "new"
+    | "challenged"
+    | "pending"
+    | "verified"
+    | "declined"
+    | "held"
+    | "captured"
+    | "retrying"
+    | "cancelled"
+    | "abandoned";
   decline: Decline | null;
   captured: number;
   captures: number;
@@ -53,11 +67,12 @@ export interface Dispute {
   id: string;
   amount: number;
   status: (typeof disputeStatuses)[number];
+  dueBy?: number;
 }
 
 /** `payment` is as it was just afterwards, without its refunds. */
 export type News = { payment: Payment } & (
-  | { type: "declined" | "held" | "captured" | "cancelled" | "expired" | "abandoned" }
+  | { type: "pending" | "verified" | "declined" | "held" | "captured" | "cancelled" | "expired" | "abandoned" }
   | { type: "taken_back"; amount: number }
   | { type: "refund"; refund: Refund }
   | { type: "dispute"; dispute: Dispute; before: Dispute | undefined }

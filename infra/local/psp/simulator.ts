@@ -7,7 +7,7 @@ import { type AdyenKeys, webhookSettings } from "./adyen/notifications.ts";
 import { Bank } from "./bank.ts";
 import { movementsOf } from "./books.ts";
 import { RETURNED, serveChallenge } from "./challenge.ts";
-import { faultSettings, surpriseRequest, surprises } from "./controls.ts";
+import { faultSettings, skipRequest, surpriseRequest, surprises } from "./controls.ts";
 import { type Call, csvReply, type Dialect, type Reply } from "./dialect.ts";
 import { Journal } from "./journal.ts";
 import { withLightNews } from "./payments.ts";
@@ -42,6 +42,9 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
   };
   const dialects: Dialect[] = Object.values(accounts);
   let faults: z.output<typeof faultSettings> = {};
+
+  const faultsOf = (dialect: Dialect): typeof faults =>
+    !faults.account || accounts[faults.account] === dialect ? faults : {};
 
   function holderOf(find: (dialect: Dialect) => Payment | undefined): [Dialect, Payment] | undefined {
     const dialect = dialects.find(find);
@@ -88,6 +91,11 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
         return id === "statement"
           ? { status: 200, body: bank.statement(), headers: { "content-type": "application/xml" } }
           : NOT_FOUND;
+      case "POST time": {
+        const skipped = skipRequest.parse(JSON.parse(body));
+        for (const { acquirer } of dialects) acquirer.skip(skipped.seconds * 1000);
+        return { status: 200, body: skipped };
+      }
       case "PUT adyen-settings":
         accounts.adyen.settings = webhookSettings.parse(JSON.parse(body));
         return { status: 200, body: accounts.adyen.settings };
@@ -110,8 +118,9 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
 
     const dialect = dialects.find(({ paths }) => paths.test(call.url.pathname));
     if (!dialect) return NOT_FOUND;
-    if (faults.down) return dialect.unavailable;
-    if (faults.latencyMs) await sleep(faults.latencyMs, undefined, { ref: false });
+    const { down, latencyMs } = faultsOf(dialect);
+    if (down) return dialect.unavailable;
+    if (latencyMs) await sleep(latencyMs, undefined, { ref: false });
     return dialect.answer(call);
   }
 
@@ -128,12 +137,13 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
   });
 
   const today = (): string => new Date().toISOString().slice(0, 10);
-  async function act({ acquirer }: Dialect, publish: () => void): Promise<void> {
+  async function act(dialect: Dialect, publish: () => void): Promise<void> {
+    const { acquirer } = dialect;
     for (let day = today(); acquirer.webhooks.url; await sleep(TICK_MS)) {
       if (day !== today()) publish();
       day = today();
       acquirer.carryOutDuePlans();
-      if (!faults.down) await acquirer.webhooks.deliverDue();
+      if (!faultsOf(dialect).down) await acquirer.webhooks.deliverDue();
     }
   }
   let acting: Promise<void>[] = [];

@@ -29,7 +29,10 @@ export class DatabaseHarness {
   /** Moves every stored clock of the payment side back. */
   async passTime(interval) {
     const clocks = {
-      payments: ["created_at", "first_attempt_at", "due_at"],
+      payments: ["created_at", "first_attempt_at", "due_at", "pending_until"],
+      payment_methods: ["created_at", "due_at"],
+      deliveries: ["created_at", "begun_at", "due_at"],
+      webhook_endpoints: ["old_secret_until", "failing_since"],
       refunds: ["created_at", "first_attempt_at", "due_at"],
       idempotency_keys: ["created_at"],
       webhook_inbox: ["received_at", "due_at"],
@@ -48,7 +51,7 @@ export class DatabaseHarness {
   /** The process dies just before its next call of this SQL function. */
   dieBefore(sqlFunction) {
     let isArmed = true;
-    for (const db of new Set(Object.values(this.lambdas.runtimes).map(({ db }) => db))) {
+    for (const db of new Set(Object.values(this.lambdas.runtimes).flatMap(({ db }) => db ?? []))) {
       const { query } = db;
       db.query = async (text, values) => {
         if (!isArmed || !text.includes(sqlFunction)) return query(text, values);

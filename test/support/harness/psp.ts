@@ -27,6 +27,10 @@ export class PspHarness extends WorkerHarness {
     return this.simulator.accounts[pspAccount].acquirer.books.paymentsWith(id)[0];
   }
 
+  setFaults(faults) {
+    return fetch(`${this.settings.pspUrl}/_sim/faults`, { method: "PUT", body: JSON.stringify(faults) });
+  }
+
   /** Waits for the simulator's webhook of this type. */
   webhook(type) {
     return vi.waitUntil(() => this.mailbox.calls.find(({ body }) => typeOf(body) === type), {

@@ -30,6 +30,19 @@ export class WorkerHarness extends DatabaseHarness {
     await this.drain("refunds");
   }
 
+  async dispatchOnce() {
+    await this.relayAll();
+    await this.lambdas.invoke("dispatcher", {}, 0);
+  }
+
+  /** One attempt at each webhook to a merchant that is due after this time. */
+  async callEndpoints(after) {
+    if (after) await this.passTime(after);
+    await this.dispatchOnce();
+    await this.drain("deliveries");
+    await this.drain("delivery-results");
+  }
+
   /** Hands the worker a refund's command, as SQS does when it redelivers one. */
   deliverCommand({ refundId }, timeoutMs) {
     return this.lambdas.invoke("refund-worker", { Records: [{ body: JSON.stringify({ refundId }) }] }, timeoutMs);

@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import * as z from "zod";
 import { Acquirer, isKnownCard } from "../acquirer.ts";
 import type { Bank } from "../bank.ts";
@@ -6,16 +7,19 @@ import { type Call, csvReply, type Dialect, type Reply } from "../dialect.ts";
 import type { Table, Tables } from "../journal.ts";
 import { type Execution, Keys } from "../keys.ts";
 import { type Entry, nowInSeconds, type Order, type Payment } from "../records.ts";
+import { lookOf } from "../vault.ts";
 import { Webhooks } from "../webhooks.ts";
 import {
   type AdyenKeys,
   amountOf,
   type Item,
   itemsOf,
+  methodOf,
   modification,
   newReference,
   notificationOf,
   REFUSALS,
+  tokenEventsOf,
   units,
   type WebhookSettings,
   webhookSettings,
@@ -37,6 +41,8 @@ const paymentRequest = z.object({
   additionalData: z.object({ manualCapture: z.string().optional() }).optional(),
   shopperReference: z.string().optional(),
   recurringProcessingModel: z.string().optional(),
+  shopperInteraction: z.string().optional(),
+  storePaymentMethod: z.boolean().optional(),
 });
 const detailsRequest = z.object({ details: z.object({ redirectResult: z.string() }) });
 const moneyRequest = z.object({ amount, reference: z.string().optional() });
@@ -44,6 +50,11 @@ const moneyRequest = z.object({ amount, reference: z.string().optional() });
 function failure(status: number, errorCode: string, message: string, errorType = "validation"): Reply {
   return { status, body: { status, errorCode, message, errorType, pspReference: newReference() } };
 }
+
+const OTHER_METHODS = new Map([
+  ["paypal", "sim_wallet"],
+  ["sepadirectdebit", "sim_bankDebit"],
+]);
 
 const NO_SUCH_PAYMENT = failure(422, "167", "Original pspReference required for this operation");
 
@@ -66,9 +77,14 @@ export class Adyen implements Dialect {
     bank: Bank,
   ) {
     const habits = { units, newId: newReference, secondsBetweenChanges: 1, challengeSeconds: 12 * 3_600 };
-    this.acquirer = new Acquirer(tables, habits, new Webhooks(tables, () => ({})), (news) =>
-      itemsOf(news, this.settings).map((item) => notificationOf(item, secrets)),
-    );
+    const signWhole = (body: string): Record<string, string> =>
+      body.includes("notificationItems")
+        ? {}
+        : { hmacsignature: createHmac("sha256", Buffer.from(secrets.hmacKey, "hex")).update(body).digest("base64") };
+    this.acquirer = new Acquirer(tables, habits, new Webhooks(tables, signWhole), (news) => [
+      ...itemsOf(news, this.settings).map((item) => notificationOf(item, secrets)),
+      ...tokenEventsOf(news, secrets.merchantAccount),
+    ]);
     this.reports = new SettlementDetails(tables, secrets.merchantAccount, bank);
     this.published = tables("published");
     this.chosen = tables("settings");
@@ -104,10 +120,12 @@ export class Adyen implements Dialect {
     this.notify({ ...blank, eventCode: "REPORT_AVAILABLE", pspReference: name, reason: this.ownUrl() + path });
   }
 
-  async answer({ method, url: { pathname }, headers, body }: Call): Promise<Reply> {
+  async answer({ method, url: { pathname, searchParams }, headers, body }: Call): Promise<Reply> {
     const { apiKey, reportsApiKey, merchantAccount } = this.secrets;
     if (headers["x-api-key"] !== (method === "GET" ? reportsApiKey : apiKey))
       return failure(401, "000", "HTTP Status Response - Unauthorized", "security");
+    if (method === "DELETE")
+      return this.forget(pathname.replace("/v72/storedPaymentMethods/", ""), searchParams.get("shopperReference"));
     const report = method === "GET" && this.published.get(pathname);
     if (method !== "POST") return report ? csvReply(report) : failure(404, "000", "Not found");
 
@@ -126,29 +144,39 @@ export class Adyen implements Dialect {
     }
   }
 
+  private forget(token: string, customer: string | null): Reply {
+    const { stored } = this.acquirer.vault;
+    if (stored.get(token)?.customer !== customer) return failure(422, "800", "Contract not found");
+    stored.delete(token);
+    return { status: 204, body: "" };
+  }
+
   private async pay(
     request: z.output<typeof paymentRequest>,
     key: string,
     once: (execute: () => Execution) => Promise<Reply>,
   ): Promise<Reply> {
-    const { storedPaymentMethodId, encryptedCardNumber = "" } = request.paymentMethod;
+    const { type, storedPaymentMethodId, encryptedCardNumber = "" } = request.paymentMethod;
     const { value, currency } = request.amount;
-    const order: Order = {
+    const order: Order = this.acquirer.vault.redeem(storedPaymentMethodId ?? "", {
       ourId: request.reference,
       orderId: request.merchantOrderReference,
       amount: units.read(value, currency) ?? 0,
       currency,
       // What a component has encrypted cannot be read here, so it is a good card.
-      card: (storedPaymentMethodId ?? (encryptedCardNumber.startsWith("tok_") ? encryptedCardNumber : "visa")).replace(
-        "tok_",
-        "",
-      ),
+      card: (
+        storedPaymentMethodId ??
+        (encryptedCardNumber.startsWith("tok_") ? encryptedCardNumber : (OTHER_METHODS.get(type) ?? "visa"))
+      ).replace("tok_", ""),
       isHold: request.additionalData?.manualCapture === "true",
       customer: request.shopperReference,
-      isOffSession: request.recurringProcessingModel === "UnscheduledCardOnFile",
+      isOffSession: request.shopperInteraction === "ContAuth" && request.recurringProcessingModel !== "CardOnFile",
       returnUrl: request.returnUrl,
-    };
-    if (!order.amount) return failure(422, "137", "Invalid amount specified");
+      saves: Boolean(request.storePaymentMethod && request.shopperReference),
+    });
+    if (order.saves && !request.recurringProcessingModel)
+      return failure(422, "217", "Field 'recurringProcessingModel' is missing");
+    if (!order.amount && !(value === 0 && order.saves)) return failure(422, "137", "Invalid amount specified");
     if (!isKnownCard(order)) return failure(422, "800", "Contract not found");
     if (order.card === "sim_unsupported")
       return failure(500, "905_1", "Could not find an acquirer account for this card brand", "configuration");
@@ -160,21 +188,38 @@ export class Adyen implements Dialect {
 
   private resultOf(payment: Payment): Reply {
     const { id: pspReference, ourId: merchantReference, state, decline } = payment;
-    const named = { pspReference, merchantReference };
+    const [named, look] = [{ pspReference, merchantReference }, lookOf(payment)];
     if (state === "challenged") {
       const action = {
         type: "redirect",
         method: "GET",
-        paymentMethodType: "scheme",
+        paymentMethodType: look.kind === "card" ? "scheme" : methodOf(payment),
         url: challengeUrl(this.ownUrl(), payment),
       };
       return { status: 200, body: { resultCode: "RedirectShopper", action } };
     }
+    if (state === "pending") return { status: 200, body: { ...named, resultCode: "Received" } };
     if (state === "abandoned") return failure(422, "15_017", "The authentication began more than 12 hours ago");
     if (state === "cancelled") return { status: 200, body: { ...named, resultCode: "Cancelled" } };
     if (decline && !payment.captures)
       return { status: 200, body: { ...named, resultCode: "Refused", ...REFUSALS[decline] } };
-    return { status: 200, body: { ...named, resultCode: "Authorised", amount: amountOf(payment, payment.amount) } };
+
+    const paymentMethod =
+      look.kind === "card" ? { type: "scheme", brand: methodOf(payment) } : { type: methodOf(payment) };
+    const card = look.kind === "card" && { cardSummary: look.last4, expiryDate: `${look.expMonth}/${look.expYear}` };
+    // As for an account that has not asked for this additional data, so that only the webhooks have it.
+    const additionalData =
+      payment.card === "sim_lateToken" ? undefined : { ...card, "tokenization.storedPaymentMethodId": payment.token };
+    return {
+      status: 200,
+      body: {
+        ...named,
+        resultCode: "Authorised",
+        amount: amountOf(payment, payment.amount),
+        paymentMethod,
+        additionalData,
+      },
+    };
   }
 
   private follow(path: string, request: { paymentReference?: string }): Reply {

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { withheld } from "../books.ts";
 import { Units } from "../money.ts";
 import { type Decline, type Dispute, type News, nowInSeconds, type Payment } from "../records.ts";
+import { lookOf } from "../vault.ts";
 
 export interface AdyenKeys {
   apiKey: string;
@@ -28,6 +29,7 @@ export interface Item {
   amount: { value: number; currency: string };
   success: boolean;
   reason?: string;
+  paymentMethod?: string;
   additionalData?: Record<string, string>;
   at: number;
 }
@@ -77,14 +79,52 @@ export function modification(eventCode: string, payment: Payment, amount: number
   };
 }
 
+/** Adyen's name for the card's brand, or for the method. */
+export function methodOf(payment: Payment): string {
+  const { kind, brand } = lookOf(payment);
+  return { card: brand === "mastercard" ? "mc" : "visa", wallet: "paypal", debit: "sepadirectdebit" }[kind];
+}
+
+/** Its news of a token that it has just stored is a webhook of another type, which is signed as a whole. */
+export function tokenEventsOf({ type, payment }: News, merchantAccount: string): object[] {
+  const isFirstApproval = type === "verified" || type === (payment.isHold ? "held" : "captured");
+  if (!payment.saves || !payment.token || !isFirstApproval) return [];
+  const data = {
+    merchantAccount,
+    storedPaymentMethodId: payment.token,
+    type: methodOf(payment),
+    operation: "created",
+    shopperReference: payment.customer,
+  };
+  return [
+    {
+      createdAt: new Date(payment.changed * 1000),
+      environment: "test",
+      type: "recurring.token.created",
+      eventId: payment.id,
+      data,
+    },
+  ];
+}
+
 export function itemsOf(news: News, settings: WebhookSettings): Item[] {
   if (news.type === "dispute") return disputeItems(news, settings);
-  return news.type === "abandoned" && !settings.offerClosed ? [] : [itemOf(news)];
+  return news.type === "pending" || (news.type === "abandoned" && !settings.offerClosed) ? [] : [itemOf(news)];
 }
 
 function disputeItems({ payment, dispute, before }: News & { type: "dispute" }, settings: WebhookSettings): Item[] {
   const itemWith = ([eventCode, disputeStatus]: DisputeEvent): Item => {
-    const item = { ...modification(eventCode, payment, dispute.amount, dispute.id), additionalData: { disputeStatus } };
+    const item = {
+      ...modification(eventCode, payment, dispute.amount, dispute.id),
+      additionalData: {
+        disputeStatus,
+        ...(dispute.dueBy &&
+          /^(NOTIFICATION|REQUEST)/.test(eventCode) && {
+            defensePeriodEndsAt: new Date(dispute.dueBy * 1000).toISOString(),
+          }),
+      },
+      reason: "Fraudulent use of the card",
+    };
     const namesDispute =
       settings.disputeReferences || !["CHARGEBACK_REVERSED", "SECOND_CHARGEBACK"].includes(eventCode);
     return namesDispute ? item : { ...item, pspReference: payment.id, originalReference: undefined };
@@ -105,18 +145,27 @@ function itemOf(news: Exclude<News, { type: "dispute" }>): Item {
   const own = (eventCode: string): Item => ({
     ...modification(eventCode, payment, payment.amount, payment.id),
     originalReference: undefined,
+    paymentMethod: methodOf(payment),
   });
+  const { kind, last4, expMonth, expYear } = lookOf(payment);
+  const authorisation = {
+    ...own("AUTHORISATION"),
+    reason: kind === "card" ? `012345:${last4}:${expMonth}/${expYear}` : "",
+  };
 
   switch (news.type) {
     case "declined":
       return { ...own("AUTHORISATION"), success: false, reason: REFUSALS[payment.decline ?? "generic"].refusalReason };
+    case "pending":
+      return own("PENDING");
     case "held":
-      return own("AUTHORISATION");
+    case "verified":
+      return authorisation;
     case "captured":
       // An automatic capture has no event of its own, unless it is a second try.
       return payment.isHold || payment.captures > 1
         ? modification("CAPTURE", payment, payment.captured, payment.chargeId)
-        : { ...own("AUTHORISATION"), amount: amountOf(payment, payment.captured) };
+        : { ...authorisation, amount: amountOf(payment, payment.captured) };
     case "taken_back":
       return { ...modification("CAPTURE_FAILED", payment, news.amount, payment.chargeId), reason: "Capture Failed" };
     case "cancelled":

@@ -8,7 +8,7 @@ import { type Execution, Keys } from "../keys.ts";
 import { isoDecimals } from "../money.ts";
 import { type Entry, nowInSeconds, type Order, type Payment } from "../records.ts";
 import { Webhooks } from "../webhooks.ts";
-import { eventOf, intentOf, newId, refundOf, units } from "./objects.ts";
+import { eventsOf, intentOf, newId, refundOf, setupOf, units } from "./objects.ts";
 import { payOut, REPORT_TYPE, ReportRuns, stripeReport } from "./reports.ts";
 
 export interface StripeKeys {
@@ -22,7 +22,7 @@ interface Request {
   once(execute: () => Execution): Promise<Reply>;
 }
 
-const PREFIXES = { payment: "pi", charge: "ch", refund: "re", dispute: "du", entry: "txn" };
+const PREFIXES = { payment: "pi", check: "seti", token: "pm", charge: "ch", refund: "re", dispute: "du", entry: "txn" };
 
 function failure(status: number, type: string, message: string, details: object = {}): Reply {
   return { status, body: { error: { type, message, ...details } } };
@@ -61,7 +61,7 @@ export class Stripe implements Dialect {
       };
     });
     const habits = { units, newId: (kind: keyof typeof PREFIXES) => newId(PREFIXES[kind]), secondsBetweenChanges: 0 };
-    this.acquirer = new Acquirer(tables, habits, webhooks, (news) => [eventOf(news, ownUrl())]);
+    this.acquirer = new Acquirer(tables, habits, webhooks, (news) => eventsOf(news, ownUrl()));
     this.reports = new ReportRuns(tables);
     this.keys = new Keys(tables, {
       lifetimeMs: 24 * 3_600_000,
@@ -73,8 +73,11 @@ export class Stripe implements Dialect {
     });
   }
 
-  returnQuery({ id, state }: Payment): Record<string, string> {
-    return { payment_intent: id, redirect_status: state === "declined" ? "failed" : "succeeded" };
+  returnQuery({ id, state, amount }: Payment): Record<string, string> {
+    return {
+      [amount ? "payment_intent" : "setup_intent"]: id,
+      redirect_status: state === "declined" ? "failed" : "succeeded",
+    };
   }
 
   report(entries: Entry[]): string {
@@ -103,16 +106,26 @@ export class Stripe implements Dialect {
       once: (execute) => this.keys.once(key, `${url.pathname}?${params}`, execute),
     };
 
-    const [id = ""] = /\b(pi|re|file)_\w+/.exec(url.pathname) ?? [];
+    const [id = ""] = /\b(pi|seti|pm|re|file)_\w+/.exec(url.pathname) ?? [];
     const route = `${method} ${id ? url.pathname.replace(id, "{id}") : url.pathname}`;
     const payment = this.acquirer.books.payments.get(id);
     switch (route) {
       case "POST /v1/payment_intents":
-        return this.createIntent(request);
+        return this.createIntent(
+          request,
+          amountIn(params.get("amount"), params.get("currency")?.toUpperCase() ?? "") || undefined,
+        );
+      case "POST /v1/setup_intents":
+        return this.createIntent(request, 0);
+      case "POST /v1/customers":
+        return request.once(() => ok({ id: newId("cus"), object: "customer" }));
+      case "POST /v1/payment_methods/{id}/detach":
+        return this.detach(id);
       case "GET /v1/payment_intents/search":
-        return this.search(params.get("query") ?? "");
+        return this.search(params);
       case "GET /v1/payment_intents/{id}":
-        return payment ? this.show(payment) : MISSING;
+      case "GET /v1/setup_intents/{id}":
+        return payment ? this.show(payment, params) : MISSING;
       case "POST /v1/payment_intents/{id}/capture":
         return payment ? request.once(() => this.capture(payment, params)) : MISSING;
       case "POST /v1/payment_intents/{id}/cancel":
@@ -147,27 +160,40 @@ export class Stripe implements Dialect {
     }
   }
 
-  private show(payment: Payment): Reply {
-    return ok(intentOf(payment, this.ownUrl()));
+  private shown(payment: Payment, params?: URLSearchParams): object {
+    return (payment.amount ? intentOf : setupOf)(payment, this.ownUrl(), params?.has("expand[0]"));
   }
 
-  private async createIntent({ params, key, once }: Request): Promise<Reply> {
+  private show(payment: Payment, params?: URLSearchParams): Reply {
+    return ok(this.shown(payment, params));
+  }
+
+  private detach(token: string): Reply {
+    const { stored } = this.acquirer.vault;
+    if (!stored.get(token)) return failure(400, "invalid_request_error", "This method is not attached to a customer.");
+    stored.delete(token);
+    return ok({ id: token, object: "payment_method", customer: null });
+  }
+
+  /** With an amount of zero it is a SetupIntent. */
+  private async createIntent({ params, key, once }: Request, amount: number | undefined): Promise<Reply> {
+    if (amount === undefined) return BAD_AMOUNT;
     const given = (name: string): string | undefined => params.get(name) ?? undefined;
     const token =
       given("payment_method") ?? given("confirmation_token") ?? given("payment_method_data[card][token]") ?? "";
     const currency = (given("currency") ?? "").toUpperCase();
-    const order: Order = {
-      ourId: given("metadata[cuadre_payment_id]"),
+    const order: Order = this.acquirer.vault.redeem(token, {
+      ourId: given("metadata[cuadre_payment_id]") ?? given("metadata[cuadre_method_id]"),
       orderId: given("metadata[order_id]"),
-      amount: amountIn(given("amount"), currency),
+      amount,
       currency,
       card: token.replace(/^(tok|ctoken|pm_card)_/, ""),
       isHold: given("capture_method") === "manual",
       customer: given("customer"),
-      isOffSession: given("off_session") === "true",
+      isOffSession: ["true", "recurring", "one_off"].includes(given("off_session") ?? ""),
       returnUrl: given("return_url"),
-    };
-    if (!order.amount) return BAD_AMOUNT;
+      saves: params.has("customer") && (!amount || params.has("setup_future_usage")),
+    });
     if (Number(given("amount")) >= 1e12) return invalid("The amount has more than 12 digits.", "amount_too_large");
     const conflict = conflictOfMethods(params);
     if (conflict) return failure(400, "invalid_request_error", conflict);
@@ -175,11 +201,12 @@ export class Stripe implements Dialect {
     if (order.card === "sim_timeoutLost") await this.keys.dropFirstCall(key);
 
     const replyTo = (payment: Payment): Reply => {
-      const intent = intentOf(payment, this.ownUrl());
-      const error = intent.last_payment_error;
+      const [name, error] = amount
+        ? ["payment_intent", intentOf(payment, this.ownUrl()).last_payment_error]
+        : ["setup_intent", setupOf(payment, this.ownUrl()).last_setup_error];
       return error
-        ? failure(402, "card_error", "Your card was declined.", { ...error, payment_intent: intent })
-        : ok(intent);
+        ? failure(402, "card_error", "Your card was declined.", { ...error, [name]: this.shown(payment) })
+        : this.show(payment, params);
     };
     return once(() =>
       this.acquirer.pay(order, replyTo, failure(500, "api_error", "Something went wrong on Stripe's end.")),
@@ -229,11 +256,11 @@ export class Stripe implements Dialect {
     return list(page, "list", start + limit < refunds.length);
   }
 
-  private search(query: string): Reply {
-    const [, ourId] = /^metadata\['cuadre_payment_id'\]:'([^']+)'$/.exec(query) ?? [];
+  private search(params: URLSearchParams): Reply {
+    const [, ourId] = /^metadata\['cuadre_payment_id'\]:'([^']+)'$/.exec(params.get("query") ?? "") ?? [];
     if (!ourId) return invalid("This query is not understood.", "parameter_invalid_empty");
     return list(
-      this.acquirer.books.paymentsWith(ourId).map((payment) => intentOf(payment, this.ownUrl())),
+      this.acquirer.books.paymentsWith(ourId).map((payment) => this.shown(payment, params)),
       "search_result",
     );
   }
