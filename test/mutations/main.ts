@@ -11,11 +11,11 @@ import { guards } from "./guards.ts";
 
 const program = new Command("npm run mutate --")
   .description("Removes one guard at a time from a copy of the code, and shows what catches it.")
-  .argument("[words]", "only the guards whose name holds these", "")
+  .argument("[names...]", "only the guards whose name holds one of these", [""])
   .option("--simulate", "also show whether the simulation alone catches each")
   .parse();
 
-const chosen = guards.filter(({ name }) => name.includes(program.processedArgs[0]));
+const chosen = guards.filter(({ name }) => program.processedArgs[0].some((words) => name.includes(words)));
 if (chosen.length === 0)
   program.error(`No guard has that name. There are:\n${guards.map(({ name }) => name).join("\n")}`);
 
