@@ -1,12 +1,9 @@
-import { merchantRoutes } from "./merchant-api/index.ts";
+import { HEALTH_ROUTE, merchantRoutes } from "./merchant-api/index.ts";
 import { operatorRoutes } from "./operator-api/index.ts";
 import { routeKey } from "./route.ts";
 
 /** Paths that match no route go to `api` too, so that they get a problem document. */
 export const DEFAULT_ROUTE = "$default";
-
-/** It needs no key. */
-export const HEALTH_ROUTE = "GET /health";
 
 /** The console's own files, which hold no data and need no key. */
 export const consoleRouteKeys = ["GET /console", "GET /console/{file}"];

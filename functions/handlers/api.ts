@@ -1,9 +1,8 @@
 import { merchantAuthenticator } from "../access/keys.ts";
 import { Problem } from "../contract/errors.ts";
-import { merchantRoutes } from "../contract/merchant-api/index.ts";
+import { HEALTH_ROUTE, merchantRoutes } from "../contract/merchant-api/index.ts";
 import type { Merchant } from "../contract/resources.ts";
 import { type Route, routeKey } from "../contract/route.ts";
-import { HEALTH_ROUTE } from "../contract/route-keys.ts";
 import { serveDisputes } from "../disputes/routes.ts";
 import { serveEndpoints } from "../endpoints/routes.ts";
 import { serveExternalRecords } from "../imports/routes.ts";

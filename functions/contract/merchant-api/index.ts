@@ -23,3 +23,6 @@ type MerchantRoutes = typeof merchantRoutes;
 
 /** What a client sends to one of the merchant's routes. */
 export type Input<Name extends keyof MerchantRoutes> = z.input<MerchantRoutes[Name]["input"]>;
+
+/** It needs no key. */
+export const HEALTH_ROUTE = "GET /health";
