@@ -747,27 +747,27 @@ export const guards = [
   },
   {
     name: "a close waits for the transfers that are being posted",
-    tests: "closing.test",
+    tests: "closing",
     edits: [[sql("closing", "closes"), "PERFORM pg_advisory_xact_lock(hashtext('cuadre.dating'));", ""]],
   },
   {
     name: "what comes late counts on the first open day",
-    tests: "closing.test",
+    tests: "closing",
     edits: [[sql("closing", "months"), "AND id > opened_at", "AND false"]],
   },
   {
     name: "unresolved breaks stop a close",
-    tests: "closing.test",
+    tests: "closing",
     edits: [[sql("closing", "closes"), "IF left_open > 0 AND", "IF false AND"]],
   },
   {
     name: "a pack's tables are held to their totals",
-    tests: "closing.test",
+    tests: "closing",
     edits: [["functions/closing/verify.ts", "isDeepStrictEqual(found.listed(), { rows, totals })", "true"]],
   },
   {
     name: "a batch's fees may exceed its price only by the tolerance",
-    tests: "fees.test",
+    tests: "fees",
     edits: [[sql("reconciliation", "fees"), "charged - agreed > coalesce(", "charged - agreed > 0 * coalesce("]],
   },
   {

@@ -124,13 +124,15 @@ export class Merchants {
       ours.every(({ status }) => status === "ACTIVE"),
       "a saved method is still undecided",
     );
-    for (const { name, vault } of psps.accounts) {
+    for (const { name, vault, books } of psps.accounts) {
       const tokens = ours.filter(({ psp_account }) => psp_account === name).map(({ token }) => token);
-      const agrees = tokens.length === vault.stored.all().length && tokens.every((token) => vault.stored.get(token));
-      judge.require(
-        agrees,
-        `we have ${tokens.length} saved methods at ${name}, which has ${vault.stored.all().length}`,
-      );
+      // A hold that ended before we heard of it has left its token untold.
+      const ended = judge.charged
+        .flatMap((id) => books.paymentsWith(id))
+        .filter(({ saves, token, state }) => saves && token && state === "cancelled" && !tokens.includes(token));
+      const kept = vault.stored.all().length - ended.length;
+      const agrees = tokens.length === kept && tokens.every((token) => vault.stored.get(token));
+      judge.require(agrees, `we have ${tokens.length} saved methods at ${name}, which has ${kept}`);
     }
   }
 
