@@ -29,6 +29,7 @@ export const DISPUTE_COLUMNS: Column<Dispute>[] = [
         <Below>{moneyOf(dispute)}</Below>
       </>
     ),
+    "number",
   ],
   ["State", ({ status }) => <Badges of={[DISPUTES[status]]} />],
   ["Reason", ({ explanation, reason }) => <div class="effect">{explanation ?? (reason ? words(reason) : "—")}</div>],

@@ -114,7 +114,9 @@ CREATE FUNCTION forget_token(p_account text, p_token text) RETURNS void LANGUAGE
 $$;
 
 CREATE FUNCTION lease_overdue_methods(p_limit int, p_lease_ms int) RETURNS SETOF json LANGUAGE sql SET search_path FROM CURRENT AS $$
-  UPDATE payment_methods m SET due_at = now() + p_lease_ms * interval '1 ms'
-   WHERE id IN (SELECT id FROM payment_methods WHERE due_at <= now() ORDER BY due_at LIMIT p_limit FOR NO KEY UPDATE SKIP LOCKED)
-  RETURNING method_work(m)
+  WITH leased AS (
+    UPDATE payment_methods m SET due_at = now() + p_lease_ms * interval '1 ms'
+     WHERE id IN (SELECT id FROM payment_methods WHERE due_at <= now() ORDER BY due_at LIMIT p_limit FOR NO KEY UPDATE SKIP LOCKED) RETURNING m
+  )
+  SELECT method_work(m) FROM leased ORDER BY (m).created_at
 $$;
