@@ -262,6 +262,14 @@ test.for(["intent charge", "charge intent"])(
   },
 );
 
+test("a charge that a settlement file settles has its card saved by the charge's webhook", async ({ cuadre, shop }) => {
+  await cuadre.unknown({ customerId: "ann", save: true });
+  await cuadre.upload(await cuadre.pspReport());
+  await cuadre.openBreaks();
+  await cuadre.deliver(await cuadre.webhook("charge.succeeded"));
+  expect(await listed(shop)).toMatchObject([VISA]);
+});
+
 test("a method that is detached in Stripe's dashboard is removed", async ({ cuadre, shop }) => {
   await save(shop);
   const [{ token }] = await cuadre.sql("SELECT token FROM payment_methods");

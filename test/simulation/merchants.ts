@@ -1,3 +1,4 @@
+import { column } from "../../functions/platform/database.ts";
 import { surprises } from "../../infra/local/psp/controls.ts";
 
 const SOURCES = [
@@ -124,12 +125,13 @@ export class Merchants {
       ours.every(({ status }) => status === "ACTIVE"),
       "a saved method is still undecided",
     );
+    const untold = await column(owner, "SELECT id FROM payments WHERE method_brand IS NULL");
     for (const { name, vault, books } of psps.accounts) {
       const tokens = ours.filter(({ psp_account }) => psp_account === name).map(({ token }) => token);
-      // A hold that ended before we heard of it has left its token untold.
+      // Its token is never told if a hold ends before we hear of it, or if only a file tells of a charge.
       const ended = judge.charged
         .flatMap((id) => books.paymentsWith(id))
-        .filter(({ saves, token, state }) => saves && token && state === "cancelled" && !tokens.includes(token));
+        .filter(({ saves, token, ourId }) => saves && token && untold.includes(ourId) && !tokens.includes(token));
       const kept = vault.stored.all().length - ended.length;
       const agrees = tokens.length === kept && tokens.every((token) => vault.stored.get(token));
       judge.require(agrees, `we have ${tokens.length} saved methods at ${name}, which has ${kept}`);

@@ -29,6 +29,7 @@ const charge = z.object({
   captured: z.boolean().optional(),
   payment_intent: objects.reference.nullish(),
   failure_balance_transaction: objects.reference.nullish(),
+  payment_method: z.string().optional().catch(undefined),
   payment_method_details: methodDetails,
   metadata: objects.metadata,
 });
@@ -115,6 +116,7 @@ function eventsOf({ id, type, created, data: { object } = {} }: z.output<typeof 
     const {
       captured,
       payment_intent: pspReference,
+      payment_method: token,
       payment_method_details: details,
       amount,
       currency,
@@ -123,7 +125,13 @@ function eventsOf({ id, type, created, data: { object } = {} }: z.output<typeof 
       return captured ? [unsupported(subject, `${type} ${id}`, fromStripeAmount(amount, currency))] : [];
     // Its intent's events tell of the money, but not of how it was paid.
     return details && subject.ourId
-      ? [{ ...subject, kind: "METHOD", outcome: { kind: "verified", pspReference, paidWith: details.paidWith } }]
+      ? [
+          {
+            ...subject,
+            kind: "METHOD",
+            outcome: { kind: "verified", pspReference, paidWith: { token, ...details.paidWith } },
+          },
+        ]
       : [];
   }
   return [];

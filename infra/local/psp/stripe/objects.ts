@@ -66,6 +66,7 @@ function chargeOf(payment: Payment): Shown<Stripe.Charge> {
     ...shared,
     object: "charge",
     captured: payment.captured > 0,
+    payment_method: payment.token ?? null,
     payment_method_details: detailsOf(payment) as Stripe.Charge.PaymentMethodDetails,
     metadata: metadata({ cuadre_payment_id: payment.ourId }),
   };
