@@ -23,6 +23,13 @@ import { Psps } from "./psps.ts";
 import { Shop } from "./shop.ts";
 import { Stage } from "./stage.ts";
 
+// The relay goes by stream ids. Those of breaks and of accounting events are random, so a seed would not fix its order.
+const ORDERED_STREAMS = `
+  CREATE FUNCTION number_stream() RETURNS trigger LANGUAGE plpgsql AS $$
+  BEGIN NEW.stream_id := 'f' || lpad(NEW.id::text, 31, '0'); RETURN NEW; END $$;
+  CREATE TRIGGER number_stream BEFORE INSERT ON outbox FOR EACH ROW
+    WHEN (NEW.destination = 'events' AND NEW.merchant_id IS NULL) EXECUTE FUNCTION number_stream()`;
+
 /** The real handlers, SQL, adapter and AWS clients, with every way out of them going over the stage. */
 export async function createWorld(cleanup, serverUrl, seed) {
   const chance = new Chance(seed);
@@ -36,6 +43,7 @@ export async function createWorld(cleanup, serverUrl, seed) {
   const home = await scratchDirectory(cleanup);
   const environment = { LOG_LEVEL: "SILENT", PSP_TIMEOUT_MS: "8000" };
   const system = await startSystem(cleanup, { home, databaseUrl, port: 0, environment, detour: network.wiretap.start });
+  await owner.query(ORDERED_STREAMS);
   const psps = new Psps(system.psp);
   const judge = new Judge(psps);
 
