@@ -124,5 +124,6 @@ export async function run<Name extends RouteName>(
 function inBrief(value: unknown): string | null {
   if (Array.isArray(value)) return value.map(inBrief).join() || null;
   const { name, currencies } = Object(value);
+  if (Array.isArray(currencies)) return `${name} (${currencies.join(" ")})`;
   return (name ?? (currencies ? Object.keys(currencies) : value))?.toString() || null;
 }

@@ -233,6 +233,17 @@ test("a morning's statement, the month's so far and the evening's count an entry
   expect([await cuadre.openBreaks(), await bankBalances(cuadre)]).toEqual([[], { "bank:main EUR": 50_000 }]);
 });
 
+test("a day's statements can bring the balance back to where it was", async ({ cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  await cuadre.upload(adyenPayout(1, 50));
+  const day = "2026-05-05";
+  await toBank(cuadre, statement([day, day], 0, [day, 200, "Loan"]));
+  await toBank(cuadre, statement([day, day], 200, [day, -50, "Rent"]));
+  await toBank(cuadre, statement([day, day], 150, [day, 50, "TX1000XT"]));
+
+  expect([await cuadre.openBreaks(), await bankBalances(cuadre)]).toEqual([[], { "bank:main EUR": 5_000 }]);
+});
+
 const inMay = (first, last, opening, day, amount) =>
   statement([`2026-05-${first}`, `2026-05-${last}`], opening, [`2026-05-${day}`, amount, "Other"]);
 

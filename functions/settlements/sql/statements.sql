@@ -17,7 +17,9 @@ CREATE FUNCTION refuse_if_statements_differ(f settlement_files) RETURNS void LAN
       ) amounts GROUP BY booked_on) days
    WHERE (own_has_more AND booked_on > (old).first_day AND booked_on < (old).last_day)
       OR (old_has_more AND booked_on > (own).first_day AND booked_on < (own).last_day)
-      OR (own_has_more AND old_has_more AND ((own).opening = (old).opening OR (own).closing = (old).closing) IS NOT FALSE)
+      OR (own_has_more AND old_has_more AND ((own).opening = (old).opening
+          -- Within a day, the balance can come back to where it was.
+          OR ((own).closing = (old).closing AND (own).first_day < (own).last_day AND (old).first_day < (old).last_day)) IS NOT FALSE)
    LIMIT 1
 $$;
 
