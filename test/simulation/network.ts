@@ -49,7 +49,7 @@ export class Network {
   /** Requests that their sender has given up on, and that have yet to reach the PSP. */
   inFlight = [];
   downUntil = 0;
-  downAccounts = [];
+  downAccounts = ["stripe"];
   #meddle;
 
   constructor(cleanup, chance, onCharge) {
