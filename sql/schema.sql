@@ -900,6 +900,8 @@ CREATE TABLE statements (
   closing bigint,
   sums_by_day jsonb NOT NULL,
   load_order bigint NOT NULL,
+  format text NOT NULL,
+  serial bigint NOT NULL,
   CONSTRAINT statements_pkey PRIMARY KEY (file_id, number)
 );
 CREATE INDEX statements_by_last_day ON statements USING btree (bank_account, currency, last_day);

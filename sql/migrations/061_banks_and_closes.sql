@@ -60,6 +60,8 @@ CREATE TABLE statements (
   closing      bigint,
   sums_by_day  jsonb NOT NULL,
   load_order   bigint NOT NULL,
+  format       text NOT NULL,
+  serial       bigint NOT NULL,  -- The bank's running number in that format, or 0.
   PRIMARY KEY (file_id, number)
 );
 

@@ -244,6 +244,44 @@ test("a day's statements can bring the balance back to where it was", async ({ c
   expect([await cuadre.openBreaks(), await bankBalances(cuadre)]).toEqual([[], { "bank:main EUR": 5_000 }]);
 });
 
+const PAID = ["2026-05-05", 100, "TX1000XT"];
+const numbered = (serial, opening, ...entries) =>
+  statement([entries[0][0], entries[0][0]], opening, ...entries).replace(
+    "<CreDtTm>",
+    `<ElctrncSeqNb>${serial}</ElctrncSeqNb>$&`,
+  );
+const swept = (serial) =>
+  `:20:1\n:25:${IBAN}\n:28C:${serial}/1\n:60F:C260505EUR0,\n:61:2605050505C100,NTRFTX1000XT\n:61:2605050505D100,NTRFSWEEP\n:62F:C260505EUR0,\n-`;
+const [MORNING, NOON, EVENING] = [
+  numbered(5, 0, PAID),
+  numbered(6, 100, [PAID[0], -100, "Sweep"]),
+  numbered(7, 0, PAID),
+];
+
+test.for([
+  ["a payout that comes twice", [EVENING, MORNING, NOON, MORNING], 200, ["UNEXPECTED_DEPOSIT"]],
+  ["a payout that comes twice, and is swept each time", [swept(6), swept(5), swept(5)], 200, ["UNEXPECTED_DEPOSIT"]],
+  ["other entries", [MORNING, numbered(7, 0, [PAID[0], 30, "Other"]), NOON], 100, []],
+  ["a statement that is missing", [MORNING, EVENING], 100, ["STATEMENT_MISSING"]],
+  [
+    "a last statement that is missing",
+    [MORNING, NOON, numbered(8, 100, ["2026-05-06", 1, "Other"])],
+    100,
+    ["STATEMENT_MISSING"],
+  ],
+  ["a second download", [MORNING, numbered(6, 0, PAID)], 100, []],
+])(
+  "the bank's numbers tell a day's statements apart when its balance repeats: %s",
+  async ([, files, received, reasons], { cuadre }) => {
+    await link(cuadre, ["adyen"]);
+    await cuadre.upload(adyenPayout(1, 100));
+    for (const content of files) expect((await toBank(cuadre, content)).rejection).toBe(null);
+
+    expect((await cuadre.openBreaks()).map(({ reason }) => reason)).toEqual(reasons);
+    expect(await cuadre.balance("bank:main")).toBe(received * 100);
+  },
+);
+
 const inMay = (first, last, opening, day, amount) =>
   statement([`2026-05-${first}`, `2026-05-${last}`], opening, [`2026-05-${day}`, amount, "Other"]);
 

@@ -151,6 +151,23 @@ test("a copy of a Stripe payout with an invented line is refused, and so is the 
   expect((await cuadre.upload(sound)).rejection).toMatch(new RegExp(`in row 3, that this file lacks.*${id}`));
 });
 
+test.for([
+  ["before its first line", [9, 10, 12]],
+  ["after its last", [10, 12, 13]],
+])(
+  "a copy with an adjustment %s is refused in either order, and a longer export is not",
+  async ([, hours], { cuadre }) => {
+    const [sound, copy] = [payoutOf(10, 12), payoutOf(...hours.map((hour) => `${hour}`.padStart(2, "0")))];
+    const original = await cuadre.upload(sound);
+    expect((await cuadre.upload(copy)).rejection).toMatch(/only this one adds to the payout po_1.*--replaces/);
+
+    const { id } = await cuadre.replace(original, copy);
+    expect((await cuadre.upload(sound)).rejection).toMatch(new RegExp(`only that one adds.*${id}`));
+    const longer = `${copy.trim()}\ntxn_c,2026-05-04 14:00:00,eur,5,0,5,charge,ch_1,pi_1,po_1`;
+    expect(await cuadre.upload(longer)).toMatchObject({ newRows: 1, continuedPayouts: ["po_1"] });
+  },
+);
+
 test("a file may continue an uploaded payout, and says so, but not one that was fetched", async ({ cuadre }) => {
   await cuadre.upload(payoutOf(10, 11));
   expect(await cuadre.upload(payoutOf(11, 12))).toMatchObject({ newRows: 1, continuedPayouts: ["po_1"] });

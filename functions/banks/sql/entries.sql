@@ -8,21 +8,34 @@ CREATE TYPE counted_entry AS (
   payers text[], clues bigint[], narrative text, place int
 );
 
+-- By the bank's numbers, `later` begins on the day that `earlier` ends, and shares no entry with it. The very next number at
+-- another balance is a second download.
+CREATE FUNCTION comes_after(earlier statements, later statements) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT (earlier.format, earlier.last_day) = (later.format, later.first_day) AND earlier.serial > 0 AND earlier.serial < later.serial
+     AND (earlier.closing = later.opening OR (later.serial > earlier.serial + 1 AND earlier.first_day = later.last_day)) IS TRUE
+$$;
+
+-- `later` goes on within the day from where `earlier` ends. With no numbers to tell, one that ends where it began may be a copy.
+CREATE FUNCTION continues(earlier statements, later statements) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT (earlier.bank_account, earlier.currency, earlier.format, earlier.last_day, earlier.closing)
+       = (later.bank_account, later.currency, later.format, later.first_day, later.opening)
+     AND (comes_after(earlier, later) OR (earlier.serial = later.serial AND earlier.opening <> earlier.closing))
+$$;
+
 -- Each statement with itself, and with those that lead up to it on its first day: a bank may send several in a day.
 -- Of two copies of one statement, the later stands for both.
 CREATE FUNCTION statement_chains() RETURNS TABLE (tip bigint, file_id uuid, number int, bank_account text, currency text)
 LANGUAGE sql STABLE AS $$
   WITH RECURSIVE distinct_statements AS MATERIALIZED (
     SELECT row_number() OVER (ORDER BY load_order, number) AS place, * FROM (
-      SELECT DISTINCT ON (bank_account, currency, first_day, last_day, opening, closing, CASE WHEN (opening <> closing) IS NOT TRUE THEN (file_id, number) END) *
-        FROM statements
-       ORDER BY bank_account, currency, first_day, last_day, opening, closing, CASE WHEN (opening <> closing) IS NOT TRUE THEN (file_id, number) END,
-                load_order DESC) latest
+      SELECT s, s.*, rank() OVER (PARTITION BY bank_account, currency, format, serial, first_day, last_day, opening, closing
+                                  ORDER BY load_order DESC, number DESC) AS copy FROM statements s) copies
+     WHERE copy = 1 OR (opening <> closing) IS NOT TRUE
   ), steps AS MATERIALIZED (
     -- Two that end at one balance show the same entries, so only one of them leads on.
-    SELECT DISTINCT ON (later.place) later.place, earlier.place AS before FROM distinct_statements later JOIN distinct_statements earlier
-        ON (earlier.bank_account, earlier.currency, earlier.last_day, earlier.closing) = (later.bank_account, later.currency, later.first_day, later.opening)
-     WHERE earlier.opening <> earlier.closing ORDER BY later.place, earlier.first_day, earlier.opening
+    SELECT DISTINCT ON (later.place) later.place, earlier.place AS before
+      FROM distinct_statements later JOIN distinct_statements earlier ON continues(earlier.s, later.s)
+     ORDER BY later.place, earlier.serial DESC, earlier.first_day, earlier.opening
   ), chains (tip, place) AS (
     SELECT place, place FROM distinct_statements
     UNION
@@ -61,7 +74,7 @@ CREATE FUNCTION leads_to(other statements, s statements) RETURNS boolean LANGUAG
   SELECT CASE
     WHEN other.last_day < s.first_day THEN other.closing = s.opening
     WHEN other.first_day = s.first_day THEN other.opening <> s.opening AND (
-      other.last_day > s.last_day OR (other.last_day, other.closing) = (s.first_day, s.opening))
+      other.last_day > s.last_day OR ((other.last_day, other.closing) = (s.first_day, s.opening) AND NOT comes_after(s, other)))
     ELSE other.last_day > s.last_day OR balance_before(other, s.first_day) = s.opening
       OR balance_before(other, s.first_day + 1) IN (s.opening, balance_before(s, s.first_day + 1)) END
 $$;
@@ -71,18 +84,24 @@ CREATE FUNCTION statement_gaps()
 RETURNS TABLE (bank_account text, currency text, file_id uuid, last_known date, first_day date, opening bigint) LANGUAGE sql STABLE SET jit = off AS $$
   WITH placed AS MATERIALIZED (
     SELECT s, s.*, least(max(last_day) OVER earlier, first_day) AS last_known, max(last_day) OVER begun AS reach,
-           max(last_day) FILTER (WHERE closing IS NULL) OVER earlier AS last_unchecked
+           max(last_day) FILTER (WHERE closing IS NULL) OVER earlier AS last_unchecked,
+           lag(s) OVER (PARTITION BY bank_account, currency, format, first_day ORDER BY serial) AS previous
       FROM statements s
     WINDOW begun AS (PARTITION BY bank_account, currency ORDER BY first_day),
            earlier AS (begun RANGE BETWEEN UNBOUNDED PRECEDING AND '1 day' PRECEDING)
   ), beginnings AS (
-    SELECT DISTINCT ON (bank_account, currency, first_day, opening) *,
-           dense_rank() OVER (PARTITION BY bank_account, currency ORDER BY first_day, opening) AS beginning
-      FROM placed p
+    SELECT *, dense_rank() OVER (PARTITION BY bank_account, currency ORDER BY first_day, opening) AS beginning FROM placed p
      WHERE (last_unchecked >= first_day - 1) IS NOT TRUE AND NOT EXISTS (
        SELECT FROM statements other WHERE (other.bank_account, other.currency) = (p.bank_account, p.currency)
-          AND other.last_day BETWEEN p.last_known AND p.reach AND other.first_day <= p.first_day AND leads_to(other, p.s) OFFSET 0)
-     ORDER BY bank_account, currency, first_day, opening, load_order
+          AND other.last_day BETWEEN p.last_known AND p.reach AND other.first_day <= p.first_day AND leads_to(other, p.s)
+          -- A day ends with its last statement.
+          AND NOT (other.last_day < p.first_day AND EXISTS (
+            SELECT FROM statements later WHERE (later.bank_account, later.currency, later.last_day) = (p.bank_account, p.currency, other.last_day)
+               AND comes_after(other, later))) OFFSET 0)
   )
-  SELECT bank_account, currency, file_id, last_known, first_day, opening FROM beginnings WHERE beginning > 1 AND opening IS NOT NULL
+  SELECT DISTINCT ON (bank_account, currency, first_day, opening) bank_account, currency, file_id, last_known, first_day, opening FROM (
+    SELECT (s).*, last_known FROM beginnings WHERE beginning > 1 AND opening IS NOT NULL
+    UNION ALL
+    SELECT (s).*, first_day FROM placed WHERE comes_after(previous, s) AND NOT continues(previous, s)) gaps
+   ORDER BY bank_account, currency, first_day, opening, load_order
 $$;

@@ -89,6 +89,7 @@ BEGIN
   PERFORM refuse_if_id_has_two_amounts(f);
   PERFORM refuse_if_batch_is_closed(f);
   PERFORM refuse_if_payout_has_other_lines(f);
+  PERFORM refuse_if_copy_adds_to_payout(f);
   PERFORM sample_rows(f);
   PERFORM refuse_if_row_was_corrected(f);
   PERFORM refuse_if_payout_is_known(f);

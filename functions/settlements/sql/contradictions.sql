@@ -59,6 +59,21 @@ CREATE FUNCTION refuse_if_payout_has_other_lines(f settlement_files) RETURNS voi
    LIMIT 1
 $$;
 
+-- A longer export brings charges or refunds, which are held against our records. Nothing could check other added lines.
+CREATE FUNCTION refuse_if_copy_adds_to_payout(f settlement_files) RETURNS void LANGUAGE sql AS $$
+  SELECT refuse_contradiction(CASE WHEN is_own THEN line_id ELSE f.line_base + f.last_row END, other.id, format(
+           'the two are the same, but for a fee or adjustment that only %s adds to the payout %s', CASE WHEN is_own THEN 'this one' ELSE 'that one' END, batch))
+    FROM settlement_files other, LATERAL (
+      SELECT min(line_id) AS line_id, min(batch) AS batch, bool_and(is_own) AS is_own FROM (
+        SELECT min(id) AS line_id, min(batch) AS batch, min(kind) AS kind, bool_or(file_id = f.id) AS is_own
+          FROM (SELECT * FROM rows_of(f) UNION ALL SELECT * FROM rows_of(other)) l GROUP BY likeness HAVING count(DISTINCT file_id) = 1) unshared
+      HAVING count(DISTINCT is_own) = 1 AND NOT bool_or(kind IN ('CHARGE', 'REFUND', 'CHARGEBACK'))) added
+   WHERE (other.keeps_repeats OR other.new_rows = other.row_count) AND other.id IN (
+     SELECT old.file_id FROM batch_versions own JOIN versions_in_force old USING (psp_account, batch, currency)
+      WHERE own.file_id = f.id AND own.is_paid_out AND old.is_paid_out AND own.fingerprint <> old.fingerprint)
+   LIMIT 1
+$$;
+
 -- Hashes of what each row is, and of each time with its amounts. A correction seldom changes both, so a corrected copy has
 -- many of the same lowest hashes. Files that an older release loaded get theirs a few at a time.
 CREATE FUNCTION sample_rows(f settlement_files) RETURNS void LANGUAGE sql AS $$

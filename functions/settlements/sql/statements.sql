@@ -6,6 +6,7 @@ CREATE FUNCTION refuse_if_statements_differ(f settlement_files) RETURNS void LAN
     SELECT own, old, greatest(own.first_day, old.first_day) AS first_day, least(own.last_day, old.last_day) AS last_day
       FROM statements own JOIN statements old USING (bank_account, currency)
      WHERE own.file_id = f.id AND old.file_id <> f.id AND old.last_day >= own.first_day AND old.first_day <= own.last_day
+       AND NOT (comes_after(own, old) OR comes_after(old, own))
   )
   SELECT refuse(format('Its entries of %s differ from those of %s, which is in force. If that file is the wrong one, replace it: cuadre upload FILE --replaces %s',
                        booked_on, (SELECT object_key FROM settlement_files WHERE id = (old).file_id), (old).file_id))
@@ -41,9 +42,10 @@ BEGIN
   SELECT number INTO own_number FROM bank_accounts WHERE name = f.bank_account;
 
   INSERT INTO statements
-  SELECT f.id, number, f.bank_account, currency, "firstDay", "lastDay", opening, closing, "sumsByDay", load
+  SELECT f.id, number, f.bank_account, currency, "firstDay", "lastDay", opening, closing, "sumsByDay", load, p_format, coalesce(serial, 0)
     FROM jsonb_to_recordset(p_statements) AS given (
-           number int, account text, currency text, "firstDay" date, "lastDay" date, opening bigint, closing bigint, "sumsByDay" jsonb)
+           number int, account text, currency text, "firstDay" date, "lastDay" date, opening bigint, closing bigint, "sumsByDay" jsonb,
+           serial bigint)
    WHERE is_same_account(account, own_number) IS NOT FALSE;
   IF NOT FOUND AND p_statements <> '[]' THEN
     RAISE 'It is a statement of the account %, but the number of % is %.%', p_statements#>>'{0,account}', f.bank_account, own_number,

@@ -25,6 +25,8 @@ const LAYOUT: Record<Scope, { at: string; fields: Record<string, string[]> }> = 
     fields: {
       account: ["Acct/Id/IBAN", "Acct/Id/Othr/Id"],
       currency: ["Acct/Ccy"],
+      serial: ["ElctrncSeqNb"],
+      legalSerial: ["LglSeqNb"],
       created: ["CreDtTm"],
       from: ["FrToDt/FrDtTm"],
       to: ["FrToDt/ToDtTm"],

@@ -8,7 +8,7 @@ import { type Attributes, type Visitor, visitInSteps } from "../tabular/xml.ts";
 import { type Element, type Fields, ROOT, SCOPES, type Scope } from "./camt-elements.ts";
 import type { Page, Read } from "./pages.ts";
 import type { StatementEntry } from "./statement.ts";
-import { currencyCode, dayAfter, entryOf, narrativeOf, parsed, refuse, singleLine } from "./values.ts";
+import { currencyCode, dayAfter, entryOf, narrativeOf, parsed, refuse, serialIn, singleLine } from "./values.ts";
 
 const RELATIVES = new Map([
   ["BkToCstmrAcctRpt", "an intraday report, camt.052"],
@@ -187,6 +187,7 @@ class CamtReader implements Visitor {
       lastDay,
       opening: start?.amount ?? null,
       closing: end?.amount ?? null,
+      serial: serialIn(statement.serial ?? statement.legalSerial),
       isFirst: !start?.isIntermediate,
       isLast: !isContinued && !closing?.isIntermediate,
     };

@@ -6,7 +6,7 @@ import { readDate } from "../tabular/times.ts";
 import type { Read } from "./pages.ts";
 import type { RecordReader, TextRecord } from "./records.ts";
 import type { StatementEntry } from "./statement.ts";
-import { currencyCode, dayAfter, entryOf, parsed, refuse, shortDate, singleLine } from "./values.ts";
+import { currencyCode, dayAfter, entryOf, parsed, refuse, serialIn, shortDate, singleLine } from "./values.ts";
 
 // A message's envelope may stand before its first field.
 const TAG = /^(?:.*\{4:)?:(20|21|25P?|28C?|13D|34F|6[02][FM]|61|64|65|86|90[CD]|NS):/;
@@ -33,6 +33,7 @@ interface Entry {
 interface OpenPage {
   place: string;
   account?: string;
+  serial?: number;
   opening?: Balance;
   /** The latest, which may yet get its text. */
   entry?: Entry;
@@ -58,6 +59,8 @@ export class Mt940Reader implements RecordReader {
     if (tag === "20") {
       this.end();
       this.page = { place, held: [] };
+    } else if (page && tag.startsWith("28")) {
+      page.serial = serialIn(value);
     } else if (!/^(25|6[012])/.test(tag)) {
       if (tag === "86" || tag === "NS") page?.entry?.texts.push(withoutSubfields(value + more.join("")));
     } else if (!page) {
@@ -89,7 +92,7 @@ export class Mt940Reader implements RecordReader {
     }
   }
 
-  private close({ place, account, held }: OpenPage, opening: Balance, closing: Balance): void {
+  private close({ place, account, serial, held }: OpenPage, opening: Balance, closing: Balance): void {
     const { currency } = opening;
     if (!account) refuse(place, "the statement names no account in :25:");
     if (closing.currency !== currency)
@@ -110,6 +113,7 @@ export class Mt940Reader implements RecordReader {
       lastDay: closing.day,
       opening: opening.amount,
       closing: closing.amount,
+      serial,
       isFirst: opening.isFinal,
       isLast: closing.isFinal,
     });

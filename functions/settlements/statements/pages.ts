@@ -42,7 +42,7 @@ export async function* joinPages(
     const [[firstDay = ""], lastDay = ""] = [[first.firstDay, ...known].sort(), known.at(-1)];
     days = new Set();
     const whole = { place: first.place, account: page.account, currency, opening: first.opening, closing };
-    return { kind: "statement", ...whole, firstDay, lastDay, ...(pages.length > 1 && { pages }) };
+    return { kind: "statement", ...whole, firstDay, lastDay, serial: first.serial, ...(pages.length > 1 && { pages }) };
   }
 
   for await (const items of batches) {

@@ -26,6 +26,8 @@ export interface StatementSummary {
   lastDay: string;
   opening: number | null;
   closing: number | null;
+  /** The bank's running number for it, which orders the statements of one day. */
+  serial?: number;
   /** Set if it came in several. */
   pages?: Figures[];
 }

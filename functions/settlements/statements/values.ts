@@ -52,3 +52,8 @@ export function parsed<Value>(
 export function refuse(place: string, cause: string): never {
   throw new BadFile(`${place}: ${cause}.`);
 }
+
+/** In MT940 a page number may follow it. */
+export function serialIn(text = ""): number | undefined {
+  return Number(/^\s*\d{1,15}\b/.exec(text)) || undefined;
+}
