@@ -45,7 +45,7 @@ program
   .option("--port <n>", "the API's port; the simulator takes the next, and 0 picks free ones", port, 4100)
   .option(
     "--sample-data",
-    "fill an empty system with a week of payments, files and breaks, and a month that can be closed",
+    "fill an empty system with a week of payments, files, breaks and reviews, and a month that can be closed",
   )
   .addOption(home())
   .addOption(new Option("--temporary", "start empty, and keep nothing").conflicts("home"))

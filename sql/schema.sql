@@ -7,7 +7,7 @@ CREATE TYPE order_status AS ENUM ('created', 'payment_pending', 'paid', 'fulfill
 CREATE TYPE run_phase AS ENUM ('new_lines', 'differing_lines', 'repairs', 'overdue', 'payments', 'orders', 'closing');
 CREATE DOMAIN destination AS text CHECK (VALUE = ANY (ARRAY['events'::text, 'refunds'::text]));
 CREATE DOMAIN payment_operation AS text CHECK (VALUE = ANY (ARRAY['CAPTURE'::text, 'CANCEL'::text]));
-CREATE DOMAIN payment_status AS text CHECK (VALUE = ANY (ARRAY['CREATED'::text, 'PROCESSING'::text, 'UNKNOWN'::text, 'REQUIRES_ACTION'::text, 'AUTHORIZED'::text, 'CAPTURED'::text, 'REVERSED'::text, 'FAILED'::text, 'CANCELLED'::text]));
+CREATE DOMAIN payment_status AS text CHECK (VALUE = ANY (ARRAY['CREATED'::text, 'PROCESSING'::text, 'UNKNOWN'::text, 'REQUIRES_ACTION'::text, 'IN_REVIEW'::text, 'AUTHORIZED'::text, 'CAPTURED'::text, 'REVERSED'::text, 'FAILED'::text, 'CANCELLED'::text])) NOT VALID;
 CREATE DOMAIN positive_amount AS bigint CHECK (VALUE > 0);
 
 CREATE TABLE activity (
@@ -589,13 +589,20 @@ CREATE TABLE payments (
   method_expiry integer,
   hold_expires_at timestamp with time zone,
   pending_until timestamp with time zone,
+  is_off_session boolean,
+  is_screened boolean,
+  captures_itself boolean,
+  risk_keys bigint[],
+  card_signals card_signals,
   CONSTRAINT capture_stays_within_hold CHECK (amount_to_capture >= 1 AND amount_to_capture <= amount::bigint),
   CONSTRAINT captured_payment_holds_money CHECK (status::text <> 'CAPTURED'::text OR captured_amount > 0),
   CONSTRAINT payments_pkey PRIMARY KEY (id),
   CONSTRAINT refunds_stay_within_capture CHECK (refunded_amount >= 0 AND refunded_amount <= GREATEST(captured_amount, reversed_amount))
 );
+CREATE INDEX declines_by_order ON payments USING btree (merchant_id, order_id, created_at) WHERE status::text = 'FAILED'::text AND decline_code <> 'blocked'::text;
 CREATE UNIQUE INDEX one_live_payment_per_order ON payments USING btree (merchant_id, order_id, part, NULLIF(status::text = ANY (ARRAY['FAILED'::text, 'CANCELLED'::text]), true));
 CREATE INDEX payments_by_account ON payments USING btree (psp_account, merchant_id, created_at) WHERE created_at IS NOT NULL AND (status::text <> ALL (ARRAY['PROCESSING'::text, 'UNKNOWN'::text]));
+CREATE INDEX payments_by_card ON payments USING btree (((card_signals)."cardFingerprint"), merchant_id, created_at) WHERE (card_signals)."cardFingerprint" IS NOT NULL;
 CREATE INDEX payments_by_charge_reference ON payments USING hash (charge_reference);
 CREATE INDEX payments_by_cut_order_id ON payments USING btree (merchant_id, split_part(order_id, '?'::text, 1)) WHERE strpos(order_id, '?'::text) > 0;
 CREATE INDEX payments_by_merchant ON payments USING btree (merchant_id, created_at, id) WHERE created_at IS NOT NULL;
@@ -758,11 +765,47 @@ CREATE TABLE restores (
   CONSTRAINT restores_pkey PRIMARY KEY (snapshot)
 );
 
+CREATE TABLE rule_hits (
+  record_id uuid NOT NULL,
+  created_at timestamp with time zone NOT NULL DEFAULT now(),
+  is_shadow boolean NOT NULL,
+  is_about_card boolean NOT NULL,
+  merchant_id text NOT NULL,
+  rule text NOT NULL,
+  action text NOT NULL,
+  CONSTRAINT rule_hits_pkey PRIMARY KEY (record_id, rule)
+);
+CREATE INDEX hits_by_rule ON rule_hits USING btree (merchant_id, rule, created_at);
+
+CREATE TABLE rule_sets (
+  merchant_id text NOT NULL,
+  version integer NOT NULL,
+  created_at timestamp with time zone NOT NULL DEFAULT now(),
+  operator text NOT NULL,
+  card_testing jsonb NOT NULL,
+  rules jsonb NOT NULL,
+  CONSTRAINT rule_sets_merchant_id_fkey FOREIGN KEY (merchant_id) REFERENCES merchants(id),
+  CONSTRAINT rule_sets_pkey PRIMARY KEY (merchant_id, version)
+);
+
 CREATE TABLE schema_migrations (
   name text NOT NULL,
   checksum text NOT NULL,
   applied_at timestamp with time zone NOT NULL DEFAULT now(),
   CONSTRAINT schema_migrations_pkey PRIMARY KEY (name)
+);
+
+CREATE TABLE screenings (
+  record_id uuid NOT NULL,
+  created_at timestamp with time zone NOT NULL DEFAULT now(),
+  card_screened_at timestamp with time zone,
+  version integer NOT NULL,
+  awaited_rules text[] NOT NULL,
+  signals jsonb NOT NULL,
+  later_signals jsonb,
+  review text,
+  CONSTRAINT review_is_known CHECK (review = ANY (ARRAY['approved'::text, 'rejected'::text])),
+  CONSTRAINT screenings_pkey PRIMARY KEY (record_id)
 );
 
 CREATE TABLE settlement_files (
@@ -838,6 +881,12 @@ CREATE INDEX lines_by_likeness ON settlement_lines USING btree (likeness);
 CREATE INDEX payout_lines ON settlement_lines USING btree (psp_account, batch) WHERE kind = 'PAYOUT'::text;
 CREATE INDEX replaced_lines ON settlement_lines USING btree (replaced_by, id) WHERE replaced_by IS NOT NULL;
 
+CREATE TABLE shared_keys (
+  risk_key bigint NOT NULL,
+  shared_until timestamp with time zone NOT NULL,
+  CONSTRAINT shared_keys_pkey PRIMARY KEY (risk_key)
+);
+
 CREATE TABLE sole_write_offs (
   operator text NOT NULL,
   decided_at timestamp with time zone NOT NULL DEFAULT now(),
@@ -905,6 +954,14 @@ CREATE TABLE statements (
   CONSTRAINT statements_pkey PRIMARY KEY (file_id, number)
 );
 CREATE INDEX statements_by_last_day ON statements USING btree (bank_account, currency, last_day);
+
+CREATE TABLE tries (
+  risk_key bigint NOT NULL,
+  tried_at timestamp with time zone NOT NULL DEFAULT now(),
+  record_id uuid NOT NULL,
+  is_counted boolean NOT NULL
+);
+CREATE INDEX tries_by_key ON tries USING btree (risk_key, is_counted, tried_at);
 
 CREATE TABLE undecided_rows (
   psp_account text NOT NULL,

@@ -5,6 +5,7 @@ import type { System } from "../../infra/local/system.ts";
 import { ask, uploadText } from "../client.ts";
 import { print, progress } from "../output.ts";
 import { BackDating } from "./back-dating.ts";
+import { addFraud } from "./fraud.ts";
 import { DAY_MS, HOUR_MS, midnightsUntil, salesOf, timeOfDay } from "./plan.ts";
 import { dayOf, reportOf } from "./reports.ts";
 import { type Deed, followUp, sell } from "./trade.ts";
@@ -59,6 +60,7 @@ class Week {
     }
     await this.reconcile(this.end);
     await this.workBreaks();
+    await addFraud(this.system.settings);
   }
 
   private async sell(day: number, midnight: number): Promise<Deed[]> {

@@ -15,6 +15,7 @@ import { Toasts } from "./parts/toasts.tsx";
 import { PaymentPage } from "./payments/payment-page.tsx";
 import { PaymentsPage } from "./payments/payments-page.tsx";
 import { goTo, notePlace, type Place, usePlace } from "./place.ts";
+import { RiskPage } from "./risk/risk-page.tsx";
 import { FilePage } from "./settlements/file-page.tsx";
 import { FilesPage } from "./settlements/files-page.tsx";
 import { PayoutPage } from "./settlements/payout-page.tsx";
@@ -23,6 +24,7 @@ import { PayoutsPage } from "./settlements/payouts-page.tsx";
 const SECTIONS = {
   "/": "Overview",
   "/payments": "Payments",
+  "/risk": "Risk",
   "/disputes": "Disputes",
   "/breaks": "Breaks",
   "/files": "Files",
@@ -67,6 +69,8 @@ function CurrentPage({ section, id, query }: Place) {
       return <OverviewPage query={query} />;
     case "payments":
       return id ? <PaymentPage id={id} /> : <PaymentsPage key={query.q} query={query} />;
+    case "risk":
+      return <RiskPage id={id} query={query} />;
     case "disputes":
       return <DisputesPage query={query} />;
     case "breaks":

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import type { PaymentEvent } from "./events.ts";
 import * as shown from "./resources.ts";
+import { review, screeningEntry } from "./risk.ts";
 
 const { id, time, minorUnits } = shown;
 const text = z.string();
@@ -34,6 +35,7 @@ export const health = z.object({
   files: z.object({ inForce: z.int(), awaitingRun: z.int(), rejectedToday: z.int().describe("In the last 24 hours.") }),
   awaitedWriteOffs: z.array(id).describe("The oldest twenty break actions that wait for a second operator."),
   disputesDueSoon: z.int().describe("Those that await a response within three days."),
+  reviews: z.object({ count: z.int(), dueSoon: z.int().describe("Those that will be released within a day.") }),
   failingEndpoints: z
     .array(z.object({ id, merchantId: text, ageMs: z.int() }))
     .describe("The first twenty that have failed for five minutes."),
@@ -75,6 +77,7 @@ const timelineEntry = z.discriminatedUnion("kind", [
       lastAt: time,
     })
     .describe("Calls that no event tells of. Those that ended alike are one entry, at the time of the first."),
+  entry.extend({ kind: z.literal("screening"), ...screeningEntry.shape }).describe("Risk rules fired."),
   entry.extend({ kind: z.literal("action"), action: shown.auditEntry }),
   entry.extend({ kind: z.literal("transfer"), transfer: shown.transfer }),
   entry.extend({ kind: z.literal("line"), line: shown.settlementLine }).describe("At the time when its file came."),
@@ -105,6 +108,7 @@ export const paymentStory = z.object({
   payment: foundPayment,
   refundableAmount: minorUnits.describe("Zero during a dispute."),
   isUnderDispute: z.boolean(),
+  review: review.nullable().describe("Set while it awaits one."),
   hasCredentials: z.boolean().describe("Whether Cuadre can call its PSP account."),
   refunds: z.array(toldRefund).describe("The latest hundred, newest first."),
   disputes: z.array(shown.dispute),

@@ -22,6 +22,7 @@ export const problems = {
   close_in_progress: { status: 409, title: "A month is being closed" },
   entry_not_available: { status: 409, title: "The bank entry cannot be matched or unmatched" },
   second_operator_needed: { status: 409, title: "Another operator must approve it" },
+  rules_changed: { status: 409, title: "The rules are no longer at that version" },
   file_not_in_force: { status: 409, title: "The file is not in force" },
   action_not_possible: { status: 409, title: "This cannot be done with the break" },
   breaks_changed: { status: 409, title: "The breaks are no longer as the preview showed them" },
@@ -67,6 +68,12 @@ export function keyProblem(outcome: "key_reused" | "in_progress" | "claimed" | "
   return outcome === "key_reused"
     ? new Problem("idempotency_key_reused", "This Idempotency-Key was first sent with another body or path.")
     : new Problem("request_in_progress", "Repeat the same request in a moment.");
+}
+
+export function crowded(): Problem {
+  const detail =
+    "Other tries of this customer, e-mail or address await the PSP's answer. Repeat the same request, with the same key.";
+  return new Problem("rate_limited", detail);
 }
 
 export function withoutCredentials(): Problem {

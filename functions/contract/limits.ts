@@ -15,6 +15,13 @@ export const limits = {
   pageSize: 200,
   accountsOfMerchant: 10,
   endpointsOfMerchant: 20,
+  rulesOfMerchant: 100,
+  valuesInList: 5_000,
+  /** Of all a merchant's rules, as JSON. */
+  ruleBytes: 256 * KIB,
+  windowMinutes: 7 * 24 * 60,
+  /** A count looks at no more of a key's latest tries. */
+  countedTries: 200,
   deliveriesInResend: 10_000,
   breaksInAction: 200_000,
   /** How far a caller's clock may be ahead of ours. It covers a local time that was sent as UTC. */

@@ -18,6 +18,7 @@ export const gauges = {
   DispatchLag: "Seconds",
   FailedDeliveries: "Count",
   DisputesDueSoon: "Count",
+  ReviewsDueSoon: "Count",
   RejectedFiles: "Count",
   OpenBreaks: "Count",
   MissingFiles: "Count",

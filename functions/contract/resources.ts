@@ -66,7 +66,7 @@ export const payment = named("Payment", {
     .object({ id: id.nullable().describe("Null unless it is saved."), ...card })
     .nullish()
     .describe("How it was paid, as far as the PSP has said."),
-  holdExpiresAt: time.nullish().describe("Set while it is AUTHORIZED."),
+  holdExpiresAt: time.nullish().describe("Set while it is AUTHORIZED or IN_REVIEW."),
 });
 
 export const refund = named("Refund", {

@@ -5,3 +5,4 @@ export * from "./console.ts";
 export * from "./endpoints.ts";
 export * from "./events.ts";
 export * from "./resources.ts";
+export * from "./risk.ts";

@@ -26,6 +26,7 @@ export type Access =
   | "DELIVERY_QUEUE_URL"
   | "RESULT_QUEUE_URL"
   | "WEBHOOK_KEY_SECRET"
+  | "RISK_KEY_SECRET"
   | "QUEUE_URLS"
   | "SETTLEMENT_BUCKET"
   | "LOGIN_SECRETS"
@@ -38,9 +39,17 @@ export interface FunctionSpec {
 }
 
 export const functions: Record<FunctionName, FunctionSpec> = {
-  api: { timeoutSeconds: 15, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL", "WEBHOOK_KEY_SECRET"] },
+  api: {
+    timeoutSeconds: 15,
+    memoryMb: 512,
+    uses: ["PSP_SECRET", "REDIS_URL", "WEBHOOK_KEY_SECRET", "RISK_KEY_SECRET"],
+  },
   webhooks: { timeoutSeconds: 10, memoryMb: 512, uses: ["PSP_SECRET"] },
-  operator: { timeoutSeconds: 25, memoryMb: 512, uses: ["SETTLEMENT_BUCKET", "QUEUE_URLS", "PSP_SECRET", "REDIS_URL"] },
+  operator: {
+    timeoutSeconds: 25,
+    memoryMb: 512,
+    uses: ["SETTLEMENT_BUCKET", "QUEUE_URLS", "PSP_SECRET", "REDIS_URL", "RISK_KEY_SECRET"],
+  },
   // Two starts of a one-minute schedule can lie almost two minutes apart, and a relay must outlast that gap.
   relay: { timeoutSeconds: 140, memoryMb: 512, uses: ["EVENT_BUS", "REFUND_QUEUE_URL"] },
   dispatcher: { timeoutSeconds: 140, memoryMb: 512, uses: ["DELIVERY_QUEUE_URL", "WEBHOOK_KEY_SECRET"] },

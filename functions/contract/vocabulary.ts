@@ -3,6 +3,7 @@ export const paymentStatuses = [
   "PROCESSING",
   "UNKNOWN",
   "REQUIRES_ACTION",
+  "IN_REVIEW",
   "AUTHORIZED",
   "CAPTURED",
   "REVERSED",
@@ -56,9 +57,13 @@ export const declineCodes = [
   "abandoned",
   "released",
   "withdrawn",
+  "blocked",
+  "rejected_in_review",
+  "review_expired",
 ] as const;
 export const paymentEventTypes = [
   "PaymentRequiresAction",
+  "PaymentInReview",
   "PaymentAuthorized",
   "PaymentCaptured",
   "PaymentFailed",
@@ -69,6 +74,11 @@ export const paymentEventTypes = [
 ] as const;
 export const refundEventTypes = ["RefundRequested", "RefundSucceeded", "RefundFailed"] as const;
 export const disputeEventTypes = ["DisputeOpened", "DisputeClosed"] as const;
+export const ruleActions = ["allow", "authenticate", "review", "block"] as const;
+export const cardFundings = ["credit", "debit", "prepaid"] as const;
+export const authentications = ["authenticated", "attempted", "none"] as const;
+export const riskLevels = ["normal", "elevated", "highest"] as const;
+export const countedKeys = ["Customer", "Email", "Ip", "Device", "Card"] as const;
 export const EVENT_SOURCE = "cuadre";
 
 /** Of one of a merchant's PSP accounts. */

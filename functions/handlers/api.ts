@@ -17,21 +17,22 @@ import { addLogFields } from "../platform/log.ts";
 import { isWithinRate } from "../platform/throttling/rate-limit.ts";
 import type { PspServices } from "../psp/calls.ts";
 import { serveRefunds } from "../refunds/routes.ts";
-import { lambda, type Runtime, webhookKey, withPsps } from "./wiring.ts";
+import { keyIn, lambda, type Runtime, withPsps } from "./wiring.ts";
 
 // Also how long a merchant's new rate or account can take to come into force.
 const KEY_CACHE_MS = 20_000;
 
 export function create(runtime: Runtime, services: PspServices = withPsps(runtime)): HttpHandler {
+  const checkout = { ...services, riskKey: keyIn(runtime, "RISK_KEY_SECRET") };
   const routes = {
-    ...servePayments(services, runtime.counters),
+    ...servePayments(checkout, runtime.counters),
     ...serveRefunds(services),
     ...serveDisputes(runtime.db),
     ...serveEvents(runtime.db),
     ...serveOrders(runtime.db),
     ...serveExternalRecords(services),
-    ...servePaymentMethods(services),
-    ...serveEndpoints(runtime.db, webhookKey(runtime), runtime.config.WEBHOOKS_TO_LOOPBACK),
+    ...servePaymentMethods(checkout),
+    ...serveEndpoints(runtime.db, keyIn(runtime, "WEBHOOK_KEY_SECRET"), runtime.config.WEBHOOKS_TO_LOOPBACK),
   };
   const authenticate = merchantAuthenticator(runtime.db);
   const remembered = cached(KEY_CACHE_MS, authenticate);

@@ -4,7 +4,7 @@ import type { Parcel, Receipt } from "../endpoints/messages.ts";
 import { queueSender } from "../platform/aws/queue.ts";
 import { call } from "../platform/calls.ts";
 import type { Handler } from "../platform/middleware.ts";
-import { lambda, type Runtime, webhookKey } from "./wiring.ts";
+import { keyIn, lambda, type Runtime } from "./wiring.ts";
 
 /** The schedule, which has no records, has it queue what is due. The queue brings the sender's receipts. */
 export function create(runtime: Runtime): Handler<Partial<SQSEvent>, void> {
@@ -12,7 +12,7 @@ export function create(runtime: Runtime): Handler<Partial<SQSEvent>, void> {
   const services = {
     db,
     log,
-    readKey: webhookKey(runtime),
+    readKey: keyIn(runtime, "WEBHOOK_KEY_SECRET"),
     enqueue: queueSender<Parcel>(config, "DELIVERY_QUEUE_URL"),
   };
 

@@ -15,16 +15,18 @@ import { serveDeliveries } from "../outbox/routes.ts";
 import { settlementBucket } from "../platform/aws/bucket.ts";
 import { deadLetters } from "../platform/aws/dead-letters.ts";
 import { type HttpHandler, httpHandler, router } from "../platform/http/index.ts";
+import type { PspServices } from "../psp/calls.ts";
 import { serveReconciliation } from "../reconciliation/routes.ts";
 import { serveSupportRefunds } from "../refunds/routes.ts";
 import { serveReporting } from "../reporting/routes.ts";
+import { serveReviews } from "../reviews/routes.ts";
+import { serveRisk } from "../risk/routes.ts";
 import { serveSettlements } from "../settlements/routes.ts";
 import { consoleFiles } from "./console-files.ts";
-import { lambda, type Runtime, withPsps } from "./wiring.ts";
+import { keyIn, lambda, type Runtime, withPsps } from "./wiring.ts";
 
-export function create(runtime: Runtime): HttpHandler {
+export function create(runtime: Runtime, services: PspServices = withPsps(runtime)): HttpHandler {
   const { config, counters, db, log } = runtime;
-  const services = withPsps(runtime);
   const bucket = settlementBucket(config);
   const routes = {
     ...serveAccess(services),
@@ -40,6 +42,8 @@ export function create(runtime: Runtime): HttpHandler {
     ...serveDeliveries(db, deadLetters(config)),
     ...serveReporting(services, counters),
     ...serveSupportRefunds(services),
+    ...serveRisk(db, keyIn(runtime, "RISK_KEY_SECRET")),
+    ...serveReviews(services),
   };
   const authenticate = operatorAuthenticator(db);
 

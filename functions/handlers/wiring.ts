@@ -51,7 +51,9 @@ export function lambda<Event, Result>(create: (runtime: Runtime) => Handler<Even
   return entryPoint((config) => create(createRuntime(config)));
 }
 
-/** The key from which every endpoint's secret is derived. */
-export function webhookKey({ config, readSecret }: Runtime): () => Promise<string> {
-  return async () => (await readSecret(config.granted("WEBHOOK_KEY_SECRET"), keySecret)).key;
+export function keyIn(
+  { config, readSecret }: Runtime,
+  secret: "WEBHOOK_KEY_SECRET" | "RISK_KEY_SECRET",
+): () => Promise<string> {
+  return async () => (await readSecret(config.granted(secret), keySecret)).key;
 }

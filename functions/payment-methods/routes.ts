@@ -12,12 +12,12 @@ import {
   type Request,
   type RouteHandlers,
 } from "../platform/http/index.ts";
-import type { PspServices } from "../psp/calls.ts";
+import type { CheckoutServices } from "../risk/visitors.ts";
 import { findMethod, listMethods, type StoredMethod } from "./queries.ts";
 import { saveMethod } from "./save.ts";
 import { settleMethod } from "./settle.ts";
 
-export function servePaymentMethods(services: PspServices): RouteHandlers<typeof paymentMethodRoutes, Merchant> {
+export function servePaymentMethods(services: CheckoutServices): RouteHandlers<typeof paymentMethodRoutes, Merchant> {
   const { db } = services;
 
   async function methodIn({ caller, event }: Request<Merchant, unknown>): Promise<StoredMethod> {

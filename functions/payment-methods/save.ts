@@ -1,46 +1,53 @@
 import { v7 as uuid } from "uuid";
 import { chooseAccount } from "../access/checkout.ts";
-import { invalidField, keyProblem, Problem } from "../contract/errors.ts";
+import { crowded, invalidField, keyProblem, Problem } from "../contract/errors.ts";
 import type { Idempotency } from "../contract/fields.ts";
 import type { MethodRequest } from "../contract/merchant-api/payment-methods.ts";
 import type { Merchant, PaymentMethod } from "../contract/resources.ts";
 import { call } from "../platform/calls.ts";
 import type { Budget } from "../platform/time.ts";
-import { callPsp, type PspServices } from "../psp/calls.ts";
+import { callPsp } from "../psp/calls.ts";
+import { type CheckoutServices, identify, inTurn } from "../risk/visitors.ts";
 import { pspCustomerOf } from "./customers.ts";
 import { recordOutcome } from "./settle.ts";
 
+interface Saved {
+  method: PaymentMethod;
+  isReplay: boolean;
+}
+
 /** As for a payment: claim, call the PSP, record. A repeat gets the method as it is by then. */
 export async function saveMethod(
-  services: PspServices,
+  services: CheckoutServices,
   merchant: Merchant,
-  { customerId, pspAccount: wished, ...request }: MethodRequest,
+  asked: MethodRequest,
   idempotency: Idempotency | undefined,
   budget: Budget,
-): Promise<{ method: PaymentMethod; isReplay: boolean }> {
+): Promise<Saved> {
   const { db, psps, breaker } = services;
+  const { customerId, deviceId, pspAccount: wished, ...request } = asked;
   const [methodId, merchantId] = [uuid(), merchant.id];
+  const identity = await identify(services.riskKey, merchantId, asked);
 
-  async function claim(target?: { pspAccount: string; pspCustomer: string }): Promise<PaymentMethod | undefined> {
-    const asked = {
+  /** Yields the answer, if the PSP is not to be called. */
+  async function claim(target?: { pspAccount: string; pspCustomer: string }): Promise<Saved | undefined> {
+    const claimed = {
       id: methodId,
       merchantId,
       customerId,
       pspRequest: JSON.stringify(request),
+      ...identity,
       ...target,
       ...idempotency,
     };
-    const { outcome, method } = await call(db, "claim_method", {
-      ...asked,
-      leaseMs: budget.getRemainingTimeInMillis(),
-    });
+    const { outcome, method } = await inTurn(() =>
+      call(db, "claim_method", { ...claimed, leaseMs: budget.getRemainingTimeInMillis() }),
+    );
     if (outcome === "key_reused") throw keyProblem(outcome);
-    return (method as PaymentMethod | null) ?? undefined;
+    if (outcome === "crowded") throw crowded();
+    return method ? { method: method as PaymentMethod, isReplay: outcome === "replayed" } : undefined;
   }
-  async function refuseUnlessRepeat(problem: Problem): Promise<{ method: PaymentMethod; isReplay: boolean }> {
-    const method = await claim();
-    return method ? { method, isReplay: true } : Promise.reject(problem);
-  }
+  const refuseUnlessRepeat = async (problem: Problem): Promise<Saved> => (await claim()) ?? Promise.reject(problem);
 
   const pspAccount = await chooseAccount(db, merchant, { pspAccount: wished, currency: request.currency });
   if (typeof pspAccount !== "string") return refuseUnlessRepeat(invalidField(pspAccount.field, pspAccount.reason));
@@ -53,8 +60,8 @@ export async function saveMethod(
   if (!customer || !permit)
     return refuseUnlessRepeat(new Problem("psp_unavailable", "Nothing was saved. Repeat the same request."));
 
-  const earlier = await claim({ pspAccount, pspCustomer: customer });
-  if (earlier) return permit.release().then(() => ({ method: earlier, isReplay: true }));
+  const answer = await claim({ pspAccount, pspCustomer: customer });
+  if (answer) return permit.release().then(() => answer);
 
   const make = (deadline: number) => psp.saveMethod({ ...request, methodId, customer }, deadline);
   const outcome = await callPsp(services, permit, budget, { call: "save", isRetry: false, make });

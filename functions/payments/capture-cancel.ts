@@ -8,6 +8,7 @@ import type { Budget } from "../platform/time.ts";
 import { callPsp, type PspServices } from "../psp/calls.ts";
 import type { ChargeOutcome, Psp } from "../psp/port.ts";
 import { outcomeJson, persistently } from "../psp/record-outcome.ts";
+import { carryOutOperation } from "./own-operations.ts";
 import type { PspWork } from "./psp-work.ts";
 import { findPayment } from "./queries.ts";
 
@@ -62,7 +63,11 @@ export async function operate(
   });
   if (outcome.kind === "rejected")
     throw invalidField("details", `was refused by the PSP, with the code ${outcome.pspCode}`);
-  return answer;
+  if (kind !== "DETAILS" || outcome.kind !== "authorized" || answer.outcome === "done") return answer;
+
+  // 4. If it was held for rules about the card, they have now spoken.
+  await carryOutOperation(services, paymentId, budget);
+  return call(db, "answer_operation_key", { paymentId, key, kind, isAnswered: false });
 }
 
 function send(psp: Psp, work: PspWork, request: OperationRequest, deadline: number): Promise<ChargeOutcome> {

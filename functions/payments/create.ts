@@ -6,69 +6,68 @@ import type { Merchant } from "../contract/resources.ts";
 import { call, type Gives } from "../platform/calls.ts";
 import { addLogFields } from "../platform/log.ts";
 import type { Budget } from "../platform/time.ts";
-import { callPsp, type PspServices } from "../psp/calls.ts";
+import { callPsp } from "../psp/calls.ts";
+import type { PspRequest } from "../psp/port.ts";
 import { outcomeJson, persistently } from "../psp/record-outcome.ts";
+import { type CheckoutServices, identify, inTurn } from "../risk/visitors.ts";
+import { carryOutOperation } from "./own-operations.ts";
 import { planCharge } from "./plan.ts";
 
-/** `body` is the payment as JSON text, as it is stored for replays. `isFirst` marks the request that called the PSP. */
-export type PaymentResult = (Gives<"finish_payment_request"> & { isFirst?: true }) | { outcome: "breaker_open" };
+/** `body` is the payment as JSON text, as it is stored for replays. `isFirst` marks the request that made the payment. */
+export type PaymentResult = (Gives<"finish_payment_request"> & { isFirst?: boolean }) | { outcome: "breaker_open" };
 
 export async function createPayment(
-  services: PspServices,
+  services: CheckoutServices,
   merchant: Merchant,
-  request: PaymentRequest,
+  asked: PaymentRequest,
   idempotency: Idempotency,
   budget: Budget,
 ): Promise<PaymentResult> {
-  const { db, log, psps, breaker } = services;
-  const {
-    pspAccount,
-    request: pspRequest,
-    objection,
-    methodId,
-  } = await planCharge(services, merchant, request, budget);
-  const key = { merchantId: merchant.id, pspAccount, ...idempotency };
+  const { db, log, breaker } = services;
+  const plan = await planCharge(services, merchant, asked, budget);
+  const identity = await identify(services.riskKey, merchant.id, asked);
+  const key = { merchantId: merchant.id, ...idempotency };
 
   // What cannot be sent writes nothing, but a key that was used before still gets its answer.
-  const permit = pspRequest && (await breaker(pspAccount));
-  if (!pspRequest || !permit) {
-    const earlier = await call(db, "retry_payment_key", key);
+  const permit = "psp" in plan && (await breaker(plan.pspAccount));
+  if (!permit) {
+    const earlier = await call(db, "retry_payment_key", { ...key, pspAccount: plan.pspAccount });
     if (earlier.outcome !== "key_unused") return earlier;
-    if (objection) throw invalidField(objection.field, objection.reason);
+    if ("objection" in plan && plan.objection) throw invalidField(plan.objection.field, plan.objection.reason);
     return { outcome: "breaker_open" };
   }
 
-  // 1. Claim. The key and the payment commit together, under a lease that outlasts this invocation.
-  const { orderId, part = "", amount, currency, metadata, customerId } = request;
-  const psp = await psps(pspAccount);
-  const claim = await call(db, "claim_payment", {
-    ...key,
-    id: uuid(),
-    leaseMs: budget.getRemainingTimeInMillis(),
-    orderId,
-    part,
-    amount,
-    currency,
-    isHold: !request.capture,
-    pspRequest: JSON.stringify(pspRequest),
-    metadata: JSON.stringify(metadata),
-    customerId,
-    methodId,
-    savesFor: pspRequest.save ? pspRequest.customer : undefined,
-  });
-  if (claim.outcome !== "claimed") {
-    await permit.release();
-    return claim;
-  }
+  // 1. Claim. The key, the payment and what the rules say commit together, under a lease that outlasts this invocation.
+  const { psp, pspAccount, request, methodId } = plan;
+  const { orderId, part = "", amount, currency, metadata, customerId } = asked;
+  const id = uuid();
+  const claim = await inTurn(() =>
+    call(db, "claim_payment", {
+      ...key,
+      ...identity,
+      ...{ id, pspAccount, orderId, part, amount, currency, customerId, methodId },
+      leaseMs: budget.getRemainingTimeInMillis(),
+      isHold: !request.capture,
+      pspRequest: JSON.stringify(request),
+      metadata: JSON.stringify(metadata),
+      savesFor: request.save ? request.customer : undefined,
+      isOffSession: request.offSession || undefined,
+      mayBeCard: psp.mayBeCard(request) && undefined,
+    }),
+  );
   const { paymentId } = claim;
   addLogFields({ paymentId });
+  if (claim.outcome !== "claimed") {
+    await permit.release();
+    return { ...claim, isFirst: paymentId === id };
+  }
 
   // 2. Call the PSP, holding no connection and no lock.
-  const charge = { ...pspRequest, orderId, amount, currency, paymentId };
+  const screened: PspRequest = claim.body ? JSON.parse(claim.body) : request;
   const outcome = await callPsp(services, permit, budget, {
     call: "charge",
     isRetry: false,
-    make: (deadline) => psp.charge(charge, deadline),
+    make: (deadline) => psp.charge({ ...screened, orderId, amount, currency, paymentId }, deadline),
   });
   if ("cause" in outcome) log.warn("A charge got no clear answer", { paymentId, ...outcome });
 
@@ -78,5 +77,9 @@ export async function createPayment(
     key: idempotency.key,
     outcome: outcomeJson(outcome),
   });
-  return { ...answer, isFirst: true };
+  if (outcome.kind !== "authorized" || answer.outcome === "accepted") return { ...answer, isFirst: true };
+
+  // 4. If it was held for rules about the card, they have now spoken.
+  await carryOutOperation(services, paymentId, budget);
+  return { ...(await call(db, "answer_payment_key", { paymentId, key: idempotency.key })), isFirst: true };
 }

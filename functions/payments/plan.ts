@@ -5,15 +5,22 @@ import { pspCustomerOf } from "../payment-methods/customers.ts";
 import { findMethod } from "../payment-methods/queries.ts";
 import type { Budget } from "../platform/time.ts";
 import type { PspServices } from "../psp/calls.ts";
-import type { Objection, PspRequest } from "../psp/port.ts";
+import type { Objection, Psp, PspRequest } from "../psp/port.ts";
 
-/** Where a payment goes, and what the PSP is told. With no request it cannot be sent: for the objection, or else for now. */
-export interface Plan {
+/** Where a payment goes, and what the PSP is told. */
+interface Route {
   pspAccount: string;
-  request?: PspRequest;
-  objection?: Objection;
+  request: PspRequest;
   methodId?: string;
 }
+
+/** It cannot be sent: for the objection, or else for now. */
+interface Obstacle {
+  pspAccount?: string;
+  objection?: Objection;
+}
+
+export type Plan = (Route & { psp: Psp }) | Obstacle;
 
 const NO_SUCH_METHOD: Objection = { field: "source", reason: "is not an active payment method of this customer" };
 
@@ -24,34 +31,45 @@ export async function planCharge(
   asked: PaymentRequest,
   budget: Budget,
 ): Promise<Plan> {
-  const { orderId, part, amount, currency, metadata, customerId = "", pspAccount: wished, ...request } = asked;
-  const plan = isMethodId(request.source)
-    ? await withSavedMethod(services, merchant, asked, request)
-    : await chooseAccount(services.db, merchant, { pspAccount: wished, currency }).then(
-        (chosen): Plan =>
-          typeof chosen === "string" ? { pspAccount: chosen, request } : { pspAccount: "", objection: chosen },
-      );
-  if (!plan.request) return plan;
+  const { orderId, part, amount, currency, metadata, deviceId, customerId = "", pspAccount: _, ...request } = asked;
+  const route = await (isMethodId(request.source) ? toSavedMethod : toChosenAccount)(
+    services,
+    merchant,
+    asked,
+    request,
+  );
+  if (!("request" in route)) return route;
 
-  const { pspAccount } = plan;
-  const objection = (await services.psps(pspAccount)).objectionTo({ ...plan.request, amount, currency });
+  const { pspAccount } = route;
+  const psp = await services.psps(pspAccount);
+  const objection = psp.objectionTo({ ...route.request, amount, currency });
   if (objection) return { pspAccount, objection };
-  if (!request.save) return plan;
+  if (!request.save) return { ...route, psp };
 
   const customer = await pspCustomerOf(services, { merchantId: merchant.id, customerId, pspAccount }, budget);
-  return { pspAccount, request: customer ? { ...request, customer } : undefined };
+  return customer ? { pspAccount, psp, request: { ...request, customer } } : { pspAccount };
 }
 
-/** It is charged on the account that holds it, whichever accounts the merchant uses now. */
-async function withSavedMethod(
+async function toChosenAccount(
   { db }: PspServices,
   merchant: Merchant,
   asked: PaymentRequest,
   request: PspRequest,
-): Promise<Plan> {
+): Promise<Route | Obstacle> {
+  const chosen = await chooseAccount(db, merchant, asked);
+  return typeof chosen === "string" ? { pspAccount: chosen, request } : { objection: chosen };
+}
+
+/** It is charged on the account that holds it, whichever accounts the merchant uses now. */
+async function toSavedMethod(
+  { db }: PspServices,
+  merchant: Merchant,
+  asked: PaymentRequest,
+  request: PspRequest,
+): Promise<Route | Obstacle> {
   const method = await findMethod(db, merchant.id, String(asked.source));
   if (method?.shown.status !== "ACTIVE" || method.shown.customerId !== asked.customerId)
-    return { pspAccount: "", objection: NO_SUCH_METHOD };
+    return { objection: NO_SUCH_METHOD };
 
   const { methodId, pspAccount, customer, token } = method.work;
   if (asked.pspAccount && asked.pspAccount !== pspAccount) {

@@ -1,5 +1,5 @@
 import { adviseAccounts } from "../access/checkout.ts";
-import { keyProblem, Problem } from "../contract/errors.ts";
+import { crowded, keyProblem, Problem } from "../contract/errors.ts";
 import type { paymentRoutes } from "../contract/merchant-api/payments.ts";
 import type { Merchant, Payment } from "../contract/resources.ts";
 import {
@@ -16,13 +16,13 @@ import {
 } from "../platform/http/index.ts";
 import { onlyPage } from "../platform/paging.ts";
 import type { Counters } from "../platform/throttling/counters.ts";
-import type { PspServices } from "../psp/calls.ts";
+import type { CheckoutServices } from "../risk/visitors.ts";
 import { type OperationRequest, type OperationResult, operate } from "./capture-cancel.ts";
 import { createPayment, type PaymentResult } from "./create.ts";
 import { findPayment, listPayments } from "./queries.ts";
 
 export function servePayments(
-  services: PspServices,
+  services: CheckoutServices,
   counters: Counters,
 ): RouteHandlers<typeof paymentRoutes, Merchant> {
   const { db } = services;
@@ -60,6 +60,8 @@ function paymentResponse(result: PaymentResult): HttpResponse {
     case "not_received":
     case "breaker_open":
       throw new Problem("psp_unavailable", "Nothing was charged. Repeat the same request, with the same key.");
+    case "crowded":
+      throw crowded();
     case "order_taken":
       throw orderTaken(JSON.parse(result.body));
     default:

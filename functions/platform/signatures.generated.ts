@@ -29,6 +29,14 @@ export interface SqlFunctions {
     takes: { chunk: number };
     gives: boolean;
   };
+  answer_operation_key: {
+    takes: { paymentId: string; key: string; kind: OperationKind; isAnswered: boolean };
+    gives: { outcome: OperationAnswer; body: string };
+  };
+  answer_payment_key: {
+    takes: { paymentId: string; key: string };
+    gives: { outcome: PaymentAnswer; body: string };
+  };
   apply_webhook_if_waiting: {
     takes: { account: string; eventId: string };
     gives: unknown;
@@ -74,7 +82,7 @@ export interface SqlFunctions {
     gives: boolean;
   };
   claim_method: {
-    takes: { id: string; merchantId: string; customerId: string; leaseMs: number; pspRequest: string; pspAccount?: string | null; pspCustomer?: string | null; key?: string | null; requestHash?: Uint8Array | null };
+    takes: { id: string; merchantId: string; customerId: string; leaseMs: number; pspRequest: string; riskKeys?: (number | null)[] | null; told?: string | null; pspAccount?: string | null; pspCustomer?: string | null; key?: string | null; requestHash?: Uint8Array | null };
     gives: { outcome: MethodAnswer; method: unknown };
   };
   claim_operation: {
@@ -82,12 +90,16 @@ export interface SqlFunctions {
     gives: { outcome: OperationAnswer; body: string; isReplay: boolean };
   };
   claim_payment: {
-    takes: { id: string; merchantId: string; pspAccount: string; key: string; requestHash: Uint8Array; leaseMs: number; orderId: string; part: string; amount: number; currency: string; isHold: boolean; pspRequest: string; metadata: string; customerId?: string | null; methodId?: string | null; savesFor?: string | null };
+    takes: { id: string; merchantId: string; pspAccount: string; key: string; requestHash: Uint8Array; leaseMs: number; orderId: string; part: string; amount: number; currency: string; isHold: boolean; pspRequest: string; metadata: string; riskKeys?: (number | null)[] | null; told?: string | null; customerId?: string | null; methodId?: string | null; savesFor?: string | null; isOffSession?: boolean | null; mayBeCard?: boolean | null };
     gives: { outcome: PaymentAnswer; paymentId: string; body: string };
   };
   decide_break: {
     takes: { id: string; decision: Decision; operator: string; evidence: string; amounts?: string | null };
     gives: BreakAnswer;
+  };
+  decide_review: {
+    takes: { operator: string; id: string; decision: string; reason: string };
+    gives: boolean;
   };
   declare_not_moved: {
     takes: { id: string; operator: string; reason: string };
@@ -122,7 +134,7 @@ export interface SqlFunctions {
     gives: unknown;
   };
   mark_sent_if_leased: {
-    takes: { holder: string; sent: number[]; refused: number[] };
+    takes: { holder: string; sent: (number | null)[]; refused: (number | null)[] };
     gives: boolean;
   };
   match_by_hand: {
@@ -151,6 +163,10 @@ export interface SqlFunctions {
   };
   payout_at_bank: {
     takes: { id: string };
+    gives: unknown;
+  };
+  preview_rule: {
+    takes: { merchantId: string; rule: string; ms: number; cursor?: string | null };
     gives: unknown;
   };
   purge_deliveries: {
@@ -242,16 +258,24 @@ export interface SqlFunctions {
     gives: number;
   };
   retry_payment_key: {
-    takes: { merchantId: string; pspAccount: string; key: string; requestHash: Uint8Array; leaseEnd?: Date | null };
+    takes: { merchantId: string; key: string; requestHash: Uint8Array; pspAccount?: string | null; leaseEnd?: Date | null };
     gives: { outcome: PaymentAnswer; paymentId: string; body: string };
   };
   roll_up_activity: {
     takes: { chunk: number };
     gives: boolean;
   };
+  rule_set_json: {
+    takes: { merchantId: string; version?: number | null };
+    gives: unknown;
+  };
   save_bank_account: {
     takes: { operator: string; name: string; settings: string };
     gives: BankAnswer;
+  };
+  save_rule_set: {
+    takes: { operator: string; merchantId: string; set: string };
+    gives: unknown;
   };
   store_webhook: {
     takes: { account: string; eventId: string; event: string };
@@ -278,6 +302,10 @@ export interface SqlFunctions {
 export interface SqlSetFunctions {
   add_merchant_key: {
     takes: { merchantId: string; keyHash: Uint8Array; endsIn: string; admin?: string | null; retireOthersSeconds?: number | null };
+    gives: unknown;
+  };
+  count_hits: {
+    takes: { merchantId: string; most: number };
     gives: unknown;
   };
   find_own_refund: {
@@ -341,9 +369,9 @@ export type Effect = "captured" | "authorized" | "action_required" | "failed" | 
 export type EndpointAnswer = "created" | "replayed" | "key_reused" | "too_many";
 export type ImportAnswer = "imported" | "known" | "differs" | "order_in_doubt" | "payment_not_found" | "exceeds_charge";
 export type MatchAnswer = "done" | "entry_not_found";
-export type MethodAnswer = "claimed" | "replayed" | "key_reused" | "key_unused";
+export type MethodAnswer = "claimed" | "replayed" | "blocked" | "crowded" | "key_reused" | "key_unused";
 export type OperationAnswer = "claimed" | "done" | "pending" | "declined" | "wrong_state" | "above_hold" | "not_received" | "breaker_open" | "in_progress" | "key_reused";
 export type OperationKind = "CAPTURE" | "CANCEL" | "DETAILS";
-export type PaymentAnswer = "claimed" | "accepted" | "declined" | "undecided" | "not_received" | "order_taken" | "in_progress" | "key_reused" | "key_unused";
+export type PaymentAnswer = "claimed" | "accepted" | "declined" | "undecided" | "not_received" | "order_taken" | "in_progress" | "crowded" | "key_reused" | "key_unused";
 export type RefundAnswer = "accepted" | "replayed" | "in_progress" | "key_reused" | "no_credentials" | "disputed" | "not_captured" | "exceeds_remaining";
 export type WithdrawalAnswer = "requested" | "not_found" | "rejected";

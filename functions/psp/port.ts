@@ -3,15 +3,33 @@ import type { MethodRequest } from "../contract/merchant-api/payment-methods.ts"
 import type { DetailsRequest, PaymentRequest } from "../contract/merchant-api/payments.ts";
 import type { Money } from "../contract/money.ts";
 import type { DeclineCode, DisputeStatus, NextAction } from "../contract/resources.ts";
+import type { authentications, cardFundings, riskLevels } from "../contract/vocabulary.ts";
+
+/** What the risk rules add to a request. */
+interface Screened {
+  authenticate?: true;
+  /** The merchant asked for no hold. A method other than a card is charged at once if one is only wanted, and else refused. */
+  hold?: "wanted" | "required";
+}
+
+/** What rules may ask of a card. Each is left out if the PSP did not say. */
+export interface CardSignals {
+  cardCountry?: string;
+  cardFunding?: (typeof cardFundings)[number];
+  cardFingerprint?: string;
+  authentication?: (typeof authentications)[number];
+  riskLevel?: (typeof riskLevels)[number];
+}
 
 /** How the customer pays, as the merchant sent it. */
 export type PspRequest = Omit<
   PaymentRequest,
-  keyof Money | "orderId" | "part" | "metadata" | "pspAccount" | "customerId"
-> & {
-  /** Set if the source is the token of a method that Cuadre saved: the PSP's name for its kind. */
-  savedType?: string;
-};
+  keyof Money | "orderId" | "part" | "metadata" | "pspAccount" | "customerId" | "deviceId"
+> &
+  Screened & {
+    /** Set if the source is the token of a method that Cuadre saved: the PSP's name for its kind. */
+    savedType?: string;
+  };
 
 /** How a customer pays, as far as the PSP has said. */
 export interface PaidWith {
@@ -22,6 +40,7 @@ export interface PaidWith {
   /** These two are what the PSP needs to charge it again, once it is saved. */
   token?: string;
   type?: string;
+  signals?: CardSignals;
 }
 
 export interface SaveOrder extends Omit<MethodRequest, "customerId" | "pspAccount"> {
@@ -79,8 +98,8 @@ export type NoResult = NotReceived | Unknown | NotFound;
 /** When the PSP said so, in ISO 8601. A PSP may reuse a reference when it retries, so such events are ordered by this. */
 type Dated = { asOf?: string };
 
-/** `pendingMs` is how long a method that is slower than a card may take. */
-type Described = { paidWith?: PaidWith; pendingMs?: number };
+/** `pendingMs` is how long a method that is slower than a card may take. With the flag, a lookup would tell of the card. */
+type Described = { paidWith?: PaidWith; pendingMs?: number; isUndescribed?: boolean };
 
 export type ChargeOutcome = Explained &
   Described &
@@ -202,6 +221,8 @@ export interface Psp {
   keyLifetimeMs: number;
   /** Why the PSP could not be sent this, if so. */
   objectionTo(request: Money & Partial<PspRequest>): Objection | undefined;
+  /** Only a card is held for the rules, and only its holder is asked to authenticate. */
+  mayBeCard(request: PspRequest): boolean;
   charge(order: ChargeOrder, deadline: number): Promise<ChargeOutcome>;
   /** Passes on what the customer came back with from authenticating. */
   submitDetails(operation: Operation, details: DetailsRequest, deadline: number): Promise<ChargeOutcome>;

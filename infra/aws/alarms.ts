@@ -19,6 +19,7 @@ const GAUGE_ALARMS: Record<Gauge, { threshold: number; entry: string }> = {
   DispatchLag: { threshold: 10 * MINUTE, entry: "webhooks-to-merchants" },
   FailedDeliveries: { threshold: 1, entry: "webhooks-to-merchants" },
   DisputesDueSoon: { threshold: 1, entry: "a-dispute-is-due" },
+  ReviewsDueSoon: { threshold: 1, entry: "a-review-is-due" },
   WaitingWebhookAge: { threshold: 10 * MINUTE, entry: "waiting-webhooks" },
   WaitingReportAge: { threshold: 3 * HOUR, entry: "reports-that-cannot-be-fetched" },
   LoadingFileAge: { threshold: 3 * HOUR, entry: "files-that-do-not-load" },

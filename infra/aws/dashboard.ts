@@ -35,7 +35,7 @@ export function createDashboard(scope: Construct, watched: Watched, alarms: IAla
       [
         graph("Files", gauges("WaitingReportAge", "LoadingFileAge"), gauges("RejectedFiles")),
         graph("Runs", gauges("UnfinishedRunAge", "DailyRunAge")),
-        graph("Breaks and disputes", gauges("OpenBreaks", "MissingFiles", "DisputesDueSoon")),
+        graph("Waiting for a person", gauges("OpenBreaks", "MissingFiles", "DisputesDueSoon", "ReviewsDueSoon")),
       ],
       [
         graph("Function errors", ofFunctions("Errors", "Sum")),

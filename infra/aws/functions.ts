@@ -157,6 +157,8 @@ export class Functions extends Construct {
       case "EVENT_BUS":
         allow(fn, bus.eventBusArn, "events:PutEvents", "events:DescribeEventBus");
         return bus.eventBusName;
+      case "RISK_KEY_SECRET":
+        return grantSecret(fn, secrets.riskKey);
       case "WEBHOOK_KEY_SECRET":
         return grantSecret(fn, secrets.webhookKey);
       case "REFUND_QUEUE_URL":

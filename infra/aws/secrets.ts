@@ -15,6 +15,7 @@ export class Secrets extends Construct {
   readonly logins: Record<LoginName, Secret>;
   readonly operatorKey: Secret;
   readonly webhookKey: Secret;
+  readonly riskKey: Secret;
   readonly psp: Secret;
 
   constructor(scope: Construct, id: string, { removalPolicy }: Preset) {
@@ -42,6 +43,9 @@ export class Secrets extends Construct {
 
     this.webhookKey = generated("WebhookKey", {}, "key");
     except(this.webhookKey, "SMG4", "Every endpoint's secret is derived from it. A merchant rotates its own.");
+
+    this.riskKey = generated("RiskKey", {}, "key");
+    except(this.riskKey, "SMG4", "E-mails and addresses are hashed with it. A new one would restart every count.");
 
     this.psp = new Secret(this, "Psp", {
       description: "Credentials by PSP account name",

@@ -57,6 +57,7 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
     .set("psp", pspCredentials(secrets, (await detour?.(psp.url)) ?? psp.url, psp.url))
     .set("database-owner", owner)
     .set("webhook-key", { key: createHmac("sha256", secrets.databasePassword).update("webhooks").digest("hex") })
+    .set("risk-key", { key: createHmac("sha256", secrets.databasePassword).update("risk").digest("hex") })
     .set("operator", { name: `admin-${secrets.homeId}`, key: secrets.operatorKey });
   for (const [, login] of logins) aws.secrets.set(login.username, login);
 
@@ -79,6 +80,7 @@ export async function startSystem(cleanup: Cleanup, options: SystemOptions): Pro
     DELIVERY_QUEUE_URL: aws.queues.urls.deliveries,
     RESULT_QUEUE_URL: aws.queues.urls["delivery-results"],
     WEBHOOK_KEY_SECRET: "webhook-key",
+    RISK_KEY_SECRET: "risk-key",
     WEBHOOKS_TO_LOOPBACK: "true",
     WEBHOOK_LONGEST_WAIT_SECONDS: "5",
     QUEUE_URLS: JSON.stringify(withDeadLetters(aws.queues.urls)),

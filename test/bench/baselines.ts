@@ -24,12 +24,12 @@ export function plainPsp(url) {
 }
 
 /** Our two SQL calls, and nothing else but `charge` between them. */
-export async function payBare(db, charge = instantPsp) {
+export async function payBare(db, charge = instantPsp, riskKeys = null) {
   const [order, id, key] = [newOrder(), uuid(), randomUUID()];
   const { orderId, amount, currency, source } = order;
-  await db.query("SELECT * FROM release.claim_payment($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)", [
+  await db.query("SELECT * FROM release.claim_payment($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)", [
     ...[id, MERCHANT, "stripe", key, hash("sha256", orderId, "buffer"), 15_000],
-    ...[orderId, "", amount, currency, false, { source, capture: true, offSession: false }, {}],
+    ...[orderId, "", amount, currency, false, { source, capture: true, offSession: false }, {}, riskKeys],
   ]);
   const { id: pspReference, latest_charge: chargeReference } = await charge(order, id);
   const outcome = { kind: "succeeded", pspReference, chargeReference, amount, currency };

@@ -8,12 +8,13 @@ import { addedLatency, roundTrips, storedBytes } from "./one-payment.ts";
 import { rowsRead } from "./plans.ts";
 import { reconcile } from "./reconcile.ts";
 import { publishDelay, relayVsPayments } from "./relay.ts";
+import { riskVsNone } from "./risk.ts";
 import { apiVsBare, dbVsTextbook, fullVsEmpty, oneMerchantVsMany } from "./throughput.ts";
 
 export const benchmarks = {
   ...{ flashSale, coldStartVsMinimal, dbVsTextbook, apiVsBare, oneMerchantVsMany, relayVsPayments },
   ...{ roundTrips, addedLatency, publishDelay, storedBytes, reconcile, fullVsEmpty, rowsRead, consoleLists },
-  ...{ withdrawal, fileVsReleased, fileShapes, close, statement, deliveries },
+  ...{ withdrawal, fileVsReleased, fileShapes, close, statement, deliveries, riskVsNone },
 };
 
 const atLeast = (bound) => ({ text: `at least ${bound}`, holds: (value) => value >= bound });
@@ -37,6 +38,7 @@ export const targets = {
   fileVsReleased: atMost(1.1),
   shapeTenfoldTime: atMost(15),
   coldStartVsMinimal: atMost(2),
+  riskVsNone: atMost(1.1),
   roundTrips: atMost(2),
   bytesPerPayment: atMost(2_500),
   flashSaleRefusalMsP99: atMost(500),

@@ -29,6 +29,7 @@ function requestsAbout({ id, order_id, psp_reference, refund_id, ...others }) {
     .map((path) =>
       path.replace(/payment-methods$/, "$&?customerId=none").replace(/ops\/webhook-endpoints$/, "$&?merchantId=none"),
     )
+    .map((path) => path.replace(/risk-rules\/payments$/, "$&?rule=none"))
     .map((path) => (path.endsWith("/journal") ? `${path}?from=2000-01-01&to=2000-01-31` : path));
   const filtered = [
     ...paymentStatuses.map((status) => `/v1/payments?status=${status}`),

@@ -33,6 +33,11 @@ test("sample data makes a week whose books hold, and is added only once", { time
   expect(new Set(breaks.map(({ ageDays }) => ageDays)).size).toBeGreaterThan(3);
   expect((await cli("check", "--home", home)).status).toBe(0);
 
+  const { data: hits } = await first.get("/merchants/shop-1/risk-rules/hits");
+  expect([hits.find(({ rule }) => rule === "cardTesting.ip").hits, (await first.get("/reviews")).data.length]).toEqual([
+    22, 3,
+  ]);
+
   const payouts = (await first.get("/payouts")).data;
   expect(new Set(payouts.map(({ bankStatus }) => bankStatus))).toEqual(new Set(["RECEIVED", "IN_TRANSIT"]));
   const [month, out] = [payouts.at(-1).date.slice(0, 7), temporaryFolder()];

@@ -7,6 +7,7 @@ const TYPES = {
   date: ["string"],
   int4: ["number"],
   int8: ["number"],
+  _int8: ["(number | null)[]"],
   bool: ["boolean"],
   bytea: ["Uint8Array"],
   timestamptz: ["Date"],
@@ -46,8 +47,8 @@ export async function signatures(db, schema) {
   const used = new Set();
 
   function typeOf(type, side) {
-    if (type.startsWith("_")) return `${typeOf(type.slice(1), side)}[]`;
     if (TYPES[type]) return TYPES[type].at(side);
+    if (type.startsWith("_")) return `${typeOf(type.slice(1), side)}[]`;
     used.add(type);
     return pascalCase(type);
   }

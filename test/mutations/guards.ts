@@ -848,4 +848,84 @@ export const guards = [
     tests: "saved-methods",
     edits: [[sql("payment-methods", "methods"), " AND NOT is_token_in_use(m))", ")"]],
   },
+  {
+    name: "declines block an address",
+    tests: ["card-testing"],
+    edits: [
+      [sql("risk", "card-testing"), "WHEN declines >= p_allowed + accepted THEN 'block'", "WHEN false THEN 'block'"],
+    ],
+  },
+  {
+    name: "declines block an order",
+    tests: ["card-testing"],
+    edits: [[sql("risk", "card-testing"), "IF p_is_known_order THEN", "IF false THEN"]],
+  },
+  {
+    name: "a burst waits for the first answers",
+    tests: ["card-testing"],
+    edits: [[sql("risk", "card-testing"), "declines + in_flight >=", "declines >="]],
+  },
+  {
+    name: "a proxy's address is shared",
+    tests: ["card-testing"],
+    edits: [[sql("risk", "card-testing"), "accepted >= greatest(20, declined)", "false"]],
+  },
+  {
+    name: "tries under one key take turns",
+    tests: ["card-testing"],
+    edits: [[sql("risk", "screening"), "pg_advisory_xact_lock(one) IS NOT NULL", "true"]],
+  },
+  {
+    name: "renewals are not card testing",
+    tests: ["card-testing"],
+    edits: [
+      [
+        sql("risk", "screening"),
+        "IS DISTINCT FROM 'block' AND p.is_off_session IS NOT TRUE",
+        "IS DISTINCT FROM 'block'",
+      ],
+    ],
+  },
+  {
+    name: "a blocked try reads no failed payments",
+    tests: ["card-testing"],
+    edits: [
+      [sql("payments", "claims"), "IF s.verdict IS DISTINCT FROM 'block' OR has_live_payment(p) THEN", "IF true THEN"],
+    ],
+  },
+  {
+    name: "a missing signal meets no condition",
+    tests: ["risk/rules"],
+    edits: [[sql("risk", "rules"), "SELECT p_value IS NOT NULL AND (", "SELECT ("]],
+  },
+  {
+    name: "a retry sends the screened request",
+    tests: ["risk/rules"],
+    edits: [[sql("payments", "idempotency"), "      body := payment.psp_request;\n", ""]],
+  },
+  {
+    name: "a hold is not judged before its card is known",
+    tests: ["risk/rules"],
+    edits: [[sql("payments", "holds"), 'o."isUndescribed" AND awaits_card(p)', "false"]],
+  },
+  {
+    name: "a review has one winner",
+    tests: ["risk/reviews"],
+    edits: [[sql("reviews", "reviews"), "  IF NOT awaits_review(p) THEN", "  IF p.status <> 'IN_REVIEW' THEN"]],
+  },
+  {
+    name: "an undecided review is released",
+    tests: ["risk/reviews"],
+    edits: [[sql("recovery", "recovery"), "awaits_review(p) AND review_ends_at(p) <= now()", "false"]],
+  },
+  {
+    name: "a copy cannot add fees to a payout",
+    tests: ["corrections"],
+    edits: [[sql("settlements", "admission"), "  PERFORM refuse_if_copy_adds_to_payout(f);\n", ""]],
+  },
+  {
+    name: "a day's statements go by the bank's numbers",
+    tests: ["payouts-at-bank"],
+    edits: [[sql("settlements", "statements"), "coalesce(serial, 0)", "0"]],
+  },
 ];

@@ -4,6 +4,7 @@ import { readGauges } from "../../functions/reporting/overview.ts";
 import { localSecrets } from "../../infra/local/home.ts";
 import { CHARGE, operationRoute, test } from "../support/cuadre.ts";
 import { captureLog } from "../support/log-lines.ts";
+import { REVIEW_ALL, setRules } from "../support/risk.ts";
 import { fault } from "../support/wiretap.ts";
 
 /** The gauges that count something, or have waited a day. */
@@ -53,6 +54,11 @@ test("each way of getting stuck raises its own gauge", async ({ cuadre, shop }) 
     ),
     DisputesDueSoon: () =>
       cuadre.hearOf(payment, "dispute", { status: "warning_needs_response", secondsToRespond: 3_600 }),
+    async ReviewsDueSoon() {
+      await setRules(cuadre, [REVIEW_ALL], "shop-2");
+      await cuadre.otherShop.pay();
+      await cuadre.sql("UPDATE payments SET created_at = now() - interval '73 hours' WHERE status = 'IN_REVIEW'");
+    },
     WaitingWebhookAge: aged("webhook_inbox", "received_at", sql("SELECT store_webhook('stripe', 'evt', '{}')")),
     WaitingReportAge: aged("report_fetches", "created_at", sql("SELECT queue_report('stripe', 'run', 'a.csv')")),
     RejectedFiles: () => cuadre.upload("not a report"),

@@ -14,6 +14,7 @@ export class Violation extends Error {
 const MEANINGS = {
   PaymentCaptured: ({ payment }) => payment.status === "CAPTURED" && payment.capturedAmount > 0,
   PaymentAuthorized: ({ payment }) => payment.status === "AUTHORIZED" && payment.capturedAmount === 0,
+  PaymentInReview: ({ payment }) => payment.status === "IN_REVIEW" && payment.capturedAmount === 0,
   PaymentRequiresAction: ({ payment }) => payment.status === "REQUIRES_ACTION" && !payment.nextAction,
   PaymentCancelled: ({ payment }) => payment.status === "CANCELLED" && payment.capturedAmount === 0,
   PaymentFailed: ({ payment }) => payment.status === "FAILED" && payment.capturedAmount === 0,
@@ -47,6 +48,8 @@ export class Judge {
   holds = [];
   challenged = [];
   declarations = 0;
+  reviews = 0;
+  #rejected = new Set();
   #idsByOrder = new Map();
   #knownIds = new Set();
   #withAction = new Set();
@@ -77,6 +80,18 @@ export class Judge {
   /** The PSP charged this payment of its own accord. */
   excuse(paymentId) {
     this.#excused.add(paymentId);
+  }
+
+  isExcused(paymentId) {
+    return this.#excused.has(paymentId);
+  }
+
+  sawRejection({ id }) {
+    this.#rejected.add(id);
+  }
+
+  wasRejected(paymentId) {
+    return this.#rejected.has(paymentId);
   }
 
   sawTakeBack({ ourId, captured }) {
@@ -134,7 +149,7 @@ export class Judge {
   sawAnswer(request, { status, text, body }) {
     const { orderId, action, merchant } = request;
     this.require(
-      [200, 201, 202, 402, 409, 503].includes(status),
+      [200, 201, 202, 402, 409, 503].includes(status) || (status === 429 && request.body.customerIp),
       `a sound request got ${status} ${body.code}`,
       orderId,
     );
@@ -166,6 +181,7 @@ export class Judge {
     const last = this.#lastPublished.get(payment.id) ?? 0;
     this.require(sequence <= last + 1, `event ${sequence} left before event ${last + 1}`, payment.orderId);
     this.#lastPublished.set(payment.id, Math.max(last, sequence));
+    if (sequence > last && type === "PaymentInReview") this.reviews += 1;
     if (sequence > last && (refund || dispute))
       this.#lastNews.set(refund?.refundId ?? dispute.pspReference ?? `${payment.id} ${dispute.amount}`, event);
 
@@ -201,7 +217,7 @@ export class Judge {
 
     const flagged = new Set(breaks.map(({ refundId, paymentId }) => refundId ?? paymentId));
     for (const { id, refundId, status, orderId } of [...payments.values(), ...refunds.values()]) {
-      const isDecided = ["AUTHORIZED", "CAPTURED", "FAILED", "CANCELLED", "SUCCEEDED"].includes(status);
+      const isDecided = ["IN_REVIEW", "AUTHORIZED", "CAPTURED", "FAILED", "CANCELLED", "SUCCEEDED"].includes(status);
       this.require(isDecided || flagged.has(refundId ?? id), `still ${status}, with no break`, orderId);
     }
     for (const { reason, kind, paymentId, orderId } of breaks) {
@@ -282,7 +298,7 @@ export class Judge {
     this.require(isExplained || !charges.length, `${status}, but charged`, orderId);
     const isHeld = this.books.paymentsWith(id).some(({ state }) => state === "held");
     this.require(
-      isHeld === (status === "AUTHORIZED"),
+      isHeld === ["AUTHORIZED", "IN_REVIEW"].includes(status),
       `${status}, but the PSP has ${isHeld ? "a" : "no"} hold`,
       orderId,
     );

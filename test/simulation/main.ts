@@ -35,7 +35,7 @@ async function simulate(serverUrl, seed) {
   const world = await createWorld(runCleanup, serverUrl, seed);
   const { chance, judge, stage } = world;
   try {
-    const { payments, refunds, breaks, planted } = await run(world, options.operations, (done) =>
+    const { payments, refunds, breaks, planted, blocks, reviews } = await run(world, options.operations, (done) =>
       progress(`Seed ${seed}: ${count(done, "operation")}…`),
     );
     progress("");
@@ -44,6 +44,8 @@ async function simulate(serverUrl, seed) {
       count(total(chance.fired), "fault"),
       count(payments.size, "payment"),
       count(refunds.size, "refund"),
+      count(blocks, "block"),
+      count(reviews, "review"),
       count(judge.declarations, "declaration"),
       count(breaks.length, "break"),
       `${count(planted, "planted difference")} found`,

@@ -2,7 +2,8 @@ import { column } from "../../functions/platform/database.ts";
 import { surprises } from "../../infra/local/psp/controls.ts";
 
 const SOURCES = [
-  ...Array(14).fill("tok_visa"),
+  ...Array(11).fill("tok_visa"),
+  ...Array(3).fill("tok_br"),
   "tok_chargeDeclined",
   "tok_chargeDeclined",
   "tok_chargeDeclined",
@@ -11,6 +12,8 @@ const SOURCES = [
   "tok_refundFail",
   "tok_createDispute",
 ];
+
+const OWN_REFUSALS = ["blocked", "rejected_in_review", "review_expired", "cancelled", "released", "processing_error"];
 
 /** Merchants' backends, which retry as they should and also as they should not. */
 export class Merchants {
@@ -34,6 +37,23 @@ export class Merchants {
     const merchant = chance.oneOf(settings.merchants);
     if (merchant.id === shop.merchantId) await shop.place(order);
     return this.#payUnderNewKey(merchant, order);
+  }
+
+  /** A bot's burst from one address. */
+  async testCards() {
+    const { chance, settings } = this.world;
+    const [merchant, customerIp] = [settings.merchants[chance.between(1, 2)], `203.0.113.${chance.between(1, 250)}`];
+    for (let tries = 0; tries < 10; tries++) {
+      const body = {
+        orderId: `order-${this.#keys + 1}`,
+        amount: 5_000,
+        currency: "EUR",
+        source: "tok_chargeDeclined",
+        customerIp,
+        capture: true,
+      };
+      await this.#sendFirst([], { merchant, orderId: body.orderId, action: "pay", url: "/v1/payments", body });
+    }
   }
 
   payAgainUnderNewKey() {
@@ -196,9 +216,14 @@ export class Merchants {
     await this.world.request({ url, headers, body: JSON.stringify(body) }, (answer) => {
       chance.note(`  ${label} got ${answer.status} ${answer.body.code ?? answer.body.status}`);
       judge.sawAnswer(request, answer);
-      judge.require(!(body.offSession && answer.status === 402), "a good saved card was declined", orderId);
+      judge.require(
+        !(body.offSession && answer.status === 402) || OWN_REFUSALS.includes(answer.body.declineCode),
+        "a good saved card was declined",
+        orderId,
+      );
       const { paymentMethod, customerId } = answer.body;
-      if (body.save && paymentMethod?.id) this.#cards.push({ merchant, id: paymentMethod.id, customerId });
+      if (body.save && answer.status === 201 && paymentMethod?.id)
+        this.#cards.push({ merchant, id: paymentMethod.id, customerId });
     });
   }
 }

@@ -4,6 +4,7 @@ import { Background } from "./background.ts";
 import { judgeOrders } from "./judge-orders.ts";
 import { Merchants } from "./merchants.ts";
 import { plantDifferences } from "./plant.ts";
+import { Risk } from "./risk.ts";
 import { surprisesOf } from "./surprises.ts";
 import { Upheavals } from "./upheavals.ts";
 
@@ -17,13 +18,16 @@ const SETTLING_WAITS = [1, 1, 16, 16, 13 * 60, 1, 25 * 60, 25 * 60, 25 * 60, 16,
 export async function run(world, operations, onProgress) {
   const { chance, judge, advance, shop, endpoint } = world;
   const [merchants, background, upheavals] = [new Merchants(world), new Background(world), new Upheavals(world)];
-  const surprises = surprisesOf(world);
+  const [surprises, risk] = [surprisesOf(world), new Risk(world, background)];
+  await risk.setRules();
 
   const mix = [
     [40, () => merchants.pay()],
     [16, () => merchants.retryPayment()],
     [12, () => merchants.payAgainUnderNewKey()],
     [3, () => merchants.saveCard()],
+    [1, () => merchants.testCards()],
+    [5, () => risk.review()],
     [14, () => merchants.capture()],
     [6, () => merchants.cancel()],
     [8, () => merchants.authenticate()],
@@ -85,6 +89,7 @@ export async function run(world, operations, onProgress) {
 
   const account = await accountOf(world);
   judge.deliverVerdict(account);
+  const screened = await risk.judge(account);
   judgeOrders(judge, shop.merchantId, await shop.orders(), account);
   for (const { invariant, violations } of await checkInvariants(world.owner))
     judge.require(!violations.length, `broken: ${invariant}`);
@@ -92,7 +97,7 @@ export async function run(world, operations, onProgress) {
 
   const planted = await plantDifferences(world, background, () => unresolvedBreaks(world));
   judge.throwIfViolated();
-  return { ...account, planted };
+  return { ...account, ...screened, planted };
 }
 
 /** Stops when a pass sends nothing, so that a relay which is stuck is judged and not waited for. */

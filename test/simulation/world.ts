@@ -68,7 +68,7 @@ export async function createWorld(cleanup, serverUrl, seed) {
     dispatcher: dispatcher.create(on("dispatcher")),
     sender: sender.create(system.lambdas.runtimes.sender),
     webhooks: webhooks.create(runtime),
-    operator: operator.create(on("operator")),
+    operator: operator.create(on("operator"), { ...services, db: on("operator").db }),
     ingest: ingest.create(on("ingest")),
     reconcile: reconcile.create(on("reconcile")),
   };

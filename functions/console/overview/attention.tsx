@@ -55,6 +55,11 @@ function concernsOf(health: Health): Concern[] {
       `${count(health.disputesDueSoon, "dispute")} to respond to within three days.`,
       link(linkTo("/disputes"), "See the queue"),
     ],
+    health.reviews.count > 0 && [
+      health.reviews.dueSoon ? "bad" : "warn",
+      `${count(health.reviews.count, "payment")} held for review${health.reviews.dueSoon ? `, ${health.reviews.dueSoon} to be released within a day` : ""}.`,
+      link(linkTo("/risk"), "Open the queue"),
+    ],
     ...health.failingEndpoints.map(
       ({ id, merchantId, ageMs }): Concern => [
         "warn",

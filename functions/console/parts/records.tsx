@@ -127,6 +127,8 @@ const DEEDS: Record<string, string> = {
   write_off_approved: "Write-off approved",
   write_off_cancelled: "Write-off turned down",
   webhooks_resent: "Webhooks sent again",
+  review_approved: "Approved",
+  review_rejected: "Rejected",
   books_changed: "The books' settings changed",
 };
 

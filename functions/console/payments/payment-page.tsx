@@ -9,6 +9,7 @@ import { Action, Missing } from "../parts/action.tsx";
 import { Card, Facts, Figure, Heading } from "../parts/layout.tsx";
 import { Alert, Loaded } from "../parts/states.tsx";
 import { Time } from "../parts/values.tsx";
+import { Decisions, ReviewCards } from "../risk/review.tsx";
 import { Attempts } from "../webhooks/attempts.tsx";
 import { obstacleToRefund, RefundButton, UnansweredRefund } from "./refund.tsx";
 import { useRefundAttempt } from "./refund-attempt.ts";
@@ -44,7 +45,7 @@ function Story({ story }: { story: PaymentStory }) {
   const hasNoEvent = !timeline.some(({ kind }) => kind === "event") && "It has no event to replay.";
   const obstacles = useMay("refundPayment")
     ? [obstacleToRefund(story), hasNoEvent]
-    : ["Refunds and replays need the support role."];
+    : [`${story.review ? "Reviews, refunds" : "Refunds"} and replays need the support role.`];
 
   async function replay(): Promise<string> {
     const { eventIds } = await post<{ eventIds: string[] }>(`/payments/${payment.id}/replay`);
@@ -62,6 +63,7 @@ function Story({ story }: { story: PaymentStory }) {
           <p>Subscribers get the payment's capture and its latest event again, with the same ids. No money moves.</p>
         </Action>
         <RefundButton story={story} refund={refund} />
+        <Decisions payment={payment} isAwaited={story.review !== null} />
       </Heading>
       <Alert tone="warn">
         {payment.status === "UNKNOWN" &&
@@ -71,6 +73,7 @@ function Story({ story }: { story: PaymentStory }) {
       </Alert>
       <UnansweredRefund payment={payment} refund={refund} />
       <Missing because={obstacles} />
+      {story.review && <ReviewCards of={story.review} />}
       <div class="figures">
         <Figure
           name="Captured"

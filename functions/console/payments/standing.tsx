@@ -1,5 +1,5 @@
 import type { FoundPayment } from "../../contract/console.ts";
-import type { DisputeStatus, PaymentStatus } from "../../contract/resources.ts";
+import type { DisputeStatus, Payment, PaymentStatus } from "../../contract/resources.ts";
 import type { Tone } from "../parts/values.tsx";
 
 type Badge = [title: string, tone: Tone];
@@ -9,6 +9,7 @@ export const STATUSES: Record<PaymentStatus, Badge> = {
   UNKNOWN: ["Outcome unknown", "warn"],
   PROCESSING: ["Processing", "busy"],
   REQUIRES_ACTION: ["Waiting for the customer", "busy"],
+  IN_REVIEW: ["In review", "warn"],
   AUTHORIZED: ["Held", "busy"],
   CREATED: ["Not sent", "plain"],
   REVERSED: ["Capture taken back", "warn"],
@@ -23,6 +24,11 @@ export const DISPUTES: Record<DisputeStatus, Badge> = {
   WON: ["Chargeback won", "good"],
   CLOSED: ["Inquiry closed", "plain"],
 };
+
+export function badgeOf({ status, declineCode }: Pick<Payment, "status" | "declineCode">): Badge {
+  if (declineCode === "blocked") return ["Blocked", "bad"];
+  return declineCode === "rejected_in_review" ? ["Rejected", "bad"] : STATUSES[status];
+}
 
 export function Badges({ of }: { of: Badge[] }) {
   return (
@@ -44,7 +50,7 @@ export function Standing({ of: payment }: { of: FoundPayment }) {
   const isKept = refunded + disputedAmount < capturedAmount;
   const badges: (Badge | false | null)[] = [
     status !== "CAPTURED"
-      ? STATUSES[status]
+      ? badgeOf(payment)
       : isKept && [capturedAmount < amount ? "Partly captured" : "Captured", "good"],
     status !== "CAPTURED" && isKept && ["Customer was charged", "bad"],
     payment.pendingOperation && [

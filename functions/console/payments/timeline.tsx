@@ -4,6 +4,7 @@ import type { DisputeStatus } from "../../contract/resources.ts";
 import { count, money, SHORT_TIME, words } from "../format.ts";
 import { Card } from "../parts/layout.tsx";
 import { Timeline, type Told, tellAction, tellLine, tellTransfer } from "../parts/records.tsx";
+import { inOneLine, isOwnRule, ruleTitle } from "../risk/signals.ts";
 import { reasonOf } from "./returns.tsx";
 
 type Entry<Kind> = Extract<TimelineEntry, { kind: Kind }>;
@@ -106,11 +107,25 @@ function tellWebhook({ topic, says, result }: Entry<"webhook">): Told {
   return { source: "Webhook", title, detail: effects[result] };
 }
 
+function tellScreening({ hits, signals, version }: Entry<"screening">): Told {
+  const told = hits.map(
+    ({ rule, then, isShadow }) =>
+      `${isOwnRule(rule) ? ruleTitle(rule) : `Rule “${rule}”`}: ${then}${isShadow ? ", not applied" : ""}`,
+  );
+  return {
+    source: version ? `Rules, version ${version}` : "Default rules",
+    title: told.join(". "),
+    detail: inOneLine(signals),
+    tone: "warn",
+  };
+}
+
 function titleOfEvent({ type, refund, dispute }: Entry<"event">): string {
   if (dispute) return DISPUTE_TITLES[dispute.status];
   if (type === "RefundRequested" && refund?.pspFailureCode) return "Refund set back. The PSP may try it again";
   const titles: Partial<Record<typeof type, string>> = {
     PaymentRequiresAction: "The customer was asked to authenticate",
+    PaymentInReview: "The amount is held until somebody has reviewed it",
     PaymentAuthorized: "The amount is held, and not yet charged",
     PaymentMethodSaved: "The payment method was saved",
     PaymentReversed: "The PSP took the capture back",
@@ -153,6 +168,8 @@ function tell(entry: TimelineEntry, { payment }: PaymentStory, isDetailed: boole
       return tellCall(entry);
     case "webhook":
       return tellWebhook(entry);
+    case "screening":
+      return tellScreening(entry);
     case "event":
       return tellEvent(entry, payment, isDetailed);
     case "action":

@@ -82,7 +82,14 @@ export const checkoutFields = {
     .optional(),
   channel: oneOf(["Web", "iOS", "Android"]).optional(),
   billingAddress: address.optional(),
-  riskData: z.strictObject({ clientData: textOf(5_000) }).optional(),
+  riskData: z
+    .strictObject({
+      clientData: textOf(5_000).describe("From Adyen's component."),
+      radarSession: text.describe("From Stripe.js."),
+    })
+    .partial()
+    .optional(),
+  deviceId: text.optional().describe("Your own id for the customer's browser or phone, for risk rules."),
   customerEmail: text.optional(),
   customerIp: z.union([z.ipv4(), z.ipv6()], "must be an IP address").optional(),
   recurring: oneOf(["subscription", "unscheduled"])

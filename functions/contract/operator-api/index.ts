@@ -10,6 +10,7 @@ import { deliveryRoutes } from "./outbox.ts";
 import { reconciliationRoutes } from "./reconciliation.ts";
 import { supportRefundRoutes } from "./refunds.ts";
 import { reportingRoutes } from "./reporting.ts";
+import { reviewRoutes, riskRoutes } from "./risk.ts";
 import { settlementRoutes } from "./settlements.ts";
 
 export const operatorRoutes = {
@@ -26,6 +27,8 @@ export const operatorRoutes = {
   ...closingRoutes,
   ...disputeQueueRoutes,
   ...endpointSupportRoutes,
+  ...riskRoutes,
+  ...reviewRoutes,
 };
 
 export type OperatorRoutes = typeof operatorRoutes;

@@ -7,24 +7,38 @@ CREATE FUNCTION method_json(m payment_methods) RETURNS json LANGUAGE sql STABLE 
     'declineCode', m.decline_code, 'pspDeclineCode', m.psp_decline_code, 'createdAt', iso_time(m.created_at))
 $$;
 
-CREATE TYPE method_answer AS ENUM ('claimed', 'replayed', 'key_reused', 'key_unused');
+CREATE TYPE method_answer AS ENUM ('claimed', 'replayed', 'blocked', 'crowded', 'key_reused', 'key_unused');
 
 -- Without p_psp_customer the PSP cannot be called now, so only an earlier request under this key is answered.
+-- Saving tests a card as well as paying does, so it is screened as a payment with no amount.
 CREATE FUNCTION claim_method(
-  p_id uuid, p_merchant_id text, p_customer_id text, p_lease_ms int, p_psp_request json, p_psp_account text DEFAULT NULL,
-  p_psp_customer text DEFAULT NULL, p_key text DEFAULT NULL, p_request_hash bytea DEFAULT NULL, OUT outcome method_answer, OUT method json
+  p_id uuid, p_merchant_id text, p_customer_id text, p_lease_ms int, p_psp_request json, p_risk_keys bigint[] DEFAULT NULL,
+  p_told jsonb DEFAULT NULL, p_psp_account text DEFAULT NULL, p_psp_customer text DEFAULT NULL, p_key text DEFAULT NULL,
+  p_request_hash bytea DEFAULT NULL, OUT outcome method_answer, OUT method json
 ) LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+  try payments;
+  s   screening;
 BEGIN
-  INSERT INTO payment_methods (id, merchant_id, customer_id, psp_account, psp_customer, status, due_at, psp_request, request_key, request_hash)
-  SELECT p_id, p_merchant_id, p_customer_id, p_psp_account, p_psp_customer, 'PROCESSING', now() + p_lease_ms * interval '1 ms', p_psp_request,
-         p_key, p_request_hash WHERE p_psp_customer IS NOT NULL ON CONFLICT DO NOTHING;
-  IF FOUND THEN
-    outcome := 'claimed';
-    RETURN;
+  IF p_psp_customer IS NOT NULL THEN
+    SELECT p_id, p_merchant_id, p_customer_id, p_risk_keys, now() INTO try.id, try.merchant_id, try.customer_id, try.risk_keys, try.created_at;
+    s := screen_request(try, false, p_told, true);
+    INSERT INTO payment_methods (id, merchant_id, customer_id, psp_account, psp_customer, status, due_at, psp_request, request_key, request_hash)
+    SELECT p_id, p_merchant_id, p_customer_id, p_psp_account, p_psp_customer, 'PROCESSING', now() + p_lease_ms * interval '1 ms', p_psp_request,
+           p_key, p_request_hash WHERE s.verdict IS DISTINCT FROM 'wait' ON CONFLICT DO NOTHING;
+    IF FOUND THEN
+      -- There is nothing to hold, so only blocks apply.
+      s.hits := (SELECT array_agg(hit) FROM unnest(s.hits) hit WHERE "then" IN ('allow', 'block'));
+      s.awaited_rules := '{}';
+      PERFORM record_screening(try, s);
+      outcome := CASE s.verdict WHEN 'block' THEN 'blocked' ELSE 'claimed' END;
+      method := CASE s.verdict WHEN 'block' THEN record_method_outcome(p_id, '{"kind": "declined", "declineCode": "blocked"}') END;
+      RETURN;
+    END IF;
   END IF;
   SELECT CASE request_hash WHEN p_request_hash THEN 'replayed' ELSE 'key_reused' END, method_json(m) INTO outcome, method
     FROM payment_methods m WHERE (merchant_id, request_key) = (p_merchant_id, p_key);
-  outcome := coalesce(outcome, 'key_unused');
+  outcome := coalesce(outcome, CASE s.verdict WHEN 'wait' THEN 'crowded' ELSE 'key_unused' END::method_answer);
 END $$;
 
 -- A token that came without its type may be that of a single-use method, such as iDEAL. One that comes with it can be charged again.
@@ -42,7 +56,7 @@ BEGIN
   SELECT * INTO STRICT m FROM payment_methods WHERE id = p_id FOR NO KEY UPDATE;
   m.psp_reference := coalesce(m.psp_reference, p_outcome->>'pspReference');
   m.token := CASE said WHEN 'forgotten' THEN NULL WHEN 'verified' THEN best_token(m, p_outcome->'paidWith') ELSE m.token END;
-  m.paid_with := (coalesce(p_outcome->'paidWith', '{}') - 'token') || m.paid_with;
+  m.paid_with := (coalesce(p_outcome->'paidWith', '{}') - 'token' - 'signals') || m.paid_with;
 
   IF m.status NOT IN ('PROCESSING', 'REQUIRES_ACTION') THEN
     NULL;

@@ -40,21 +40,21 @@ BEGIN
     RETURN flag_unexpected_hold(p, o."pspReference");
   ELSIF p.psp_reference <> o."pspReference" THEN
     RETURN 'ignored';
-  ELSIF NOT is_undecided(p) OR p.status IN ('AUTHORIZED', 'REVERSED') OR p.operation IS NOT NULL THEN
+  ELSIF NOT is_undecided(p) OR is_held(p) OR p.status = 'REVERSED' OR p.operation IS NOT NULL THEN
     RETURN 'already_recorded';
   ELSIF p.is_unwanted OR NOT p.is_hold OR (p.amount, p.currency) <> (o.amount, o.currency) THEN
     RETURN cancel_at_psp(p, o."pspReference", CASE WHEN NOT p.is_unwanted THEN 'amount_not_accepted' END);
+  ELSIF o."isUndescribed" AND awaits_card(p) THEN
+    RETURN 'ignored';  -- A lookup will tell of the card.
   END IF;
 
-  p.status := 'AUTHORIZED';
   p.psp_reference := o."pspReference";
   p.psp_request := NULL;
-  p.next_action := NULL;
   p.first_attempt_at := now();
   p.hold_expires_at := coalesce(o."expiresAt", now() + interval '7 days');
-  p.due_at := next_look_at_hold(now());
-  PERFORM move_payment(p, 'PaymentAuthorized'), resolve_break(p.id::text, 'UNRESOLVED_OUTCOME');
-  RETURN 'authorized';
+  PERFORM resolve_break(p.id::text, 'UNRESOLVED_OUTCOME');
+  RETURN CASE CASE WHEN p.is_screened THEN screen_card(p) END
+           WHEN 'block' THEN refuse_hold(p, 'blocked') WHEN 'review' THEN hold_for_review(p) ELSE accept_hold(p) END;
 END $$;
 
 -- The hold turned up after a person had declared that nothing moved.
@@ -68,7 +68,7 @@ $$;
 -- Authentication can take several steps, each with an action of its own.
 CREATE FUNCTION record_required_action(p payments, o charge_outcome) RETURNS effect LANGUAGE plpgsql AS $$
 BEGIN
-  IF NOT awaits_outcome(p, o."pspReference") OR p.status IN ('AUTHORIZED', 'REVERSED') OR p.operation IS NOT NULL THEN
+  IF NOT awaits_outcome(p, o."pspReference") OR is_held(p) OR p.status = 'REVERSED' OR p.operation IS NOT NULL THEN
     RETURN 'ignored';
   ELSIF p.status = 'REQUIRES_ACTION' AND p.next_action::text = o."nextAction"::text THEN
     RETURN 'already_recorded';
@@ -102,13 +102,21 @@ BEGIN
   p.amount_to_capture := NULL;
   p.psp_decline_code := coalesce(p_psp_code, 'refused');
   p.due_at := next_try_at(now());
-  PERFORM move_payment(p, 'PaymentAuthorized'), resolve_break(p.id::text, 'UNRESOLVED_OUTCOME');
+  PERFORM resolve_break(p.id::text, 'UNRESOLVED_OUTCOME');
+  IF p.captures_itself THEN  -- Its merchant knows of no hold, and would never end it.
+    PERFORM refuse_hold(p, 'processing_error');
+  ELSE
+    PERFORM move_payment(p, 'PaymentAuthorized');
+  END IF;
   RETURN 'capture_refused';
 END $$;
 
 -- It can take no money any more. One that was cancelled because it had been declined has failed.
 CREATE FUNCTION cancel_payment(p payments, p_reference text) RETURNS effect LANGUAGE sql AS $$
   SELECT CASE
+    WHEN p.is_unwanted AND p.decline_code IN ('rejected_in_review', 'review_expired') THEN end_payment(p, 'CANCELLED', p.decline_code, NULL, p_reference)
+    WHEN p.is_unwanted AND p.decline_code IN ('blocked', 'processing_error')
+      THEN end_payment(p, 'FAILED', p.decline_code, p.psp_decline_code, p_reference)
     WHEN p.is_unwanted THEN end_payment(p, 'CANCELLED', 'cancelled', NULL, p_reference)
     WHEN p.decline_code IS NOT NULL OR p.status = 'REVERSED'
       THEN end_payment(p, 'FAILED', coalesce(p.decline_code, 'card_declined'), p.psp_decline_code, p_reference)

@@ -1,7 +1,7 @@
--- POST /v1/payments in two calls: claim_payment before the PSP, finish_payment_request after it.
+-- The answer to POST /v1/payments, and to its retries.
 
 CREATE TYPE payment_answer AS ENUM (
-  'claimed', 'accepted', 'declined', 'undecided', 'not_received', 'order_taken', 'in_progress', 'key_reused', 'key_unused');
+  'claimed', 'accepted', 'declined', 'undecided', 'not_received', 'order_taken', 'in_progress', 'crowded', 'key_reused', 'key_unused');
 
 CREATE FUNCTION key_retention() RETURNS interval LANGUAGE sql IMMUTABLE AS $$
   SELECT interval '72 hours'
@@ -13,17 +13,15 @@ BEGIN
 END $$;
 
 -- The payment's present state, which is stored once it is final. An answer that is stored already wins.
--- The caller holds the payment's row.
 CREATE FUNCTION answer_payment_key(p_payment_id uuid, p_key text, OUT outcome payment_answer, OUT body text)
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-  payment payments;
+  payment payments := lock_payment(p_payment_id);
   used    idempotency_keys;
   same_as int;
 BEGIN
-  SELECT * INTO STRICT payment FROM payments WHERE id = p_payment_id;
-  outcome := CASE WHEN payment.status IN ('CAPTURED', 'AUTHORIZED', 'REQUIRES_ACTION') THEN 'accepted'
-                  WHEN payment.status IN ('FAILED', 'CANCELLED') THEN 'declined'
+  outcome := CASE WHEN is_declined(payment) THEN 'declined'
+                  WHEN is_accepted(payment) OR payment.status = 'REQUIRES_ACTION' THEN 'accepted'
                   WHEN payment.status = 'CREATED' THEN 'not_received' ELSE 'undecided' END;
 
   body := payment_json(payment);
@@ -44,7 +42,7 @@ END $$;
 
 -- A retry only reads, unless the PSP provably never received the payment and there is a lease to send it under.
 CREATE FUNCTION retry_payment_key(
-  p_merchant_id text, p_psp_account text, p_key text, p_request_hash bytea, p_lease_end timestamptz DEFAULT NULL,
+  p_merchant_id text, p_key text, p_request_hash bytea, p_psp_account text DEFAULT NULL, p_lease_end timestamptz DEFAULT NULL,
   OUT outcome payment_answer, OUT payment_id uuid, OUT body text
 ) LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
@@ -63,7 +61,7 @@ BEGIN
     body := coalesce(used.body, payment_in_event(used.payment_id, used.sequence));
   ELSE
     payment := lock_payment(used.payment_id);
-    IF payment.status = 'CREATED' AND payment.psp_account <> p_psp_account THEN
+    IF payment.status = 'CREATED' AND payment.psp_account IS DISTINCT FROM p_psp_account THEN
       -- The merchant has moved to another account since, and the payment stays behind.
       PERFORM end_payment(payment, 'FAILED', 'superseded');
       SELECT * INTO outcome, body FROM answer_payment_key(payment.id, p_key);
@@ -73,69 +71,13 @@ BEGIN
       payment.due_at := p_lease_end;
       PERFORM move_payment(payment);
       outcome := 'claimed';
+      body := payment.psp_request;
     ELSIF is_on_only_attempt(payment) AND payment.due_at > now() THEN
       outcome := 'in_progress';
     ELSE
       SELECT * INTO outcome, body FROM answer_payment_key(payment.id, p_key);
     END IF;
   END IF;
-END $$;
-
-CREATE FUNCTION claim_payment(
-  p_id uuid, p_merchant_id text, p_psp_account text, p_key text, p_request_hash bytea, p_lease_ms int,
-  p_order_id text, p_part text, p_amount bigint, p_currency text, p_is_hold boolean, p_psp_request json, p_metadata json,
-  p_customer_id text DEFAULT NULL, p_method_id uuid DEFAULT NULL, p_saves_for text DEFAULT NULL,
-  OUT outcome payment_answer, OUT payment_id uuid, OUT body text
-) LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-  lease_end timestamptz := now() + p_lease_ms * interval '1 ms';
-  rival     payments;
-BEGIN
-  INSERT INTO idempotency_keys (merchant_id, key, request_hash, payment_id)
-  VALUES (p_merchant_id, p_key, p_request_hash, p_id) ON CONFLICT DO NOTHING;
-  IF NOT FOUND THEN
-    SELECT * INTO outcome, payment_id, body
-      FROM retry_payment_key(p_merchant_id, p_psp_account, p_key, p_request_hash, lease_end);
-    RETURN;
-  END IF;
-
-  -- Between the look and the insert, another key can take the order. The index then refuses, and we look again.
-  outcome := 'in_progress';
-  FOR try IN 1..3 LOOP
-    -- Most orders are new, and this look is the cheaper one.
-    IF EXISTS (SELECT FROM payments WHERE merchant_id = p_merchant_id AND order_id = p_order_id) THEN
-      -- A failed or cancelled payment frees its order, but not while the PSP holds money for it.
-      SELECT * INTO rival FROM payments p
-       WHERE merchant_id = p_merchant_id AND order_id = p_order_id AND (part = p_part OR is_imported)
-         AND (status NOT IN ('FAILED', 'CANCELLED') OR keeps_money(p))
-       ORDER BY status = 'CREATED' LIMIT 1 FOR NO KEY UPDATE;
-      IF rival.status = 'CREATED' THEN
-        PERFORM end_payment(rival, 'FAILED', 'superseded');
-      ELSIF FOUND THEN
-        outcome := 'order_taken';
-        payment_id := rival.id;
-        body := payment_json(rival);
-        EXIT;
-      END IF;
-    END IF;
-
-    INSERT INTO payments (id, merchant_id, psp_account, order_id, part, amount, currency, is_hold, psp_request,
-                          metadata, status, due_at, customer_id, method_id, saves_for)
-    VALUES (p_id, p_merchant_id, p_psp_account, p_order_id, p_part, p_amount, p_currency, p_is_hold, p_psp_request,
-            p_metadata, 'PROCESSING', lease_end, p_customer_id, p_method_id, p_saves_for)
-    ON CONFLICT DO NOTHING;
-    IF FOUND THEN
-      outcome := 'claimed';
-      payment_id := p_id;
-      IF p_method_id IS NOT NULL THEN
-        PERFORM describe_payment(p_id, paid_with) FROM payment_methods WHERE id = p_method_id;
-      END IF;
-      RETURN;
-    END IF;
-  END LOOP;
-
-  -- A refused request does not use up its key.
-  DELETE FROM idempotency_keys k WHERE k.merchant_id = p_merchant_id AND k.key = p_key;
 END $$;
 
 CREATE FUNCTION finish_payment_request(p_id uuid, p_key text, p_outcome jsonb, OUT outcome payment_answer, OUT body text)

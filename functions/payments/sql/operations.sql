@@ -7,12 +7,11 @@ CREATE TYPE operation_answer AS ENUM (
 -- The payment's present state, which is stored once the operation has ended. An answer that is stored already wins.
 CREATE FUNCTION answer_operation_key(
   p_payment_id uuid, p_key text, p_kind operation_kind, p_is_answered boolean, OUT outcome operation_answer, OUT body text
-) LANGUAGE plpgsql AS $$
+) LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
-  p    payments;
+  p    payments := lock_payment(p_payment_id);
   used idempotency_keys;
 BEGIN
-  SELECT * INTO STRICT p FROM payments WHERE id = p_payment_id;
   SELECT * INTO used FROM idempotency_keys WHERE merchant_id = p.merchant_id AND key = p_key AND payment_id = p.id;
   body := coalesce(used.body, payment_json(p)::text);
   outcome := coalesce(used.outcome, CASE p_kind
@@ -21,8 +20,8 @@ BEGIN
                              WHEN p.status IN ('CAPTURED', 'REVERSED') THEN 'done'
                              WHEN p.operation = 'CAPTURE' OR p.status = 'UNKNOWN' THEN 'pending' ELSE 'wrong_state' END
     WHEN 'CANCEL'  THEN CASE WHEN p.status IN ('CANCELLED', 'FAILED') THEN 'done' ELSE 'pending' END
-    ELSE CASE WHEN p.status IN ('CANCELLED', 'FAILED') THEN 'declined'
-              WHEN p.status IN ('AUTHORIZED', 'CAPTURED', 'REVERSED') THEN 'done'
+    ELSE CASE WHEN is_declined(p) THEN 'declined'
+              WHEN is_accepted(p) OR p.status = 'REVERSED' THEN 'done'
               WHEN p.status = 'REQUIRES_ACTION' AND p.operation IS NULL AND p_is_answered THEN 'done' ELSE 'pending' END
   END);
 
@@ -39,7 +38,7 @@ CREATE FUNCTION admit_operation(p payments, p_kind operation_kind, p_amount bigi
     WHEN p_kind = 'CAPTURE' THEN CASE WHEN NOT is_idle_hold(p) THEN 'wrong_state'
                                       WHEN p_amount > p.amount THEN 'above_hold' ELSE 'claimed' END
     WHEN NOT is_undecided(p) OR p.status = 'REVERSED' OR p.operation = 'CAPTURE' THEN 'wrong_state'
-    WHEN p.status IN ('AUTHORIZED', 'REQUIRES_ACTION') AND p.operation IS NULL THEN 'claimed'
+    WHEN (is_held(p) OR p.status = 'REQUIRES_ACTION') AND p.operation IS NULL THEN 'claimed'
     ELSE 'pending'
   END::operation_answer
 $$;

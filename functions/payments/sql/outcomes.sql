@@ -9,7 +9,7 @@ CREATE TYPE charge_outcome AS (
   kind charge_outcome_kind, "pspReference" text, "chargeReference" text, amount bigint, currency text, "asOf" timestamptz,
   "declineCode" text, "pspCode" text, "nextAction" json, "lifetimeMs" bigint, since timestamptz, cause text,
   "isCapturedUnlessHeld" boolean, "beatsAutomaticCapture" boolean, "canBeTriedAgain" boolean, "paidWith" jsonb, "pendingMs" bigint,
-  "expiresAt" timestamptz
+  "expiresAt" timestamptz, "isUndescribed" boolean
 );
 
 -- p_status_when_asked is the payment's status when recovery asked the PSP.
@@ -35,7 +35,7 @@ BEGIN
   -- What the PSP says of another payment under this id describes nothing. The first outcome's event has how it was paid.
   IF p.psp_reference <> o."pspReference" THEN
     o."paidWith" := NULL;
-  ELSIF o."paidWith" IS NOT NULL AND p.status NOT IN ('AUTHORIZED', 'CAPTURED') THEN
+  ELSIF o."paidWith" IS NOT NULL AND p.status <> 'CAPTURED' AND NOT is_held(p) THEN
     p := described(p, o."paidWith");
   END IF;
 
@@ -54,7 +54,7 @@ BEGIN
     WHEN 'pending', 'accepted', 'cancel_refused', 'unknown', 'not_found' THEN result := 'ignored';
   END CASE;
 
-  IF o."paidWith" IS NOT NULL AND (result <> 'captured' OR p.status = 'AUTHORIZED') THEN
+  IF o."paidWith" IS NOT NULL AND (result <> 'captured' OR is_held(p) OR p.is_screened) THEN
     PERFORM describe_payment(p_id, o."paidWith");
   END IF;
   IF result IN ('already_recorded', 'ignored') AND look_again_later(p_id, o) THEN
@@ -85,9 +85,10 @@ BEGIN
   p.psp_request := CASE WHEN o."pspReference" IS NULL THEN p.psp_request END;
   p.pending_until := coalesce(p.pending_until, now() + o."pendingMs" * interval '1 ms');
   p.due_at := CASE WHEN is_idle_hold(p) THEN next_look_at_hold(p.first_attempt_at)
+                   WHEN awaits_review(p) THEN review_ends_at(p)
                    WHEN is_taking_its_time(p) THEN greatest(next_try_at(now()), now() + (now() - p.created_at) / 10)
                    ELSE greatest(next_try_at(p.first_attempt_at), order_held_until(p)) END;
-  p.status := CASE WHEN p.status IN ('REVERSED', 'AUTHORIZED') THEN p.status
+  p.status := CASE WHEN p.status = 'REVERSED' OR is_held(p) THEN p.status
                    WHEN p.status = 'REQUIRES_ACTION' AND o.kind <> 'pending' THEN p.status
                    WHEN p.psp_reference IS NULL THEN 'UNKNOWN' ELSE 'PROCESSING' END;
   p := move_payment(p);
@@ -97,7 +98,7 @@ BEGIN
   ELSIF is_taking_its_time(p) THEN
     PERFORM resolve_break(p.id::text, 'UNRESOLVED_OUTCOME');
   -- No hold lasts much longer than a month, so the webhook about its end was lost.
-  ELSIF NOT is_idle_hold(p) OR p.first_attempt_at < now() - interval '35 days' THEN
+  ELSIF NOT (is_idle_hold(p) OR awaits_review(p)) OR p.first_attempt_at < now() - interval '35 days' THEN
     PERFORM flag_if_long_undecided(p_id, p.first_attempt_at, o.kind::text, o.cause);
   END IF;
   RETURN true;
@@ -122,7 +123,7 @@ END $$;
 -- A decline can be older than a reversal, so it ends a REVERSED payment only if the PSP was asked while the payment was so.
 CREATE FUNCTION record_decline(p payments, o charge_outcome, p_status_when_asked text) RETURNS effect LANGUAGE plpgsql AS $$
 BEGIN
-  IF p.status = 'AUTHORIZED' OR (p.status = 'REVERSED' AND p_status_when_asked IS DISTINCT FROM 'REVERSED') THEN
+  IF is_held(p) OR p.decline_code = 'blocked' OR (p.status = 'REVERSED' AND p_status_when_asked IS DISTINCT FROM 'REVERSED') THEN
     RETURN 'ignored';
   ELSIF o."canBeTriedAgain" AND p.next_action IS NOT NULL AND awaits_outcome(p, o."pspReference") THEN
     RETURN cancel_at_psp(p, o."pspReference", o."declineCode", o."pspCode");
@@ -132,7 +133,9 @@ END $$;
 
 -- A decline is about the charge. A rejection is about one call, and proves nothing of an earlier one.
 CREATE FUNCTION record_rejection(p payments, o charge_outcome) RETURNS effect LANGUAGE sql AS $$
-  SELECT CASE WHEN is_on_only_attempt(p) THEN end_payment(p, 'FAILED', o."declineCode", o."pspCode") ELSE 'ignored' END
+  SELECT record_hits(p, (with_block(NULL, 'cuadre.cannotHold')).hits, false) WHERE is_undecided(p) AND o."declineCode" = 'blocked';
+  -- One that is blocked is never sent, whoever tries.
+  SELECT CASE WHEN is_on_only_attempt(p) OR o."declineCode" = 'blocked' THEN end_payment(p, 'FAILED', o."declineCode", o."pspCode") ELSE 'ignored' END
 $$;
 
 CREATE FUNCTION record_not_received(p payments) RETURNS effect LANGUAGE plpgsql AS $$

@@ -21,7 +21,7 @@ BEGIN
           p.decline_code, p.psp_decline_code, p.metadata, iso_time(p.created_at), iso_time(p.captured_at), p.customer_id,
           CASE WHEN p.method_brand IS NOT NULL OR p.method_id IS NOT NULL
                THEN (p.method_id, p.method_brand, p.method_last4, p.method_expiry % 100, p.method_expiry / 100)::shown_method END,
-          CASE p.status WHEN 'AUTHORIZED' THEN iso_time(p.hold_expires_at) END)::shown_payment;
+          CASE WHEN is_held(p) THEN iso_time(p.hold_expires_at) END)::shown_payment;
 END $$;
 
 CREATE FUNCTION payment_json(p payments) RETURNS json LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
@@ -53,7 +53,7 @@ BEGIN
 END $$;
 
 -- A PspWork of functions/payments/psp-work.ts.
-CREATE FUNCTION psp_work(p payments) RETURNS json LANGUAGE sql STABLE AS $$
+CREATE FUNCTION psp_work(p payments) RETURNS json LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
   SELECT json_build_object(
     'paymentId', p.id, 'orderId', p.order_id, 'amount', coalesce(p.amount_to_capture, p.amount), 'currency', p.currency,
     'status', p.status, 'request', p.psp_request, 'operation', p.operation, 'operationId', p.operation_id,

@@ -3,15 +3,18 @@
 CREATE VIEW moves (table_name, from_statuses, to_status, reason) AS VALUES
   ('payments', 'new',                                         'PROCESSING',      'It is claimed, and the PSP is called'),
   ('payments', 'new',                                         'CAPTURED',        'It is imported, or reported by its merchant'),
+  ('payments', 'new',                                         'FAILED',          'A rule blocks it'),
   ('payments', 'PROCESSING',                                  'CREATED',         'The PSP turned its only call away unread'),
   ('payments', 'CREATED',                                     'PROCESSING',      'The merchant retries with the same key'),
   ('payments', 'PROCESSING',                                  'UNKNOWN',         'No answer came, or its lease ran out'),
   ('payments', 'CREATED UNKNOWN REQUIRES_ACTION',             'PROCESSING',      'The PSP has it pending'),
   ('payments', 'CREATED PROCESSING UNKNOWN',                  'REQUIRES_ACTION', 'The customer must authenticate'),
   ('payments', 'CREATED PROCESSING UNKNOWN REQUIRES_ACTION',  'AUTHORIZED',      'The hold is placed'),
+  ('payments', 'CREATED PROCESSING UNKNOWN REQUIRES_ACTION',  'IN_REVIEW',       'The hold is placed, and a rule asks for a review'),
+  ('payments', 'IN_REVIEW',                                   'AUTHORIZED',      'An operator approves it'),
   ('payments', 'undecided',                                   'CAPTURED',        'The PSP took the money'),
-  ('payments', 'undecided',                                   'FAILED',          'It was declined, superseded, expired or declared not charged'),
-  ('payments', 'undecided',                                   'CANCELLED',       'It was cancelled, released or abandoned'),
+  ('payments', 'undecided',                                   'FAILED',          'It was declined, blocked, superseded, expired or declared not charged'),
+  ('payments', 'undecided',                                   'CANCELLED',       'It was cancelled, rejected, released or abandoned'),
   ('payments', 'undecided',                                   'UNKNOWN',         'The PSP took or holds a sum that we did not ask for'),
   ('payments', 'CAPTURED UNKNOWN',                            'REVERSED',        'The PSP took its capture back, or its report was withdrawn'),
 
@@ -32,7 +35,7 @@ CREATE VIEW moves (table_name, from_statuses, to_status, reason) AS VALUES
 
 INSERT INTO legal_moves
 SELECT table_name, from_status, to_status
-  FROM moves, string_to_table(replace(from_statuses, 'undecided', 'CREATED PROCESSING UNKNOWN REQUIRES_ACTION AUTHORIZED REVERSED'), ' ')
+  FROM moves, string_to_table(replace(from_statuses, 'undecided', 'CREATED PROCESSING UNKNOWN REQUIRES_ACTION IN_REVIEW AUTHORIZED REVERSED'), ' ')
        AS from_status
 ON CONFLICT DO NOTHING;
 
@@ -48,6 +51,29 @@ $$;
 
 CREATE FUNCTION is_idle_hold(p payments) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
   SELECT p.status = 'AUTHORIZED' AND p.operation IS NULL
+$$;
+
+CREATE FUNCTION is_held(p payments) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT p.status IN ('AUTHORIZED', 'IN_REVIEW')
+$$;
+
+CREATE FUNCTION awaits_review(p payments) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT p.status = 'IN_REVIEW' AND p.operation IS NULL
+$$;
+
+-- When its hold is released if nobody has decided. The shortest holds last four days and 18 hours.
+CREATE FUNCTION review_ends_at(p payments) RETURNS timestamptz LANGUAGE sql STABLE AS $$
+  SELECT least(p.created_at + interval '4 days', p.hold_expires_at - interval '12 hours')
+$$;
+
+-- What its merchant is told: it has ended, or will as soon as the PSP has released its hold.
+CREATE FUNCTION is_declined(p payments) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT p.status IN ('FAILED', 'CANCELLED') OR p.decline_code IS NOT DISTINCT FROM 'blocked'
+$$;
+
+-- What its merchant asked for has been done.
+CREATE FUNCTION is_accepted(p payments) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT p.status = 'CAPTURED' OR (p.status = 'AUTHORIZED' AND p.captures_itself IS NOT TRUE)
 $$;
 
 -- Its method, such as a bank debit or a voucher, takes days, and those have not passed.

@@ -2,7 +2,7 @@
 -- and passes it here. The move, its event and its transfer then commit together, so a race has one winner.
 
 CREATE TYPE event_type AS ENUM (
-  'PaymentRequiresAction', 'PaymentAuthorized', 'PaymentCaptured', 'PaymentFailed', 'PaymentCancelled', 'PaymentReversed',
+  'PaymentRequiresAction', 'PaymentInReview', 'PaymentAuthorized', 'PaymentCaptured', 'PaymentFailed', 'PaymentCancelled', 'PaymentReversed',
   'PaymentMethodSaved', 'UnexpectedCharge', 'RefundRequested', 'RefundSucceeded', 'RefundFailed', 'DisputeOpened', 'DisputeClosed');
 
 -- What came of a PSP's answer, a webhook or a settlement line. 'already_recorded' is for a repeat, 'ignored' for what is
@@ -53,7 +53,8 @@ BEGIN
          next_action = p.next_action, action_expires_at = p.action_expires_at, operation = p.operation,
          decline_code = p.decline_code, psp_decline_code = p.psp_decline_code, first_attempt_at = p.first_attempt_at,
          method_id = p.method_id, method_brand = p.method_brand, method_last4 = p.method_last4, method_expiry = p.method_expiry,
-         hold_expires_at = p.hold_expires_at, pending_until = p.pending_until, due_at = p.due_at, last_sequence = last_sequence + (p_event IS NOT NULL)::int
+         hold_expires_at = p.hold_expires_at, pending_until = p.pending_until, card_signals = p.card_signals, due_at = p.due_at,
+         last_sequence = last_sequence + (p_event IS NOT NULL)::int
    WHERE id = p.id AND last_sequence = p.last_sequence
   RETURNING * INTO STRICT p;
   IF p_event IS NOT NULL THEN

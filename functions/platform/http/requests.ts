@@ -31,7 +31,8 @@ export function validate<Value>(schema: z.ZodType<Value>, input: unknown, name =
   const issue = error?.issues[0];
   if (!issue) return data as Value;
 
-  if (issue.code === "unrecognized_keys") throw invalidField(issue.keys[0] ?? name, "is not a known field");
+  if (issue.code === "unrecognized_keys")
+    throw invalidField([...issue.path, issue.keys[0]].join("."), "is not a known field");
   if (issue.path.length === 0 && issue.code === "invalid_type") throw invalidField(name, "must be a JSON object");
   const reason = issue.code === "invalid_key" ? `has a name that ${issue.issues[0]?.message}` : issue.message;
   throw invalidField(issue.path.join(".") || name, reason);

@@ -75,6 +75,8 @@ export function connectAdyen(account: Account): Psp {
     keyLifetimeMs: 7 * 24 * 3_600_000,
 
     objectionTo: (request) => objectionToSource(request) ?? objectionToMoney(request),
+    mayBeCard: ({ source, savedType = "scheme" }) =>
+      METHODS_WITH_HOLDS.includes(typeof source === "string" ? savedType : String(source.type)),
 
     charge,
     submitDetails,
@@ -191,6 +193,10 @@ function paymentFor(order: Authorization, account: Account): object {
   const isStored = Boolean(customer && !save && paymentMethod.storedPaymentMethodId);
   // An app's component names the version of its 3-D Secure library, if it has one.
   const authenticatesInPlace = (origin && !order.returnUrl) || paymentMethod.threeDS2SdkVersion;
+  const authentication = {
+    attemptAuthentication: order.authenticate && "always",
+    threeDSRequestData: authenticatesInPlace ? { nativeThreeDS: "preferred" } : undefined,
+  };
 
   return {
     merchantAccount: account.merchantAccount,
@@ -221,7 +227,7 @@ function paymentFor(order: Authorization, account: Account): object {
     origin,
     billingAddress: order.billingAddress,
     deliveryAddress: order.deliveryAddress,
-    riskData: order.riskData,
-    authenticationData: authenticatesInPlace ? { threeDSRequestData: { nativeThreeDS: "preferred" } } : undefined,
+    riskData: order.riskData?.clientData && { clientData: order.riskData.clientData },
+    authenticationData: authenticatesInPlace || order.authenticate ? authentication : undefined,
   };
 }

@@ -1,4 +1,5 @@
-import type { PaidWith } from "../port.ts";
+import { cardFundings } from "../../contract/vocabulary.ts";
+import type { CardSignals, PaidWith } from "../port.ts";
 
 type AdditionalData = Record<string, string | null | undefined>;
 
@@ -22,7 +23,8 @@ export function paidWithOf(
   const [, toldLast4, toldExpiry] = /^\w*:(\d{4}):(\S+)$/.exec(reason ?? "") ?? [];
   const [, month, year] = /^(\d\d?)\/(\d{4})$/.exec(data.expiryDate ?? toldExpiry ?? "") ?? [];
   const token = data["tokenization.storedPaymentMethodId"] ?? data["recurring.recurringDetailReference"] ?? undefined;
-  if (!method && !token) return undefined;
+  const signals = signalsIn(data);
+  if (!method && !token && !signals) return undefined;
 
   const brand = method === "scheme" ? undefined : (method?.replace(/_(apple|google)pay$/, "") ?? undefined);
   return {
@@ -30,6 +32,7 @@ export function paidWithOf(
     last4: data.cardSummary ?? toldLast4,
     ...(month && { expMonth: Number(month), expYear: Number(year) }),
     token,
+    signals,
     type: method
       ? STORED_AS_CARD.test(method)
         ? "scheme"
@@ -38,4 +41,26 @@ export function paidWithOf(
           : method
       : undefined,
   };
+}
+
+const RISK_LEVELS: [CardSignals["riskLevel"], RegExp][] = [
+  ["normal", /^(veryLow|low|medium|GREEN)$/],
+  ["elevated", /^(high|AMBER)$/],
+  ["highest", /^(veryHigh|RED)$/],
+];
+
+/** Adyen sends each of these only to an account that has turned it on. */
+function signalsIn(data: AdditionalData): CardSignals | undefined {
+  const { threeDAuthenticated, threeDAuthenticatedResponse, fundingSource } = data;
+  const told = threeDAuthenticated === "true" ? "authenticated" : threeDAuthenticated ? "none" : undefined;
+  const country = data.cardIssuingCountry ?? data.issuerCountry ?? "";
+  const signals: CardSignals = {
+    cardCountry: /^[A-Z]{2}$/.test(country) ? country : undefined,
+    cardFunding:
+      fundingSource === "CHARGE" ? "credit" : cardFundings.find((kind) => fundingSource?.toLowerCase().includes(kind)),
+    cardFingerprint: data.alias ?? undefined,
+    authentication: threeDAuthenticatedResponse === "A" ? "attempted" : told,
+    riskLevel: RISK_LEVELS.find(([, words]) => words.test(data.fraudRiskLevel ?? data.fraudResultType ?? ""))?.[0],
+  };
+  return Object.values(signals).some(Boolean) ? signals : undefined;
 }

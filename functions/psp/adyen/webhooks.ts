@@ -264,7 +264,7 @@ function chargeOutcomeOf(item: Item): ChargeOutcome | undefined {
     case "PENDING true":
       return { kind: "pending", pspReference, paidWith: paidWithIn(item), pendingMs: pendingMsOf(item.paymentMethod) };
     case "AUTHORISATION false":
-      return declined(pspReference, reason ?? undefined);
+      return { ...declined(pspReference, reason ?? undefined), paidWith: paidWithIn(item) };
     case "CAPTURE true":
       return { kind: "succeeded", pspReference, chargeReference: pspReference, asOf, ...fromAdyenAmount(amount) };
     case "CAPTURE false":

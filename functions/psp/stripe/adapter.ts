@@ -4,7 +4,7 @@ import type { PspCall } from "../../contract/console.ts";
 import type { ChargeOrder, ChargeOutcome, NoResult, Operation, Psp, RefundOrder, RefundOutcome } from "../port.ts";
 import { toStripeAmount, whyStripeCannotExpress } from "./amounts.ts";
 import { type Answer, call, foundIn, outcomeOfAttempt } from "./calls.ts";
-import { paramsOfSource } from "./methods.ts";
+import { metadataOfCustomer, paramsOfSource } from "./methods.ts";
 import * as objects from "./objects.ts";
 import { stripeReports } from "./report-runs.ts";
 import { stripeSaving } from "./saving.ts";
@@ -55,6 +55,22 @@ export function connectStripe({ apiKey, webhookSecrets, apiUrl, filesUrl }: z.ou
     );
   }
 
+  /** A confirmation token does not show its method. */
+  async function refusalUnlessCard(source: string, deadline: number): Promise<ChargeOutcome | undefined> {
+    if (!source.startsWith("ctoken_")) return undefined;
+    const answer = await call("lookup", apiKey, deadline, (options) =>
+      stripe.confirmationTokens.retrieve(source, {}, options),
+    );
+    if (answer.kind === "answered") {
+      const isCard = answer.value.payment_method_preview?.type === "card";
+      return isCard ? undefined : { kind: "rejected", declineCode: "blocked", pspCode: null };
+    }
+    const { error } = answer;
+    return "cause" in answer
+      ? { kind: "not_received", cause: answer.cause, error }
+      : { kind: "rejected", declineCode: "invalid_source", pspCode: answer.pspCode, error };
+  }
+
   /** Refunds cannot be searched, only listed, newest first. */
   async function lookThroughRefunds(
     order: RefundOrder,
@@ -89,7 +105,12 @@ export function connectStripe({ apiKey, webhookSecrets, apiUrl, filesUrl }: z.ou
       return reason ? { field: "amount", reason } : undefined;
     },
 
+    mayBeCard: ({ savedType = "card" }) => savedType === "card",
+
     async charge(order, deadline): Promise<ChargeOutcome> {
+      const refusal = order.hold === "required" && (await refusalUnlessCard(String(order.source), deadline));
+      if (refusal) return refusal;
+
       const answer = await askAboutIntent("charge", deadline, (options) =>
         stripe.paymentIntents.create(intentFor(order), { ...options, idempotencyKey: order.paymentId }),
       );
@@ -169,7 +190,12 @@ function intentFor(order: ChargeOrder): Stripe.PaymentIntentCreateParams {
     amount: toStripeAmount(order),
     currency: order.currency.toLowerCase(),
     confirm: true,
-    capture_method: order.capture ? undefined : "manual",
+    capture_method: order.capture || order.hold ? undefined : "manual",
+    // Asked of cards alone, a hold leaves a Payment Element its other methods.
+    payment_method_options: {
+      card: { capture_method: order.hold && "manual", request_three_d_secure: order.authenticate && "any" },
+    },
+    radar_options: { session: order.riskData?.radarSession },
     customer: order.customer,
     off_session: order.offSession ? (order.recurring ? OFF_SESSION[order.recurring] : true) : undefined,
     setup_future_usage: order.save ? "off_session" : undefined,
@@ -177,8 +203,8 @@ function intentFor(order: ChargeOrder): Stripe.PaymentIntentCreateParams {
     statement_descriptor_suffix: order.statementDescriptor,
     expand,
     return_url: order.returnUrl,
-    metadata: { [objects.PAYMENT_ID_KEY]: order.paymentId, order_id: order.orderId },
-    ...paramsOfSource(String(order.source), order.returnUrl, order.savedType),
+    metadata: { [objects.PAYMENT_ID_KEY]: order.paymentId, order_id: order.orderId, ...metadataOfCustomer(order) },
+    ...paramsOfSource(order),
   };
 }
 

@@ -1,13 +1,14 @@
 import Stripe from "stripe";
 import type { PspCall } from "../../contract/console.ts";
 import { beforeDeadline } from "../../platform/time.ts";
-import type { ChargeOutcome, Explained, MethodOutcome, NoResult } from "../port.ts";
+import type { ChargeOutcome, Explained, MethodOutcome, NoResult, PaidWith } from "../port.ts";
+import { methodDetails } from "./methods.ts";
 import { declineCodeOf } from "./objects.ts";
 
 export type Failure = Explained &
   /** What Stripe decided for this key, now or on an earlier call. */
   (
-    | { kind: "declined"; pspCode: string | null; intentId: string | null }
+    | { kind: "declined"; pspCode: string | null; intentId: string | null; paidWith?: PaidWith }
     | { kind: "rejected"; pspCode: string | null }
     | { kind: "not_received"; cause: string }
     | { kind: "unknown"; cause: string; isHealthy?: boolean }
@@ -50,8 +51,15 @@ export function outcomeOfAttempt<Outcome>(answer: Answer<Outcome>): Outcome | (C
     case "answered":
       return answer.value;
     case "declined": {
-      const { pspCode, intentId: pspReference, error } = answer;
-      return { kind: "declined", pspCode, pspReference, error, declineCode: declineCodeOf(pspCode, "card_declined") };
+      const { pspCode, intentId: pspReference, error, paidWith } = answer;
+      return {
+        kind: "declined",
+        pspCode,
+        pspReference,
+        error,
+        paidWith,
+        declineCode: declineCodeOf(pspCode, "card_declined"),
+      };
     }
     case "rejected":
       return { ...answer, declineCode: declineCodeOf(answer.pspCode, "rejected_by_psp") };
@@ -85,7 +93,8 @@ function sortFailure(error: unknown, attempts: number): Failure {
   const isReplay = error.headers?.["idempotent-replayed"] === "true";
 
   if (statusCode === 402 || (isInvalid && isReplay)) {
-    return { kind: "declined", pspCode, intentId: (error.payment_intent ?? error.setup_intent)?.id ?? null };
+    const intentId = (error.payment_intent ?? error.setup_intent)?.id ?? null;
+    return { kind: "declined", pspCode, intentId, paidWith: methodDetails.parse(error.payment_method)?.paidWith };
   }
   if (attempts > 1 || isReplay) return { kind: "unknown", cause, isHealthy: isReplay };
   if (isInvalid) return { kind: "rejected", pspCode };

@@ -3,7 +3,7 @@ import type { DeclineCode } from "../../contract/resources.ts";
 import { pendingMsOf } from "../pending.ts";
 import type { ChargeOutcome, MethodOutcome, RefundOutcome } from "../port.ts";
 import { fromStripeAmount } from "./amounts.ts";
-import { methodDetails } from "./methods.ts";
+import { chargeDetails, methodDetails, paidWithOf } from "./methods.ts";
 
 export const PAYMENT_ID_KEY = "cuadre_payment_id";
 export const REFUND_ID_KEY = "cuadre_refund_id";
@@ -42,7 +42,7 @@ export const paymentIntent = intent.extend({
   latest_charge: z
     .union([
       reference.transform((id) => ({ id, payment_method_details: undefined })),
-      z.object({ id: reference, payment_method_details: methodDetails }),
+      chargeDetails.extend({ id: reference }),
     ])
     .nullish(),
   payment_method: z.string().nullish().catch(null),
@@ -91,7 +91,7 @@ export function declineCodeOf(pspCode: string | null, otherwise: DeclineCode): D
 
 export function chargeOutcomeOf(intent: z.output<typeof paymentIntent>): ChargeOutcome {
   const { id: pspReference, status, latest_charge: charge } = intent;
-  const { paidWith: described, expiresAt } = charge?.payment_method_details ?? {};
+  const [described, expiresAt] = [paidWithOf(charge ?? {}), charge?.payment_method_details?.expiresAt];
   const token = intent.setup_future_usage && intent.payment_method;
   const paidWith = token ? { token, ...described } : described;
 
@@ -105,6 +105,7 @@ export function chargeOutcomeOf(intent: z.output<typeof paymentIntent>): ChargeO
       pspReference,
       paidWith,
       expiresAt,
+      isUndescribed: !described,
       ...fromStripeAmount(intent.amount_capturable, intent.currency),
     };
   }

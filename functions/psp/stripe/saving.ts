@@ -2,7 +2,7 @@ import type Stripe from "stripe";
 import * as z from "zod";
 import type { MethodOutcome, Psp } from "../port.ts";
 import { call, foundIn, outcomeOfAttempt } from "./calls.ts";
-import { paramsOfSource } from "./methods.ts";
+import { metadataOfCustomer, paramsOfSource } from "./methods.ts";
 import { METHOD_ID_KEY, methodOutcomeOf, reference, setupIntent } from "./objects.ts";
 
 const expand = ["payment_method", "latest_attempt"];
@@ -21,11 +21,16 @@ export function stripeSaving(
       return foundIn(answer);
     },
 
-    async saveMethod({ methodId, customer, source, returnUrl }, deadline) {
+    async saveMethod(order, deadline) {
+      const { methodId, customer, returnUrl } = order;
       const answer = await call("save", apiKey, deadline, async (options) => {
         const params = { confirm: true, usage: "off_session", customer, return_url: returnUrl, expand } as const;
         const intent = await stripe.setupIntents.create(
-          { ...params, metadata: { [METHOD_ID_KEY]: methodId }, ...paramsOfSource(String(source), returnUrl) },
+          {
+            ...params,
+            metadata: { [METHOD_ID_KEY]: methodId, ...metadataOfCustomer(order) },
+            ...paramsOfSource(order),
+          },
           { ...options, idempotencyKey: methodId },
         );
         return methodOutcomeOf(setupIntent.parse(intent));

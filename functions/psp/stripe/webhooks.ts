@@ -6,7 +6,7 @@ import type { EventSubject, WebhookEvent } from "../port.ts";
 import { anyText, ourIdIn, unreadable, unsupported } from "../unapplied.ts";
 import { fromStripeAmount } from "./amounts.ts";
 import { dispute, disputeStateOf } from "./disputes.ts";
-import { methodDetails } from "./methods.ts";
+import { chargeDetails, paidWithOf } from "./methods.ts";
 import * as objects from "./objects.ts";
 
 const event = z.object({
@@ -22,7 +22,7 @@ const names = z
   .object({ id: anyText, payment_intent: anyText, charge: anyText, metadata: objects.metadata.catch(null) })
   .catch({ id: null, payment_intent: null, charge: null, metadata: null });
 
-const charge = z.object({
+const charge = chargeDetails.extend({
   id: objects.reference,
   amount: z.int().positive(),
   currency: z.string(),
@@ -30,7 +30,6 @@ const charge = z.object({
   payment_intent: objects.reference.nullish(),
   failure_balance_transaction: objects.reference.nullish(),
   payment_method: z.string().optional().catch(undefined),
-  payment_method_details: methodDetails,
   metadata: objects.metadata,
 });
 
@@ -117,19 +116,20 @@ function eventsOf({ id, type, created, data: { object } = {} }: z.output<typeof 
       captured,
       payment_intent: pspReference,
       payment_method: token,
-      payment_method_details: details,
       amount,
       currency,
+      ...details
     } = charge.parse(object);
+    const paidWith = paidWithOf(details);
     if (!pspReference)
       return captured ? [unsupported(subject, `${type} ${id}`, fromStripeAmount(amount, currency))] : [];
     // Its intent's events tell of the money, but not of how it was paid.
-    return details && subject.ourId
+    return paidWith && subject.ourId
       ? [
           {
             ...subject,
             kind: "METHOD",
-            outcome: { kind: "verified", pspReference, paidWith: { token, ...details.paidWith } },
+            outcome: { kind: "verified", pspReference, paidWith: { token, ...paidWith } },
           },
         ]
       : [];

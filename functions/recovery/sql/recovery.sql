@@ -7,6 +7,9 @@ BEGIN
     IF is_on_only_attempt(p) THEN  -- Its request died before it could record an answer.
       p.status := 'UNKNOWN';
       PERFORM note_psp_calls(p.id, NULL, '[{"call": "charge", "isRetry": false, "result": "interrupted"}]');
+    ELSIF awaits_review(p) AND review_ends_at(p) <= now() THEN
+      PERFORM refuse_hold(p, 'review_expired');
+      p := lock_payment(p.id);
     END IF;
     p.due_at := now() + p_lease_ms * interval '1 ms';
     RETURN NEXT psp_work(move_payment(p));

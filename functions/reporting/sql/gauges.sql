@@ -40,6 +40,8 @@ CREATE VIEW gauges AS
   UNION ALL
   SELECT 'DisputesDueSoon', count(*) FROM disputes_due_soon
   UNION ALL
+  SELECT 'ReviewsDueSoon', count(*) FROM waiting_reviews WHERE ends_at < now() + interval '1 day'
+  UNION ALL
   SELECT 'OpenBreaks', count(*) FROM (SELECT FROM breaks WHERE status = 'OPEN' ORDER BY reason LIMIT 10000) counted
   UNION ALL
   SELECT 'MissingFiles', count(*) FROM (

@@ -71,6 +71,7 @@ SET search_path FROM CURRENT AS $$
                 FROM settlement_files),
     'awaitedWriteOffs', ARRAY(SELECT id FROM break_actions a WHERE completed_at IS NULL AND awaits_approval(a) ORDER BY created_at LIMIT 20),
     'disputesDueSoon', (SELECT count(*) FROM disputes_due_soon),
+    'reviews', (SELECT json_build_object('count', count(*), 'dueSoon', count(*) FILTER (WHERE ends_at < now() + interval '1 day')) FROM waiting_reviews),
     'failingEndpoints', ARRAY(SELECT json_build_object('id', id, 'merchantId', merchant_id, 'ageMs', age_ms(failing_since)) FROM webhook_endpoints
                                WHERE status = 'ACTIVE' AND failing_since < now() - interval '5 minutes' ORDER BY failing_since LIMIT 20),
     'lastRunAt', (SELECT iso_time(max(completed_at)) FROM reconciliation_runs),

@@ -16,6 +16,8 @@ LANGUAGE sql STABLE AS $$
            'says', coalesce(notice#>>'{outcome,kind}', notice#>>'{outcome,status}'))
     FROM webhook_inbox WHERE payment_id = p.id
   UNION ALL
+  SELECT at, 2, 0, entry FROM screening_entries(p.id)
+  UNION ALL
   SELECT occurred_at, 2, a.id, jsonb_build_object('kind', 'action', 'action', audit_json(a))
     FROM audit_log a WHERE payment_id = p.id
   UNION ALL
@@ -41,6 +43,7 @@ SET search_path FROM CURRENT AS $$
     'payment', found_payment_json(p),
     'refundableAmount', CASE WHEN is_under_dispute(p) THEN 0 ELSE greatest(refundable_amount(p), 0) END,
     'isUnderDispute', is_under_dispute(p),
+    'review', review_json(p),
     'refunds', ARRAY(SELECT refund_json(r)::jsonb || jsonb_build_object(
                        'isSetBack', status = 'PENDING' AND setbacks > 0, 'isImported', is_imported,
                        'operator', (SELECT actor FROM audit_log WHERE payment_id = p.id AND action = 'refunded' AND actor <> 'reconciliation'

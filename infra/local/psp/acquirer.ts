@@ -34,7 +34,7 @@ const DECLINES = new Map<string, Decline>([
   ["sim_unsupported", "unsupported"],
 ]);
 const OTHER_CARDS =
-  /^(visa|mastercard|threeDSecure2Required|refundFail|createDispute|sim_(wallet|bankDebit|lateToken|declinesLater|saved|slow|webhookFirst|timeoutCharged|timeoutLost|errorCharged))$/;
+  /^(visa|mastercard|br|mastercard_prepaid|riskLevelElevated|threeDSecure2Required|refundFail|createDispute|sim_(wallet|bankDebit|lateToken|declinesLater|saved|slow|webhookFirst|timeoutCharged|timeoutLost|errorCharged))$/;
 
 /** A saved card exists only for its customer. */
 export function isKnownCard({ card, customer }: Order): boolean {
@@ -143,8 +143,11 @@ export class Acquirer {
     const decline = DECLINES.get(payment.card);
     if (decline) return this.books.decline(payment, decline);
     if (payment.card === "sim_bankDebit" && payment.amount) return this.books.note(payment, "pending");
-    if (payment.card !== "threeDSecure2Required" && (payment.card !== "sim_wallet" || payment.token))
-      return this.approve(payment);
+    const needsCustomer =
+      payment.card === "sim_wallet"
+        ? !payment.token
+        : payment.card === "threeDSecure2Required" || payment.authenticates;
+    if (!needsCustomer) return this.approve(payment);
     if (payment.isOffSession) return this.books.decline(payment, "authentication_required");
     const { challengeSeconds } = this.books.habits;
     if (challengeSeconds) this.plan(payment, "abandon", challengeSeconds * 1000);

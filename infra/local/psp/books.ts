@@ -98,7 +98,7 @@ export class Books {
   }
 
   challenge(payment: Payment): Payment {
-    return this.change(payment, { state: "challenged" });
+    return this.change(payment, { state: "challenged", authenticates: true });
   }
 
   decline(payment: Payment, decline: Decline): Payment {

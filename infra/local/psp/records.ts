@@ -15,6 +15,8 @@ export interface Order {
   customer: string | undefined;
   isOffSession: boolean;
   returnUrl: string | undefined;
+  /** With 3-D Secure, on which the caller or the bank has insisted. */
+  authenticates?: boolean;
   /** Its method is stored for the customer once the bank agrees. With an amount of zero, that is all. */
   saves?: boolean;
   /** That of a stored method. */

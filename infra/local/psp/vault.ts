@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { Table, Tables } from "./journal.ts";
 import type { Order } from "./records.ts";
 
@@ -15,9 +16,24 @@ const EXPIRY = { expMonth: 12, expYear: 2034 };
 export function lookOf({ card }: Pick<Order, "card">): Look {
   if (card === "sim_wallet") return { kind: "wallet" };
   if (card === "sim_bankDebit") return { kind: "debit", last4: "3000" };
-  return card === "mastercard"
-    ? { kind: "card", brand: card, last4: "4444", ...EXPIRY }
+  return card.startsWith("mastercard")
+    ? { kind: "card", brand: "mastercard", last4: "4444", ...EXPIRY }
     : { kind: "card", brand: "visa", last4: "4242", ...EXPIRY };
+}
+
+/** What the PSP knows of a test card's risk. */
+export function riskOf({ card }: Pick<Order, "card">): {
+  country: string;
+  funding: string;
+  fingerprint: string;
+  isRisky: boolean;
+} {
+  return {
+    country: card === "br" ? "BR" : "US",
+    funding: card.endsWith("prepaid") ? "prepaid" : "credit",
+    fingerprint: hash("sha256", card, "base64url").slice(0, 16),
+    isRisky: card === "riskLevelElevated",
+  };
 }
 
 /** The methods that an account has stored, each for one customer. */
@@ -33,7 +49,7 @@ export class Vault {
     const later =
       card === "sim_declinesLater"
         ? "chargeDeclinedInsufficientFunds"
-        : /^(mastercard|sim_wallet|sim_bankDebit)$/.test(card)
+        : /^(mastercard|br|mastercard_prepaid|sim_wallet|sim_bankDebit)$/.test(card)
           ? card
           : "visa";
     this.stored.set(token, { card: later, customer });

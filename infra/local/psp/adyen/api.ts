@@ -19,6 +19,7 @@ import {
   newReference,
   notificationOf,
   REFUSALS,
+  riskDataOf,
   tokenEventsOf,
   units,
   type WebhookSettings,
@@ -39,6 +40,7 @@ const paymentRequest = z.object({
   }),
   merchantOrderReference: z.string().optional(),
   additionalData: z.object({ manualCapture: z.string().optional() }).optional(),
+  authenticationData: z.object({ attemptAuthentication: z.string().optional() }).optional(),
   shopperReference: z.string().optional(),
   recurringProcessingModel: z.string().optional(),
   shopperInteraction: z.string().optional(),
@@ -169,6 +171,7 @@ export class Adyen implements Dialect {
         (encryptedCardNumber.startsWith("tok_") ? encryptedCardNumber : (OTHER_METHODS.get(type) ?? "visa"))
       ).replace("tok_", ""),
       isHold: request.additionalData?.manualCapture === "true",
+      authenticates: request.authenticationData?.attemptAuthentication === "always",
       customer: request.shopperReference,
       isOffSession: request.shopperInteraction === "ContAuth" && request.recurringProcessingModel !== "CardOnFile",
       returnUrl: request.returnUrl,
@@ -202,14 +205,24 @@ export class Adyen implements Dialect {
     if (state === "abandoned") return failure(422, "15_017", "The authentication began more than 12 hours ago");
     if (state === "cancelled") return { status: 200, body: { ...named, resultCode: "Cancelled" } };
     if (decline && !payment.captures)
-      return { status: 200, body: { ...named, resultCode: "Refused", ...REFUSALS[decline] } };
+      return {
+        status: 200,
+        body: {
+          ...named,
+          resultCode: "Refused",
+          ...REFUSALS[decline],
+          additionalData: riskDataOf(payment, this.settings),
+        },
+      };
 
     const paymentMethod =
       look.kind === "card" ? { type: "scheme", brand: methodOf(payment) } : { type: methodOf(payment) };
     const card = look.kind === "card" && { cardSummary: look.last4, expiryDate: `${look.expMonth}/${look.expYear}` };
     // As for an account that has not asked for this additional data, so that only the webhooks have it.
     const additionalData =
-      payment.card === "sim_lateToken" ? undefined : { ...card, "tokenization.storedPaymentMethodId": payment.token };
+      payment.card === "sim_lateToken"
+        ? undefined
+        : { ...card, ...riskDataOf(payment, this.settings), "tokenization.storedPaymentMethodId": payment.token };
     return {
       status: 200,
       body: {

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { withheld } from "../books.ts";
 import { Units } from "../money.ts";
 import { type Decline, type Dispute, type News, nowInSeconds, type Payment } from "../records.ts";
-import { lookOf } from "../vault.ts";
+import { lookOf, riskOf } from "../vault.ts";
 
 export interface AdyenKeys {
   apiKey: string;
@@ -17,6 +17,8 @@ export const webhookSettings = z.strictObject({
   /** "Include the originalReference for CHARGEBACK_REVERSED events". */
   disputeReferences: z.boolean().default(false),
   offerClosed: z.boolean().default(false),
+  /** The additional data about a card's risk, in answers and in webhooks. */
+  riskData: z.boolean().default(false),
 });
 
 export type WebhookSettings = z.output<typeof webhookSettings>;
@@ -85,6 +87,18 @@ export function methodOf(payment: Payment): string {
   return { card: brand === "mastercard" ? "mc" : "visa", wallet: "paypal", debit: "sepadirectdebit" }[kind];
 }
 
+export function riskDataOf(payment: Payment, { riskData }: WebhookSettings): Record<string, string> | undefined {
+  if (!riskData || lookOf(payment).kind !== "card") return undefined;
+  const { country, funding, fingerprint, isRisky } = riskOf(payment);
+  return {
+    issuerCountry: country,
+    fundingSource: funding.toUpperCase(),
+    alias: fingerprint,
+    threeDAuthenticated: String(Boolean(payment.authenticates && !payment.decline)),
+    fraudRiskLevel: isRisky ? "high" : "low",
+  };
+}
+
 /** Its news of a token that it has just stored is a webhook of another type, which is signed as a whole. */
 export function tokenEventsOf({ type, payment }: News, merchantAccount: string): object[] {
   const isFirstApproval = type === "verified" || type === (payment.isHold ? "held" : "captured");
@@ -109,7 +123,9 @@ export function tokenEventsOf({ type, payment }: News, merchantAccount: string):
 
 export function itemsOf(news: News, settings: WebhookSettings): Item[] {
   if (news.type === "dispute") return disputeItems(news, settings);
-  return news.type === "pending" || (news.type === "abandoned" && !settings.offerClosed) ? [] : [itemOf(news)];
+  if (news.type === "pending" || (news.type === "abandoned" && !settings.offerClosed)) return [];
+  const item = itemOf(news);
+  return [item.eventCode === "AUTHORISATION" ? { ...item, additionalData: riskDataOf(news.payment, settings) } : item];
 }
 
 function disputeItems({ payment, dispute, before }: News & { type: "dispute" }, settings: WebhookSettings): Item[] {

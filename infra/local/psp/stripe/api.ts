@@ -7,8 +7,9 @@ import type { Tables } from "../journal.ts";
 import { type Execution, Keys } from "../keys.ts";
 import { isoDecimals } from "../money.ts";
 import { type Entry, nowInSeconds, type Order, type Payment } from "../records.ts";
+import { lookOf } from "../vault.ts";
 import { Webhooks } from "../webhooks.ts";
-import { eventsOf, intentOf, newId, refundOf, setupOf, units } from "./objects.ts";
+import { detailsOf, eventsOf, intentOf, newId, refundOf, setupOf, units } from "./objects.ts";
 import { payOut, REPORT_TYPE, ReportRuns, stripeReport } from "./reports.ts";
 
 export interface StripeKeys {
@@ -106,7 +107,7 @@ export class Stripe implements Dialect {
       once: (execute) => this.keys.once(key, `${url.pathname}?${params}`, execute),
     };
 
-    const [id = ""] = /\b(pi|seti|pm|re|file)_\w+/.exec(url.pathname) ?? [];
+    const [id = ""] = /\b(pi|seti|pm|re|file|ctoken)_\w+/.exec(url.pathname) ?? [];
     const route = `${method} ${id ? url.pathname.replace(id, "{id}") : url.pathname}`;
     const payment = this.acquirer.books.payments.get(id);
     switch (route) {
@@ -117,6 +118,12 @@ export class Stripe implements Dialect {
         );
       case "POST /v1/setup_intents":
         return this.createIntent(request, 0);
+      case "GET /v1/confirmation_tokens/{id}":
+        return ok({
+          id,
+          object: "confirmation_token",
+          payment_method_preview: detailsOf({ card: id.replace("ctoken_", "") }),
+        });
       case "POST /v1/customers":
         return request.once(() => ok({ id: newId("cus"), object: "customer" }));
       case "POST /v1/payment_methods/{id}/detach":
@@ -182,13 +189,17 @@ export class Stripe implements Dialect {
     const token =
       given("payment_method") ?? given("confirmation_token") ?? given("payment_method_data[card][token]") ?? "";
     const currency = (given("currency") ?? "").toUpperCase();
+    const card = token.replace(/^(tok|ctoken|pm_card)_/, "");
+    const cardOption = (name: string): string | undefined =>
+      lookOf({ card }).kind === "card" ? given(`payment_method_options[card][${name}]`) : undefined;
     const order: Order = this.acquirer.vault.redeem(token, {
       ourId: given("metadata[cuadre_payment_id]") ?? given("metadata[cuadre_method_id]"),
       orderId: given("metadata[order_id]"),
       amount,
       currency,
-      card: token.replace(/^(tok|ctoken|pm_card)_/, ""),
-      isHold: given("capture_method") === "manual",
+      card,
+      isHold: (cardOption("capture_method") ?? given("capture_method")) === "manual",
+      authenticates: ["any", "challenge"].includes(cardOption("request_three_d_secure") ?? ""),
       customer: given("customer"),
       isOffSession: ["true", "recurring", "one_off"].includes(given("off_session") ?? ""),
       returnUrl: given("return_url"),
@@ -205,7 +216,11 @@ export class Stripe implements Dialect {
         ? ["payment_intent", intentOf(payment, this.ownUrl()).last_payment_error]
         : ["setup_intent", setupOf(payment, this.ownUrl()).last_setup_error];
       return error
-        ? failure(402, "card_error", "Your card was declined.", { ...error, [name]: this.shown(payment) })
+        ? failure(402, "card_error", "Your card was declined.", {
+            ...error,
+            payment_method: detailsOf(payment),
+            [name]: this.shown(payment),
+          })
         : this.show(payment, params);
     };
     return once(() =>

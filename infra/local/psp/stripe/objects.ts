@@ -4,7 +4,7 @@ import { HOLD_LASTS_MS } from "../acquirer.ts";
 import { challengeUrl } from "../challenge.ts";
 import { Units } from "../money.ts";
 import type { Decline, Dispute, News, Payment, Refund } from "../records.ts";
-import { lookOf } from "../vault.ts";
+import { lookOf, riskOf } from "../vault.ts";
 
 export const units = new Units(["ISK", "UGX"], ["MGA"]);
 
@@ -49,11 +49,14 @@ function actionOf(payment: Payment, simulatorUrl: string): Stripe.PaymentIntent.
 }
 
 /** As a PaymentMethod has them, and a charge. */
-function detailsOf(payment: Payment): object {
+export function detailsOf(payment: Pick<Payment, "card"> & Partial<Payment>): object {
   const { kind, brand, last4, expMonth: exp_month, expYear: exp_year } = lookOf(payment);
   const type = { card: "card", wallet: "paypal", debit: "sepa_debit" }[kind];
-  const capture_before = payment.isHold ? payment.created + HOLD_LASTS_MS / 1000 : undefined;
-  return { type, [type]: { brand, last4, exp_month, exp_year, capture_before } };
+  const capture_before = payment.isHold ? Number(payment.created) + HOLD_LASTS_MS / 1000 : undefined;
+  const { country, funding, fingerprint } = riskOf(payment);
+  const three_d_secure = payment.authenticates ? { result: payment.decline ? "failed" : "authenticated" } : null;
+  const card = kind === "card" && { country, funding, fingerprint, three_d_secure };
+  return { type, [type]: { brand, last4, exp_month, exp_year, capture_before, ...card } };
 }
 
 function methodIdOf({ id, token }: Payment): string {
@@ -66,6 +69,7 @@ function chargeOf(payment: Payment): Shown<Stripe.Charge> {
     ...shared,
     object: "charge",
     captured: payment.captured > 0,
+    outcome: { risk_level: riskOf(payment).isRisky ? "elevated" : "normal" } as Stripe.Charge.Outcome,
     payment_method: payment.token ?? null,
     payment_method_details: detailsOf(payment) as Stripe.Charge.PaymentMethodDetails,
     metadata: metadata({ cuadre_payment_id: payment.ourId }),
