@@ -873,7 +873,7 @@ export const guards = [
   {
     name: "tries under one key take turns",
     tests: ["card-testing"],
-    edits: [[sql("risk", "screening"), "pg_advisory_xact_lock(one) IS NOT NULL", "true"]],
+    edits: [[sql("risk", "card-testing"), "pg_advisory_xact_lock(key) IS NULL", "true"]],
   },
   {
     name: "renewals are not card testing",

@@ -18,11 +18,8 @@ export class Risk {
     this.operate = (...request) => background.operate(...request);
   }
 
-  async setRules() {
-    const { chance } = this.world;
-    chance.isCalm = true;
-    for (const id of ["shop-2", "shop-3"]) await this.operate("PUT", `/merchants/${id}/risk-rules`, { rules: RULES });
-    chance.isCalm = false;
+  async setRules(rules = RULES) {
+    for (const id of ["shop-2", "shop-3"]) await this.operate("PUT", `/merchants/${id}/risk-rules`, { rules });
   }
 
   /** Now and then a colleague, whose page is out of date, decides one again. */

@@ -19,7 +19,9 @@ export async function run(world, operations, onProgress) {
   const { chance, judge, advance, shop, endpoint } = world;
   const [merchants, background, upheavals] = [new Merchants(world), new Background(world), new Upheavals(world)];
   const [surprises, risk] = [surprisesOf(world), new Risk(world, background)];
+  chance.isCalm = true;
   await risk.setRules();
+  chance.isCalm = false;
 
   const mix = [
     [40, () => merchants.pay()],
@@ -95,6 +97,7 @@ export async function run(world, operations, onProgress) {
     judge.require(!violations.length, `broken: ${invariant}`);
   judge.throwIfViolated();
 
+  await risk.setRules([]);
   const planted = await plantDifferences(world, background, () => unresolvedBreaks(world));
   judge.throwIfViolated();
   return { ...account, ...screened, planted };

@@ -32,7 +32,22 @@ BEGIN
   END IF;
 END $$;
 
--- p_keys are those of the payment that are not shared. The caller holds their locks.
+-- Tries under one key are counted one at a time, but a shared key is never locked. Returns the keys that are not shared.
+CREATE FUNCTION lock_own_keys(p_keys bigint[]) RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+  own bigint[] := array_remove(p_keys, NULL);
+  key bigint;
+BEGIN
+  FOR key IN SELECT risk_key FROM shared_keys WHERE risk_key = ANY (own) AND shared_until > now() LOOP
+    own := array_remove(own, key);
+  END LOOP;
+  FOREACH key IN ARRAY own LOOP
+    CONTINUE WHEN pg_advisory_xact_lock(key) IS NULL;  -- As an expression, which costs far less than a query.
+  END LOOP;
+  RETURN own;
+END $$;
+
+-- p_keys are the payment's own, which the caller has locked.
 CREATE FUNCTION card_testing_by(p payments, p_is_known_order boolean, p_keys bigint[], p_limits jsonb,
                                 OUT verdict verdict, OUT key_name text, OUT declines bigint) LANGUAGE plpgsql AS $$
 DECLARE
@@ -49,11 +64,14 @@ BEGIN
     END IF;
   END IF;
 
+  -- Most keys are new, and this look is the cheaper one.
+  PERFORM FROM tries WHERE risk_key = ANY (p_keys) AND is_counted AND tried_at > since LIMIT 1;
+  IF NOT FOUND THEN
+    RETURN;
+  END IF;
+
   FOREACH key IN ARRAY p_keys LOOP
     key_name := (key_names())[array_position(p.risk_keys, key)];
-    -- Most keys are new, and this look is the cheaper one.
-    PERFORM FROM tries WHERE risk_key = key AND is_counted AND tried_at > since OFFSET (p_limits->>key_name)::int - 1 LIMIT 1;
-    CONTINUE WHEN NOT FOUND OR p_limits->>key_name IS NULL;
     SELECT * INTO verdict, declines FROM standing_of(key, (p_limits->>key_name)::int, since);
     IF verdict = 'block' THEN
       RETURN;

@@ -46,9 +46,9 @@ BEGIN
   RETURN s;
 END $$;
 
--- `p` is not stored yet. Tries under one key are counted one at a time, but a shared key is never locked.
+-- `p` is not stored yet.
 CREATE FUNCTION screen_request(p payments, p_is_known_order boolean, p_told jsonb, p_may_be_card boolean) RETURNS screening
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
   s        screening;
   rules    rule_sets;
@@ -56,9 +56,7 @@ DECLARE
   testing  record;
 BEGIN
   IF p.risk_keys IS NOT NULL AND p.is_off_session IS NOT TRUE THEN
-    own_keys := ARRAY(
-      SELECT CASE WHEN pg_advisory_xact_lock(one) IS NOT NULL THEN one END FROM unnest(p.risk_keys) AS one
-       WHERE one IS NOT NULL AND (SELECT shared_until > now() FROM shared_keys WHERE risk_key = one) IS NOT TRUE);
+    own_keys := lock_own_keys(p.risk_keys);
   END IF;
 
   SELECT * INTO rules FROM rule_sets WHERE merchant_id = p.merchant_id ORDER BY version DESC LIMIT 1;
@@ -94,7 +92,7 @@ CREATE FUNCTION record_screening(p payments, s screening) RETURNS void LANGUAGE 
 BEGIN
   IF p.risk_keys IS NOT NULL THEN
     INSERT INTO tries (risk_key, record_id, is_counted)
-    SELECT key, p.id, s.verdict IS DISTINCT FROM 'block' AND p.is_off_session IS NOT TRUE FROM unnest(array_remove(p.risk_keys, NULL)) AS key;
+    VALUES (unnest(array_remove(p.risk_keys, NULL)), p.id, s.verdict IS DISTINCT FROM 'block' AND p.is_off_session IS NOT TRUE);
   END IF;
   IF is_worth_recording(s) THEN
     INSERT INTO screenings (record_id, version, awaited_rules, signals) VALUES (p.id, s.version, s.awaited_rules, s.signals);
