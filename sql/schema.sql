@@ -611,7 +611,7 @@ CREATE INDEX payments_by_status ON payments USING btree (merchant_id, status, cr
 CREATE INDEX payments_due ON payments USING btree (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX pending_operations ON payments USING btree (first_attempt_at) WHERE operation IS NOT NULL;
 CREATE INDEX undecided_payments ON payments USING btree (first_attempt_at) WHERE status::text = ANY (ARRAY['PROCESSING'::text, 'UNKNOWN'::text]);
-CREATE TRIGGER legal_move AFTER UPDATE OF status ON payments FOR EACH ROW WHEN (old.status::text <> new.status::text) EXECUTE FUNCTION refuse_illegal_move('payments');
+CREATE TRIGGER legal_move AFTER UPDATE OF status ON payments FOR EACH ROW WHEN (old.status::text <> new.status::text AND (old.status::text <> 'PROCESSING'::text OR new.status::text <> 'CAPTURED'::text)) EXECUTE FUNCTION refuse_illegal_move('payments');
 
 CREATE TABLE pending_sums (
   file_id uuid NOT NULL,
@@ -881,12 +881,6 @@ CREATE INDEX lines_by_likeness ON settlement_lines USING btree (likeness);
 CREATE INDEX payout_lines ON settlement_lines USING btree (psp_account, batch) WHERE kind = 'PAYOUT'::text;
 CREATE INDEX replaced_lines ON settlement_lines USING btree (replaced_by, id) WHERE replaced_by IS NOT NULL;
 
-CREATE TABLE shared_keys (
-  risk_key bigint NOT NULL,
-  shared_until timestamp with time zone NOT NULL,
-  CONSTRAINT shared_keys_pkey PRIMARY KEY (risk_key)
-);
-
 CREATE TABLE sole_write_offs (
   operator text NOT NULL,
   decided_at timestamp with time zone NOT NULL DEFAULT now(),
@@ -958,7 +952,7 @@ CREATE INDEX statements_by_last_day ON statements USING btree (bank_account, cur
 CREATE TABLE tries (
   risk_key bigint NOT NULL,
   tried_at timestamp with time zone NOT NULL DEFAULT now(),
-  record_id uuid NOT NULL,
+  record_id uuid,
   is_counted boolean NOT NULL
 );
 CREATE INDEX tries_by_key ON tries USING btree (risk_key, is_counted, tried_at);

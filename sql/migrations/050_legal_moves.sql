@@ -15,8 +15,9 @@ BEGIN
   RETURN NULL;
 END $$;
 
+-- The move that nearly every payment makes needs no look at the list.
 CREATE TRIGGER legal_move AFTER UPDATE OF status ON payments FOR EACH ROW
-  WHEN (OLD.status <> NEW.status) EXECUTE FUNCTION refuse_illegal_move('payments');
+  WHEN (OLD.status <> NEW.status AND (OLD.status, NEW.status) <> ('PROCESSING', 'CAPTURED')) EXECUTE FUNCTION refuse_illegal_move('payments');
 CREATE TRIGGER legal_move AFTER UPDATE OF status ON refunds FOR EACH ROW
   WHEN (OLD.status <> NEW.status) EXECUTE FUNCTION refuse_illegal_move('refunds');
 CREATE TRIGGER legal_move AFTER UPDATE OF status ON disputes FOR EACH ROW

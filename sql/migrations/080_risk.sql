@@ -23,18 +23,16 @@ CREATE TABLE rule_sets (
   PRIMARY KEY (merchant_id, version)
 );
 
--- A payment, or the saving of a method, under each of its keys.
+-- A payment, or the saving of a method, under each of its keys. A row with no record lies in the future, and marks its key as
+-- shared until then: many honest customers have it in common, like a proxy's address. So one look at a key's last row tells both.
 CREATE TABLE tries (
   risk_key   bigint NOT NULL,
   tried_at   timestamptz NOT NULL DEFAULT now(),
-  record_id  uuid NOT NULL,
+  record_id  uuid,
   is_counted boolean NOT NULL  -- It was sent to the PSP, with its customer present.
 );
 
 CREATE INDEX tries_by_key ON tries (risk_key, is_counted, tried_at);
-
--- Keys that many honest customers have in common, such as a proxy's address.
-CREATE TABLE shared_keys (risk_key bigint PRIMARY KEY, shared_until timestamptz NOT NULL);
 
 -- Only of a payment or method that a rule fired for, or may yet.
 CREATE TABLE screenings (
@@ -64,4 +62,4 @@ CREATE INDEX hits_by_rule ON rule_hits (merchant_id, rule, created_at);
 GRANT SELECT ON rule_sets TO cuadre_payments;
 GRANT SELECT, INSERT ON rule_sets TO cuadre_app;
 GRANT SELECT, INSERT ON tries, rule_hits TO cuadre_payments, cuadre_app;
-GRANT SELECT, INSERT, UPDATE ON shared_keys, screenings TO cuadre_payments, cuadre_app;
+GRANT SELECT, INSERT, UPDATE ON screenings TO cuadre_payments, cuadre_app;

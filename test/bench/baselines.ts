@@ -24,13 +24,15 @@ export function plainPsp(url) {
 }
 
 /** Our two SQL calls, and nothing else but `charge` between them. */
-export async function payBare(db, charge = instantPsp, riskKeys = null) {
+export async function payBare(db, charge = instantPsp, riskKeys = undefined) {
   const [order, id, key] = [newOrder(), uuid(), randomUUID()];
   const { orderId, amount, currency, source } = order;
-  await db.query("SELECT * FROM release.claim_payment($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)", [
+  const values = [
     ...[id, MERCHANT, "stripe", key, hash("sha256", orderId, "buffer"), 15_000],
-    ...[orderId, "", amount, currency, false, { source, capture: true, offSession: false }, {}, riskKeys],
-  ]);
+    ...[orderId, "", amount, currency, false, { source, capture: true, offSession: false }, {}],
+    ...(riskKeys ? [riskKeys] : []),
+  ];
+  await db.query(`SELECT * FROM release.claim_payment(${values.map((_, place) => `$${place + 1}`)})`, values);
   const { id: pspReference, latest_charge: chargeReference } = await charge(order, id);
   const outcome = { kind: "succeeded", pspReference, chargeReference, amount, currency };
   const [answer] = await db.query("SELECT * FROM release.finish_payment_request($1, $2, $3)", [id, key, outcome]);

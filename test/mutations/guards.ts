@@ -873,7 +873,7 @@ export const guards = [
   {
     name: "tries under one key take turns",
     tests: ["card-testing"],
-    edits: [[sql("risk", "card-testing"), "pg_advisory_xact_lock(key) IS NULL", "true"]],
+    edits: [[sql("risk", "card-testing"), "IF busy && unlocked THEN", "IF false THEN"]],
   },
   {
     name: "renewals are not card testing",

@@ -128,8 +128,11 @@ test("tries under one key are counted one at a time, and a shared key is never w
   expect((await Promise.all(racing)).map(gist).sort()).toEqual(["402 blocked", "402 card_declined"]);
 
   await atOnce(1, 21, () => cuadre.captured({ customerIp }));
-  await cuadre.holding("SELECT pg_advisory_xact_lock(risk_key) FROM shared_keys FOR UPDATE");
-  expect([await cuadre.count("shared_keys"), gist(await shop.pay({ customerIp }))]).toEqual([1, "201 CAPTURED"]);
+  await cuadre.holding("SELECT pg_advisory_xact_lock(risk_key) FROM tries WHERE record_id IS NULL FOR UPDATE");
+  expect([await cuadre.count("tries WHERE record_id IS NULL"), gist(await shop.pay({ customerIp }))]).toEqual([
+    1,
+    "201 CAPTURED",
+  ]);
 });
 
 test("a try that has waited in vain gets 429, and keeps its key", async ({ cuadre, shop }) => {

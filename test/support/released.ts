@@ -12,7 +12,7 @@ export async function released(commit) {
     rmSync(unfinished, { recursive: true, force: true });
     mkdirSync(unfinished, { recursive: true });
     execSync(
-      `git archive ${commit} functions infra sql package.json package-lock.json .npmrc | tar -x -C '${unfinished}'`,
+      `git archive ${commit} functions infra sql package.json package-lock.json tsconfig.json .npmrc | tar -x -C '${unfinished}'`,
     );
     execSync("npm ci --omit=dev --omit=peer --prefer-offline --no-audit --loglevel=error --ignore-scripts", {
       cwd: unfinished,

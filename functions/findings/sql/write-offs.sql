@@ -16,6 +16,11 @@ $$;
 -- no record. The next run says whether a difference is left.
 CREATE FUNCTION undo_write_offs_about(p payments, p_record_id uuid, p_kind text, p_amount bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
+  -- There is hardly ever one, and this look is the cheaper one.
+  PERFORM FROM breaks WHERE resolution = 'WRITTEN_OFF' AND psp_reference = ANY (ARRAY[p.psp_reference, p.charge_reference]) LIMIT 1;
+  IF NOT FOUND THEN
+    RETURN;
+  END IF;
   UPDATE breaks SET status = 'SUSPECTED', resolution = NULL, resolved_at = NULL
    WHERE resolution = 'WRITTEN_OFF' AND psp_reference = ANY (ARRAY[p.psp_reference, p.charge_reference]) AND psp_account = p.psp_account
      AND (subject = p_record_id::text OR (reason = 'MISSING_INTERNAL' AND kind = p_kind AND (

@@ -64,7 +64,7 @@ CREATE FUNCTION claim_payment(
   p_risk_keys bigint[] DEFAULT NULL, p_told jsonb DEFAULT NULL, p_customer_id text DEFAULT NULL, p_method_id uuid DEFAULT NULL,
   p_saves_for text DEFAULT NULL, p_is_off_session boolean DEFAULT false, p_may_be_card boolean DEFAULT true,
   OUT outcome payment_answer, OUT payment_id uuid, OUT body text
-) LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+) LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET search_path FROM CURRENT AS $$
 DECLARE
   p              payments;
   rival          payments;

@@ -89,10 +89,12 @@ BEGIN
   IF record_charge_outcome(p_id, p_outcome) = 'captured' THEN
     SELECT * INTO p FROM payments WHERE id = p_id;
     UPDATE idempotency_keys k SET outcome = 'accepted', sequence = p.last_sequence
-     WHERE merchant_id = p.merchant_id AND key = p_key AND payment_id = p_id AND k.outcome IS NULL
-    RETURNING k.outcome, payment_json(p) INTO outcome, body;
+     WHERE merchant_id = p.merchant_id AND key = p_key AND payment_id = p_id AND k.outcome IS NULL;
+    IF FOUND THEN
+      outcome := 'accepted';
+      body := payment_json(p);
+      RETURN;
+    END IF;
   END IF;
-  IF outcome IS NULL THEN
-    SELECT * INTO outcome, body FROM answer_payment_key(p_id, p_key);
-  END IF;
+  SELECT * INTO outcome, body FROM answer_payment_key(p_id, p_key);
 END $$;

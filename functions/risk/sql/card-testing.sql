@@ -5,6 +5,10 @@ CREATE FUNCTION usual_card_testing() RETURNS jsonb LANGUAGE sql IMMUTABLE AS $$
   SELECT '{"minutes": 30, "order": 5, "customer": 5, "email": 5, "ip": 8}'::jsonb
 $$;
 
+CREATE FUNCTION window_start(p_limits jsonb) RETURNS timestamptz LANGUAGE sql STABLE AS $$
+  SELECT now() - (p_limits->'minutes')::int * interval '1 minute'
+$$;
+
 CREATE FUNCTION declines_of_order(p payments, p_since timestamptz) RETURNS bigint LANGUAGE sql STABLE AS $$
   SELECT count(*) FROM payments
    WHERE merchant_id = p.merchant_id AND order_id = p.order_id AND created_at > p_since AND status = 'FAILED' AND decline_code <> 'blocked'
@@ -26,32 +30,37 @@ BEGIN
     INTO accepted, declined, in_flight, declines FROM (SELECT * FROM latest_tries(p_key, now() - interval '1 day', 'infinity') OFFSET 0) latest;
 
   IF accepted >= greatest(20, declined) THEN
-    INSERT INTO shared_keys VALUES (p_key, now() + interval '1 day') ON CONFLICT (risk_key) DO UPDATE SET shared_until = excluded.shared_until;
+    INSERT INTO tries (risk_key, tried_at, is_counted) VALUES (p_key, now() + interval '25 hours', true);
   ELSE
     verdict := CASE WHEN declines >= p_allowed + accepted THEN 'block' WHEN declines + in_flight >= p_allowed + accepted THEN 'wait' END;
   END IF;
 END $$;
 
--- Tries under one key are counted one at a time, but a shared key is never locked. Returns the keys that are not shared.
-CREATE FUNCTION lock_own_keys(p_keys bigint[]) RETURNS bigint[] LANGUAGE plpgsql AS $$
+-- Locks the keys, so that tries under one are counted in turn, but never waits for one that is shared. Returns those that may have
+-- tries since p_since, and are not shared. Most keys are new, so that is seldom any.
+CREATE FUNCTION lock_keys(p_keys bigint[], p_since timestamptz) RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
-  own bigint[] := array_remove(p_keys, NULL);
-  key bigint;
+  keys     bigint[] := array_remove(p_keys, NULL);
+  unlocked bigint[] := keys;
+  busy     bigint[];
 BEGIN
-  FOR key IN SELECT risk_key FROM shared_keys WHERE risk_key = ANY (own) AND shared_until > now() LOOP
-    own := array_remove(own, key);
+  WHILE pg_try_advisory_xact_lock(unlocked[1]) LOOP
+    unlocked := unlocked[2:];
   END LOOP;
-  FOREACH key IN ARRAY own LOOP
-    CONTINUE WHEN pg_advisory_xact_lock(key) IS NULL;  -- As an expression, which costs far less than a query.
-  END LOOP;
-  RETURN own;
+  busy := ARRAY(SELECT key FROM unnest(keys) AS key WHERE coalesce((
+    SELECT tried_at < now() + interval '1 hour' FROM tries WHERE risk_key = key AND is_counted AND tried_at > p_since ORDER BY tried_at DESC LIMIT 1
+  ), key = ANY (unlocked)));
+  IF busy && unlocked THEN
+    PERFORM pg_advisory_xact_lock(key) FROM unnest(busy) AS key;
+  END IF;
+  RETURN busy;
 END $$;
 
--- p_keys are the payment's own, which the caller has locked.
+-- p_keys are what lock_keys() returned.
 CREATE FUNCTION card_testing_by(p payments, p_is_known_order boolean, p_keys bigint[], p_limits jsonb,
                                 OUT verdict verdict, OUT key_name text, OUT declines bigint) LANGUAGE plpgsql AS $$
 DECLARE
-  since     timestamptz := now() - (p_limits->>'minutes')::int * interval '1 minute';
+  since     timestamptz := window_start(p_limits);
   key       bigint;
   must_wait boolean := false;
 BEGIN
@@ -62,12 +71,6 @@ BEGIN
       key_name := 'order';
       RETURN;
     END IF;
-  END IF;
-
-  -- Most keys are new, and this look is the cheaper one.
-  PERFORM FROM tries WHERE risk_key = ANY (p_keys) AND is_counted AND tried_at > since LIMIT 1;
-  IF NOT FOUND THEN
-    RETURN;
   END IF;
 
   FOREACH key IN ARRAY p_keys LOOP

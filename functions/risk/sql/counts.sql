@@ -31,7 +31,7 @@ RETURNS TABLE (record_id uuid, tried_at timestamptz, fate text) LANGUAGE sql STA
            SELECT fate_of(status, decline_code, psp_reference, due_at) FROM payments WHERE id = record_id
            UNION ALL
            SELECT fate_of(status, decline_code, psp_reference, due_at) FROM payment_methods WHERE id = record_id LIMIT 1)
-    FROM tries WHERE risk_key = p_key AND is_counted AND tried_at > p_from AND tried_at <= p_until
+    FROM tries WHERE risk_key = p_key AND is_counted AND record_id IS NOT NULL AND tried_at > p_from AND tried_at <= p_until
    ORDER BY tried_at DESC LIMIT most_counted()
 $$;
 

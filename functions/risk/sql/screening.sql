@@ -48,31 +48,32 @@ END $$;
 
 -- `p` is not stored yet.
 CREATE FUNCTION screen_request(p payments, p_is_known_order boolean, p_told jsonb, p_may_be_card boolean) RETURNS screening
-LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql AS $$
 DECLARE
-  s        screening;
-  rules    rule_sets;
-  own_keys bigint[] := '{}';
-  testing  record;
+  s         screening;
+  rules     rule_sets;
+  limits    jsonb;
+  busy_keys bigint[] := '{}';
+  testing   record;
 BEGIN
+  SELECT * INTO rules FROM rule_sets WHERE merchant_id = p.merchant_id ORDER BY version DESC LIMIT 1;
+  limits := coalesce(rules.card_testing, usual_card_testing());
   IF p.risk_keys IS NOT NULL AND p.is_off_session IS NOT TRUE THEN
-    own_keys := lock_own_keys(p.risk_keys);
+    busy_keys := lock_keys(p.risk_keys, window_start(limits));
   END IF;
 
-  SELECT * INTO rules FROM rule_sets WHERE merchant_id = p.merchant_id ORDER BY version DESC LIMIT 1;
   IF rules.rules <> '[]' THEN
     s := apply_rules(p, rules, p_told, p_may_be_card);
   END IF;
-  IF s.verdict <= 'block' OR p.is_off_session OR (own_keys = '{}' AND NOT p_is_known_order) THEN
+  IF s.verdict <= 'block' OR p.is_off_session OR (busy_keys = '{}' AND NOT p_is_known_order) THEN
     RETURN s;
   END IF;
 
-  rules.card_testing := coalesce(rules.card_testing, usual_card_testing());
-  testing := card_testing_by(p, p_is_known_order, own_keys, rules.card_testing);
+  testing := card_testing_by(p, p_is_known_order, busy_keys, limits);
   IF testing.verdict = 'block' THEN
     s.version := coalesce(rules.version, 0);
     s.signals := coalesce(s.signals, signals_of(p, '[]', 'infinity')) || jsonb_build_object(
-      format('declinesBy%s:%s', initcap(testing.key_name), rules.card_testing->>'minutes'), testing.declines);
+      format('declinesBy%s:%s', initcap(testing.key_name), limits->>'minutes'), testing.declines);
     RETURN with_block(s, 'cardTesting.' || testing.key_name);
   END IF;
   s.verdict := least(s.verdict, testing.verdict);

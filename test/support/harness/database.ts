@@ -31,7 +31,6 @@ export class DatabaseHarness {
     const clocks = {
       payments: ["created_at", "first_attempt_at", "due_at", "pending_until"],
       tries: ["tried_at"],
-      shared_keys: ["shared_until"],
       payment_methods: ["created_at", "due_at"],
       deliveries: ["created_at", "begun_at", "due_at"],
       webhook_endpoints: ["old_secret_until", "failing_since"],
