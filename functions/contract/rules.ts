@@ -31,8 +31,14 @@ const counts = Object.fromEntries(
   countedKeys.flatMap((key) => [`paymentsBy${key}`, `declinesBy${key}`]).map((name) => [name, count]),
 ) as Record<`${"payments" | "declines"}By${(typeof countedKeys)[number]}`, typeof count>;
 
+/** "UK" has a name too, but only as another spelling of GB. */
+function isCountry(code: string): boolean {
+  const names = new Intl.DisplayNames("en", { type: "region", fallback: "none" });
+  return /^[A-Z]{2}$/.test(code) && new Intl.Locale(`und-${code}`).region === code && names.of(code) !== undefined;
+}
+
 const aboutCard = {
-  cardCountry: listed(string.toUpperCase().regex(/^[A-Z]{2}$/, "must be a country's two letters, such as BR")),
+  cardCountry: listed(string.toUpperCase().refine(isCountry, "must be a country's two letters, such as BR or GB")),
   cardFunding: listed(oneOf(cardFundings)),
   cardFingerprint: listed(text),
   authentication: listed(oneOf(authentications)),
@@ -103,7 +109,9 @@ export const ruleSetRequest = z.strictObject({
       const place = rules.findIndex(({ name }, index) => rules.findIndex((other) => other.name === name) < index);
       if (place >= 0)
         context.addIssue({ code: "custom", path: [place, "name"], message: "is that of an earlier rule" });
-    }),
+    })
+    .optional()
+    .describe("The whole list. If it is left out, the rules stay as they are."),
   cardTesting: cardTesting.partial().optional().describe("A setting that is left out stays as it is."),
   version: whole(0, 2 ** 31 - 1)
     .optional()

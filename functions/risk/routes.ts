@@ -27,7 +27,7 @@ export function serveRisk(db: Queryable, riskKey: RiskKey): RouteHandlers<typeof
       ),
 
     async putRiskRules({ caller, input, event }) {
-      const set = JSON.stringify({ ...input, rules: input.rules.map(respelled) });
+      const set = JSON.stringify({ ...input, rules: input.rules?.map(respelled) });
       const saved = await call(db, "save_rule_set", {
         operator: caller.name,
         merchantId: await merchantIn(event),

@@ -172,7 +172,7 @@ test("support can only assign in bulk, a bad request names its field, and a repe
     ["resolve", {}, { reason: undefined }],
   ];
   const answers = await Promise.all(mistakes.map((mistake) => act(ops, ...mistake)));
-  expect(answers.map(({ body }) => body.field)).toEqual(["assignee", "file", "filter", "reason"]);
+  expect(answers.map(({ body }) => body.field)).toEqual(["assignee", "filter.file", "filter", "reason"]);
   expect(
     await cuadre.sql(
       `SELECT outcome FROM request_break_action('sam', '{"action": "assign", "filter": {}, "preview": true}', 1)`,

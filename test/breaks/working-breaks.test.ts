@@ -25,7 +25,7 @@ test("each role may do only its own work", async ({ cuadre }) => {
   }
 
   expect(allowed).toEqual({
-    viewer: [],
+    viewer: ["previewRule"],
     support: [
       "startReconciliation",
       "startCheck",
@@ -39,6 +39,9 @@ test("each role may do only its own work", async ({ cuadre }) => {
       "replayPeriod",
       "redriveDeadLetters",
       "resendToEndpoint",
+      "previewRule",
+      "approvePayment",
+      "rejectPayment",
     ],
     finance: [
       "createUpload",
@@ -60,6 +63,7 @@ test("each role may do only its own work", async ({ cuadre }) => {
       "matchPayout",
       "unmatchPayout",
       "closeMonth",
+      "previewRule",
     ],
   });
 });

@@ -312,6 +312,8 @@ test("no page overflows a screen of 375 pixels, splits a figure, or shows a code
     "audit",
     "access",
     "access/shop-1",
+    "risk",
+    "risk/shop-1",
   ];
   const unpaid = (await cuadre.breaks()).find(({ kind }) => kind === "ORDER");
   const details = [

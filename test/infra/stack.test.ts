@@ -18,6 +18,7 @@ import { client } from "../support/client.ts";
 import { CHARGE, test } from "../support/cuadre.ts";
 import { captureLog, metricsIn } from "../support/log-lines.ts";
 import { subscribe } from "../support/receiver.ts";
+import { REVIEW_ALL } from "../support/risk.ts";
 import { readTemplate, spell, synthesize } from "../support/template.ts";
 import { fault } from "../support/wiretap.ts";
 
@@ -337,7 +338,7 @@ test("each bundled handler does its job with the template's settings, and is gra
   ]);
 
   const endpoint = await subscribe(shop);
-  const { body: payment } = await shop.pay({ source: "tok_sim_errorCharged" });
+  const { body: payment } = await shop.pay({ source: "tok_sim_errorCharged", customerId: "ann" });
   await cuadre.passTime("1 minute");
   await invoke("recovery", {});
   await ops.refund(payment, { amount: payment.amount });
@@ -372,6 +373,7 @@ test("each bundled handler does its job with the template's settings, and is gra
     await ops.post(`/dead-letters/${queue}/redrive`, {});
   }
   await ops.get("/dead-letters");
+  await ops.post("/merchants/shop-1/risk-rules/preview", { rule: REVIEW_ALL });
 
   for (const name of Object.keys(functions)) {
     const deployed = counterparts(name, settingsOf(name, cuadre.environment));

@@ -8,7 +8,7 @@ export const guards = [
     tests: "idempotency",
     edits: [
       [SCHEMA, "CREATE UNIQUE INDEX one_live_payment_per_order", "CREATE INDEX one_live_payment_per_order"],
-      [sql("payments", "idempotency"), "ELSIF FOUND THEN", "ELSIF false THEN"],
+      [sql("payments", "claims"), "IF rival.id IS NOT NULL THEN", "IF false THEN"],
     ],
   },
   {
@@ -34,7 +34,7 @@ export const guards = [
   {
     name: "the payment's lease",
     tests: "recovery",
-    edits: [[sql("payments", "idempotency"), "now() + p_lease_ms * interval '1 ms'", "now()"]],
+    edits: [[sql("payments", "claims"), "now() + p_lease_ms * interval '1 ms'", "now()"]],
   },
   {
     name: "the relay's lease",
@@ -48,8 +48,8 @@ export const guards = [
       [sql("payments", "captures"), "IF NOT is_undecided(p) OR may_be_reversed", "IF may_be_reversed"],
       [
         sql("payments", "captures"),
-        "cardinality(p.reversed_charges)::text, p, p_amount, p_currency);\n\n  -- A young",
-        "gen_random_uuid()::text, p, p_amount, p_currency);\n\n  -- A young",
+        "cardinality(p.reversed_charges)::text, p, p_amount, p_currency);\n\n  IF p.is_screened",
+        "gen_random_uuid()::text, p, p_amount, p_currency);\n\n  IF p.is_screened",
       ],
     ],
   },
@@ -369,7 +369,7 @@ export const guards = [
   {
     name: "a payment stays with its account",
     tests: "accounts",
-    edits: [[sql("payments", "idempotency"), "payment.psp_account <> p_psp_account", "false"]],
+    edits: [[sql("payments", "idempotency"), "payment.psp_account IS DISTINCT FROM p_psp_account", "false"]],
   },
   {
     name: "a card number is refused",
@@ -851,9 +851,7 @@ export const guards = [
   {
     name: "declines block an address",
     tests: ["card-testing"],
-    edits: [
-      [sql("risk", "card-testing"), "WHEN declines >= p_allowed + accepted THEN 'block'", "WHEN false THEN 'block'"],
-    ],
+    edits: [[sql("risk", "card-testing"), "WHEN declines >= allowed THEN 'block'", "WHEN false THEN 'block'"]],
   },
   {
     name: "declines block an order",
@@ -868,7 +866,7 @@ export const guards = [
   {
     name: "a proxy's address is shared",
     tests: ["card-testing"],
-    edits: [[sql("risk", "card-testing"), "accepted >= greatest(20, declined)", "false"]],
+    edits: [[sql("risk", "card-testing"), "accepted >= greatest(20, 2 * declined)", "false"]],
   },
   {
     name: "tries under one key take turns",
@@ -927,5 +925,20 @@ export const guards = [
     name: "a day's statements go by the bank's numbers",
     tests: ["payouts-at-bank"],
     edits: [[sql("settlements", "statements"), "coalesce(serial, 0)", "0"]],
+  },
+  {
+    name: "a saved card earns a bot one try",
+    tests: "card-testing",
+    edits: [[sql("risk", "card-testing"), "coalesce(saved_card, record_id::text)", "record_id"]],
+  },
+  {
+    name: "a card under review pays for nothing else",
+    tests: "reviews",
+    edits: [[sql("payments", "screened-holds"), "lacks_approval(p) AND p.captured_at IS NULL", "false"]],
+  },
+  {
+    name: "Adyen's webhook may tell of the card",
+    tests: "rules",
+    edits: [["functions/psp/adyen/results.ts", "!paidWith?.signals", "false"]],
   },
 ];

@@ -1,8 +1,9 @@
 import { describe, expect } from "vitest";
 import { ACCOUNTS, CHARGE, CHARGE_AT, test } from "../support/cuadre.ts";
-import { ANY, atOnce, gist, rule, screenings, setRules, tally } from "../support/risk.ts";
+import { ANY, atOnce, gist, rule, screenings, setRules, shopWith, tally } from "../support/risk.ts";
 
 const DECLINED = { source: "tok_chargeDeclined" };
+const CHALLENGED = { source: "tok_threeDSecure2Required", returnUrl: "https://shop.example/back" };
 const customerIp = "203.0.113.7";
 
 async function decline(shop, times, changesOf) {
@@ -40,6 +41,40 @@ describe.for(ACCOUNTS)("at %s", (account) => {
 
     await decline(shop, 12, () => ({ customerIp }));
     expect(gist(await shop.pay({ customerIp }))).toBe("201 CAPTURED");
+  });
+
+  test("a bot earns no more tries by saving a good card, by leaving payments open, or by a list that is half good", async ({
+    cuadre,
+  }) => {
+    const shop = cuadre.shopAt(account);
+    const bot = { customerId: "bot", customerIp };
+    await atOnce(1, 21, () => shop.post("/payment-methods", { ...bot, source: "tok_visa" }));
+    await atOnce(1, 21, (n) => shop.pay({ ...bot, ...CHALLENGED, orderId: `open-${n}` }));
+    expect(tally((await decline(shop, 8, () => bot)).map(gist))).toEqual({ "402 card_declined": 6, "402 blocked": 2 });
+
+    const list = await atOnce(1, 40, (n) =>
+      shop.pay({ ...(n % 2 && DECLINED), orderId: `list-${n}`, customerIp: "203.0.113.8" }),
+    );
+    expect(tally(list.map(gist))).toEqual({ "201 CAPTURED": 15, "402 card_declined": 15, "402 blocked": 10 });
+  });
+
+  test("an address is blocked neither while its customers authenticate, nor for two unlucky ones", async ({
+    cuadre,
+  }) => {
+    const shop = cuadre.shopAt(account);
+    await decline(shop, 8, (n) => ({ customerIp, customerId: `unlucky-${n % 2}` }));
+    const answers = await atOnce(1, 50, (n) =>
+      shop.pay({ ...(n % 5 ? CHALLENGED : DECLINED), orderId: `order-${n}`, customerId: `c-${n}`, customerIp }),
+    );
+    expect(tally(answers.map(gist))).toEqual({ "201 REQUIRES_ACTION": 40, "402 card_declined": 10 });
+  });
+
+  test("cards that a rule refuses count as declines, and a source that is no card does not", async ({ cuadre }) => {
+    const shop = await shopWith(cuadre, account, rule("abroad", { cardCountry: { in: ["BR"] } }, "block"));
+    await atOnce(1, 6, () => shop.buy({ source: "tok_nonsense", customerId: "ann" }));
+    const before = cuadre.psp.callsTo(CHARGE_AT[account]).length;
+    await atOnce(1, 8, () => shop.buy({ source: "tok_br", customerId: "ann" }));
+    expect(cuadre.psp.callsTo(CHARGE_AT[account]).length - before).toBe(5);
   });
 
   test("a renewal run's declines block neither the run nor the customer who comes to pay", async ({ cuadre }) => {
@@ -110,7 +145,8 @@ test("an operator changes the figures or turns one off, and an allow rule lets a
   expect(gist((await decline(shop, 7, () => ({ customerId: "ann" }))).at(-1))).toBe("402 card_declined");
   expect(gist((await decline(shop, 3, () => ({ customerIp }))).at(-1))).toBe("402 blocked");
 
-  const { cardTesting } = await setRules(cuadre, [rule("office", { customerIp: { in: [customerIp] } }, "allow")]);
+  await setRules(cuadre, [rule("office", { customerIp: { in: [customerIp] } }, "allow")]);
+  const { cardTesting } = await setRules(cuadre, undefined, "shop-1", { cardTesting: { minutes: 60 } });
   expect([cardTesting.ip, gist(await shop.pay({ customerIp }))]).toEqual([2, "201 CAPTURED"]);
 });
 

@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
 import { ACCOUNTS, operationRoute, test } from "../support/cuadre.ts";
-import { decide, gist, REVIEW_ALL, shopWith } from "../support/risk.ts";
+import { decide, gist, MERCHANT_AT, REVIEW_ALL, setRules, shopWith } from "../support/risk.ts";
 import { fault } from "../support/wiretap.ts";
 
 async function inReview(cuadre, account, changes) {
@@ -51,6 +51,30 @@ describe.for(ACCOUNTS)("at %s", (account) => {
     expect(await ending(cuadre, payment)).toBe("AUTHORIZED held");
     await shop.capture(payment, { amount: 500 });
     expect(await ending(cuadre, payment)).toBe("CAPTURED captured");
+  });
+
+  test.for([
+    ["approve", "201 CAPTURED"],
+    ["cancel", "400 invalid_request"],
+  ])("a card that it saves pays for nothing before the decision to %s", async ([move, afterwards], { cuadre }) => {
+    const { shop, payment } = await inReview(cuadre, account, { save: true, customerId: "eve" });
+    await setRules(cuadre, [], MERCHANT_AT[account]);
+    await cuadre.hearAll();
+    const { id: source } = (await shop.payment(payment)).paymentMethod;
+    const renew = async () => gist(await shop.buy({ source, customerId: "eve", offSession: true }));
+    expect(await renew()).toBe("400 invalid_request");
+
+    await MOVES[move](cuadre, payment);
+    await ending(cuadre, payment);
+    expect([await renew(), await cuadre.count("payment_methods WHERE status = 'PROCESSING'")]).toEqual([afterwards, 0]);
+  });
+
+  test("a capture at the PSP that goes round the review is booked, and is a break", async ({ cuadre }) => {
+    const { payment } = await inReview(cuadre, account);
+    await cuadre.surprise(payment, "charge");
+
+    expect(await ending(cuadre, payment)).toBe("CAPTURED captured");
+    expect(await cuadre.openBreaks()).toMatchObject([{ reason: "STATUS_MISMATCH", paymentId: payment.id }]);
   });
 
   const MOVES = {

@@ -226,8 +226,24 @@ test("with Adyen's default settings the card's signals are missing, so a rule ab
   await setRules(cuadre, [rule("abroad", { cardCountry: { notIn: ["US"] } }, "block")], "shop-3");
   const { body } = await cuadre.adyenShop.pay({ source: "tok_br" });
   await cuadre.hearAll();
+  await cuadre.recoverAfter();
+  await cuadre.hearAll();
 
   expect((await cuadre.adyenShop.payment(body)).status).toBe("CAPTURED");
+  expect(await screenings(cuadre, body)).toMatchObject([{ hits: [{ rule: "cuadre.cardUnknown" }] }]);
+});
+
+test("a card that Adyen describes only by webhook is not captured before that", async ({ cuadre }) => {
+  const shop = await shopWith(cuadre, "adyen", rule("home", { cardCountry: { in: ["US"] } }, "block"));
+  const { body } = await shop.buy({ source: "tok_sim_lateToken" });
+  await cuadre.recoverAfter();
+  for (const _ of [1, 2]) await cuadre.hearAll().then(() => cuadre.recoverAfter());
+
+  expect([body.status, (await shop.payment(body)).declineCode, cuadre.atPsp(body).state]).toEqual([
+    "PROCESSING",
+    "blocked",
+    "cancelled",
+  ]);
 });
 
 test("a bad rule gets 400 with its place, and the old rules stay", async ({ cuadre }) => {
@@ -241,6 +257,7 @@ test("a bad rule gets 400 with its place, and the old rules stay", async ({ cuad
     [rule("x", { amount: { above: 5 } }, "block"), "rules.1.when.amount.above is not a known field"],
     [rule("x", { amount: { atLeast: 9.5 } }, "block"), "rules.1.when.amount.atLeast must be an integer"],
     [rule("x", { amount: { atLeast: 9, atMost: 8 } }, "block"), "rules.1.when.amount can never hold"],
+    [rule("x", { cardCountry: { notIn: ["UK"] } }, "block"), "rules.1.when.cardCountry.notIn.0 must be a country's"],
     [rule("x", {}, "block"), "rules.1.when needs a condition"],
     [rule("x", { currency: {} }, "block"), "rules.1.when.currency needs `in`"],
     [rule("x", { currency: { in: ["EUR", "EURO"] } }, "block"), "rules.1.when.currency.in.1 must be an ISO 4217"],

@@ -44,7 +44,7 @@ export const FAULTS = {
   "statement late": 0.3,
   "statement withdrawn": 0.2,
   "file uploaded to the wrong account": 0.1,
-  "edited copy uploaded": 0.2,
+  "edited copy uploaded": 0.4,
   "file of invented rows uploaded": 0.15,
   "time jumped past key retention": 0.001,
 };

@@ -21,17 +21,13 @@ export function newDraft(signal: string): Draft {
 }
 
 export function draftsOf(rule: RiskRule): Draft[] {
-  const [currency = "EUR"] = rule.when.currency?.in ?? [];
+  const [currency] = rule.when.currency?.in ?? [];
   return conditionsOf(rule).map(({ signal, test, value, key = "", minutes = 60 }) => {
-    const text =
-      signal === "amount"
-        ? toDecimal({ amount: Number(value), currency })
-        : test === "is"
-          ? value
-            ? "yes"
-            : "no"
-          : [value].flat().join("\n");
-    return { signal, test, text, key, minutes: String(minutes) };
+    const draft = { signal, test, key, minutes: String(minutes) };
+    if (signal === "amount")
+      return { ...draft, text: currency ? toDecimal({ amount: Number(value), currency }) : `${value} minor units` };
+    if (test === "is") return { ...draft, text: value ? "yes" : "no" };
+    return { ...draft, text: [value].flat().join("\n") };
   });
 }
 
@@ -45,6 +41,7 @@ function valuesIn({ signal, text }: Draft): string[] {
 }
 
 function amountIn({ text }: Draft, drafts: Draft[]): number {
+  if (/^\d+ minor units$/.test(text)) return Number.parseInt(text, 10);
   const currencies = drafts
     .filter(({ signal, test }) => signal === "currency" && test === "in")
     .flatMap(valuesIn)

@@ -137,7 +137,7 @@ export function RuleForm({ path, rule: known, save, onClose }: RuleFormProps) {
         options={ACTIONS}
         value={known?.ifCannotHold === "allow" ? "review allow" : known?.then}
       />
-      <label class="row">
+      <label class="tick">
         <input type="checkbox" name="isShadow" defaultChecked={known?.isShadow} />
         Shadow: record its hits, and do not apply it
       </label>

@@ -64,6 +64,7 @@ const OWN_RULES: Record<string, string> = {
   "cardTesting.customer": "Card testing by one customer",
   "cardTesting.email": "Card testing under one e-mail",
   "cardTesting.ip": "Card testing from one IP address",
+  "cuadre.cardUnknown": "The PSP told nothing of the card, so no rule about it could fire",
   "cuadre.cannotHold": "Its method cannot be held for a review",
 };
 

@@ -33,6 +33,11 @@ BEGIN
   p := move_payment(p, 'PaymentCaptured');
   PERFORM post_principal('charge', p.id, cardinality(p.reversed_charges)::text, p, p_amount, p_currency);
 
+  IF p.is_screened THEN
+    PERFORM open_break(p.id, 'STATUS_MISMATCH', p_subject => 'unreviewed:' || p.id,
+                       p_detail => 'It was captured at the PSP, though nobody had approved it. Refund it, or resolve this.') WHERE lacks_approval(p);
+  END IF;
+
   -- A young payment that was never reversed can have neither break.
   IF p.reversed_charges IS NOT NULL OR p.created_at <= now() - unknown_outcome_limit() THEN
     PERFORM review_refund_cover(p), resolve_break(p.id::text, 'UNRESOLVED_OUTCOME');

@@ -45,7 +45,7 @@ BEGIN
   ELSIF p.is_unwanted OR NOT p.is_hold OR (p.amount, p.currency) <> (o.amount, o.currency) THEN
     RETURN cancel_at_psp(p, o."pspReference", CASE WHEN NOT p.is_unwanted THEN 'amount_not_accepted' END);
   ELSIF o."isUndescribed" AND awaits_card(p) THEN
-    RETURN 'ignored';  -- A lookup will tell of the card.
+    RETURN 'ignored';  -- A lookup or a webhook will tell of the card.
   END IF;
 
   p.psp_reference := o."pspReference";

@@ -15,18 +15,12 @@ BEGIN
   p_paid_with := p_paid_with - 'signals';
   IF p.method_id IS NULL AND p_paid_with ? 'token' THEN
     p.method_id := save_paid_method(p, p_paid_with || jsonb_strip_nulls(card_of(p)));
-    PERFORM discard_method_if_refused(p);
   ELSE
     UPDATE payment_methods m SET token = best_token(m, p_paid_with), paid_with = (p_paid_with - 'token') || paid_with
-     WHERE id = p.method_id AND status = 'ACTIVE';
+     WHERE id = p.method_id AND status IN ('ACTIVE', 'PROCESSING');
   END IF;
   RETURN p;
 END $$;
-
--- A card that was saved by a payment which the rules or a reviewer refused must not pay for renewals.
-CREATE FUNCTION discard_method_if_refused(p payments) RETURNS void LANGUAGE sql AS $$
-  SELECT remove_method(p.method_id, 0) WHERE p.saves_for IS NOT NULL AND p.decline_code IN ('blocked', 'rejected_in_review')
-$$;
 
 CREATE FUNCTION card_of(p payments) RETURNS jsonb LANGUAGE sql STABLE AS $$
   SELECT jsonb_build_object('brand', p.method_brand, 'last4', p.method_last4, 'expMonth', p.method_expiry % 100, 'expYear', p.method_expiry / 100)

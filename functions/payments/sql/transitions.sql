@@ -57,6 +57,9 @@ BEGIN
          last_sequence = last_sequence + (p_event IS NOT NULL)::int
    WHERE id = p.id AND last_sequence = p.last_sequence
   RETURNING * INTO STRICT p;
+  IF p.is_screened THEN
+    PERFORM let_saved_method_follow(p) WHERE p.saves_for IS NOT NULL;
+  END IF;
   IF p_event IS NOT NULL THEN
     PERFORM emit_event(p_event, p);
   END IF;

@@ -74,9 +74,11 @@ function outcomeOf(result: Result, asked: Asked): ChargeOutcome {
   const method = paymentMethod?.brand ?? paymentMethod?.type ?? anyText.parse(action?.paymentMethodType) ?? asked.brand;
   const outcome = decisionOf(result, asked);
   const takesDays = outcome.kind === "pending" || PAID_LATER.includes(action?.type ?? "");
+  const paidWith = paidWithOf(method, additionalData);
   return {
     ...outcome,
-    paidWith: paidWithOf(method, additionalData),
+    paidWith,
+    isUndescribed: !paidWith?.signals,
     pendingMs: takesDays ? pendingMsOf(method) : undefined,
   };
 }

@@ -15,24 +15,32 @@ CREATE FUNCTION declines_of_order(p payments, p_since timestamptz) RETURNS bigin
      AND is_decline(decline_code) AND part = p.part AND is_off_session IS NOT TRUE
 $$;
 
--- Each payment that was accepted in the last day earns a key one more decline, and twenty show that it is shared. Until their
--- first answers come, fifty customers behind a proxy look like a bot with fifty cards. So tries beyond what the key has left
--- must wait for those answers, and are not blocked.
-CREATE FUNCTION standing_of(p_key bigint, p_allowed int, p_since timestamptz, OUT verdict verdict, OUT declines bigint)
+-- Many honest customers can have one key, as behind a proxy. So every two tries of the last day that went well allow one more
+-- decline, and twenty that were accepted show that it is shared. What costs a bot nothing to repeat counts once: saving a card, or
+-- leaving a challenge open. Until their first answers come, fifty customers look like a bot with fifty cards, so tries beyond
+-- what the key has left must wait for those answers, and are not blocked.
+CREATE FUNCTION standing_of(p_key bigint, p_key_name text, p_limits jsonb, OUT verdict verdict, OUT declines bigint)
 LANGUAGE plpgsql AS $$
 DECLARE
-  accepted  bigint;
-  declined  bigint;
-  in_flight bigint;
+  accepted   bigint;
+  still_open bigint;
+  declined   bigint;
+  in_flight  bigint;
+  allowed    bigint;
 BEGIN
-  SELECT count(*) FILTER (WHERE fate = 'accepted'), count(*) FILTER (WHERE fate = 'declined'), count(*) FILTER (WHERE fate = 'in flight'),
-         count(*) FILTER (WHERE fate = 'declined' AND tried_at > p_since)
-    INTO accepted, declined, in_flight, declines FROM (SELECT * FROM latest_tries(p_key, now() - interval '1 day', 'infinity') OFFSET 0) latest;
+  SELECT count(DISTINCT coalesce(saved_card, record_id::text)) FILTER (WHERE fate = 'accepted'), count(DISTINCT person) FILTER (WHERE fate = 'open'),
+         count(*) FILTER (WHERE fate = 'declined'), count(*) FILTER (WHERE fate = 'in flight'),
+         -- One customer's bad luck must not shut out everybody at their address.
+         count(*) FILTER (WHERE fate = 'declined' AND tried_at > window_start(p_limits) AND (p_key_name <> 'ip' OR nth_of_person <= 2))
+    INTO accepted, still_open, declined, in_flight, declines
+    FROM (SELECT *, row_number() OVER (PARTITION BY person, fate ORDER BY tried_at DESC) AS nth_of_person
+            FROM latest_tries(p_key, now() - interval '1 day', 'infinity')) latest;
 
-  IF accepted >= greatest(20, declined) THEN
+  IF p_key_name <> 'customer' AND accepted >= greatest(20, 2 * declined) THEN
     INSERT INTO tries (risk_key, tried_at, is_counted) VALUES (p_key, now() + interval '25 hours', true);
   ELSE
-    verdict := CASE WHEN declines >= p_allowed + accepted THEN 'block' WHEN declines + in_flight >= p_allowed + accepted THEN 'wait' END;
+    allowed := (p_limits->>p_key_name)::int + (accepted + still_open) / 2;
+    verdict := CASE WHEN declines >= allowed THEN 'block' WHEN declines + in_flight >= allowed THEN 'wait' END;
   END IF;
 END $$;
 
@@ -60,12 +68,11 @@ END $$;
 CREATE FUNCTION card_testing_by(p payments, p_is_known_order boolean, p_keys bigint[], p_limits jsonb,
                                 OUT verdict verdict, OUT key_name text, OUT declines bigint) LANGUAGE plpgsql AS $$
 DECLARE
-  since     timestamptz := window_start(p_limits);
   key       bigint;
   must_wait boolean := false;
 BEGIN
   IF p_is_known_order THEN
-    declines := declines_of_order(p, since);
+    declines := declines_of_order(p, window_start(p_limits));
     IF declines >= (p_limits->>'order')::int THEN
       verdict := 'block';
       key_name := 'order';
@@ -75,7 +82,7 @@ BEGIN
 
   FOREACH key IN ARRAY p_keys LOOP
     key_name := (key_names())[array_position(p.risk_keys, key)];
-    SELECT * INTO verdict, declines FROM standing_of(key, (p_limits->>key_name)::int, since);
+    SELECT * INTO verdict, declines FROM standing_of(key, key_name, p_limits);
     IF verdict = 'block' THEN
       RETURN;
     END IF;

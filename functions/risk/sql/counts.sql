@@ -11,28 +11,32 @@ CREATE FUNCTION key_names() RETURNS text[] LANGUAGE sql IMMUTABLE AS $$
   SELECT '{customer,email,ip,device}'::text[]
 $$;
 
--- The bank said no to the card. A fault of ours or of the PSP's says nothing about the customer.
+-- The bank said no to the card, or a rule did once the bank had told of it. A fault of ours or of the PSP's says nothing about the customer.
 CREATE FUNCTION is_decline(p_code text) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
   SELECT p_code IN ('card_declined', 'insufficient_funds', 'expired_card', 'incorrect_card_details', 'authentication_required',
-                    'authentication_failed', 'invalid_source')
+                    'authentication_failed', 'blocked')
 $$;
 
--- Null if it has told nothing yet, as while its customer authenticates.
+-- 'open' is for one that awaits its customer or its bank.
 CREATE FUNCTION fate_of(p_status text, p_decline_code text, p_reference text, p_lease_end timestamptz) RETURNS text LANGUAGE sql STABLE AS $$
   SELECT CASE WHEN is_decline(p_decline_code) THEN 'declined'
               WHEN p_decline_code IS NOT NULL THEN NULL
               WHEN p_status = 'PROCESSING' AND p_reference IS NULL THEN CASE WHEN p_lease_end > now() THEN 'in flight' END
-              WHEN p_status IN ('PROCESSING', 'AUTHORIZED', 'CAPTURED', 'ACTIVE') THEN 'accepted' END
+              WHEN p_status IN ('PROCESSING', 'REQUIRES_ACTION') THEN 'open'
+              WHEN p_status IN ('IN_REVIEW', 'AUTHORIZED', 'CAPTURED', 'ACTIVE') THEN 'accepted' END
 $$;
 
+-- `saved_card` is null for a payment.
 CREATE FUNCTION latest_tries(p_key bigint, p_from timestamptz, p_until timestamptz)
-RETURNS TABLE (record_id uuid, tried_at timestamptz, fate text) LANGUAGE sql STABLE AS $$
-  SELECT record_id, tried_at, (
-           SELECT fate_of(status, decline_code, psp_reference, due_at) FROM payments WHERE id = record_id
-           UNION ALL
-           SELECT fate_of(status, decline_code, psp_reference, due_at) FROM payment_methods WHERE id = record_id LIMIT 1)
-    FROM tries WHERE risk_key = p_key AND is_counted AND record_id IS NOT NULL AND tried_at > p_from AND tried_at <= p_until
-   ORDER BY tried_at DESC LIMIT most_counted()
+RETURNS TABLE (record_id uuid, tried_at timestamptz, fate text, person text, saved_card text) LANGUAGE sql STABLE AS $$
+  SELECT record_id, tried_at, record.* FROM (
+    SELECT * FROM tries WHERE risk_key = p_key AND is_counted AND record_id IS NOT NULL AND tried_at > p_from AND tried_at <= p_until
+     ORDER BY tried_at DESC LIMIT most_counted()) latest, LATERAL (
+    SELECT fate_of(status, decline_code, psp_reference, due_at), coalesce(customer_id, risk_keys[2]::text, id::text), NULL
+      FROM payments WHERE id = record_id
+    UNION ALL
+    SELECT fate_of(status, decline_code, psp_reference, due_at), customer_id, concat(paid_with->'last4', paid_with->'expMonth', paid_with->'expYear')
+      FROM payment_methods WHERE id = record_id LIMIT 1) record
 $$;
 
 -- p_signal is such as "declinesByEmail:60", for that many minutes up to p_until. Null if the payment has no such key.

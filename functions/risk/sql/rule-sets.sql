@@ -22,6 +22,7 @@ BEGIN
   PERFORM pg_advisory_xact_lock(hashtext('cuadre.rules'), hashtext(p_merchant_id));
   known := rule_set_json(p_merchant_id);
   testing := known->'cardTesting' || coalesce(p_set->'cardTesting', '{}');
+  p_set := jsonb_build_object('rules', known->'rules') || p_set;
   IF (testing, p_set->'rules') = (known->'cardTesting', known->'rules') THEN
     RETURN known;
   ELSIF p_set->'version' <> known->'version' THEN
@@ -41,7 +42,7 @@ CREATE FUNCTION count_hits(p_merchant_id text, p_most int) RETURNS SETOF json LA
   SELECT json_build_object('rule', name, 'hits', hits, 'hasMore', hits = p_most, 'approved', approved, 'rejected', rejected, 'lastAt', iso_time(last_at))
     FROM (SELECT name FROM rules_in(rule_set_json(p_merchant_id)->'rules')
           UNION ALL SELECT 'cardTesting.' || jsonb_object_keys(usual_card_testing() - 'minutes')
-          UNION ALL SELECT 'cuadre.cannotHold') names, LATERAL (
+          UNION ALL VALUES ('cuadre.cannotHold'), ('cuadre.cardUnknown')) names, LATERAL (
       SELECT count(*) AS hits, max(created_at) AS last_at, count(*) FILTER (WHERE review = 'approved') AS approved,
              count(*) FILTER (WHERE review = 'rejected') AS rejected FROM (
         SELECT created_at, (SELECT review FROM screenings s WHERE s.record_id = h.record_id AND action = 'review' AND NOT is_shadow)

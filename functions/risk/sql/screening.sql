@@ -122,6 +122,7 @@ BEGIN
     seen := signals_of(p, awaited, 'infinity');
     UPDATE screenings SET card_screened_at = now(), later_signals = seen || signals WHERE record_id = p.id;
     PERFORM record_hits(p, ARRAY(SELECT met FROM rules_met(awaited, seen, true)), true, p.captured_at IS NOT NULL);
+    PERFORM record_hits(p, ARRAY[('cuadre.cardUnknown', NULL, 'allow', true, NULL)::rule], true) WHERE p.card_signals IS NULL;
   END IF;
   RETURN min(action::verdict) FROM rule_hits WHERE record_id = p.id AND action <> 'authenticate' AND NOT is_shadow;
 END $$;

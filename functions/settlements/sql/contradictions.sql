@@ -66,7 +66,8 @@ CREATE FUNCTION refuse_if_copy_adds_to_payout(f settlement_files) RETURNS void L
     FROM settlement_files other, LATERAL (
       SELECT min(line_id) AS line_id, min(batch) AS batch, bool_and(is_own) AS is_own FROM (
         SELECT min(id) AS line_id, min(batch) AS batch, min(kind) AS kind, bool_or(file_id = f.id) AS is_own
-          FROM (SELECT * FROM rows_of(f) UNION ALL SELECT * FROM rows_of(other)) l GROUP BY likeness HAVING count(DISTINCT file_id) = 1) unshared
+          FROM (SELECT * FROM rows_of(f) UNION ALL SELECT * FROM rows_of(other)) l WHERE kind <> 'PAYOUT'
+         GROUP BY likeness HAVING count(DISTINCT file_id) = 1) unshared
       HAVING count(DISTINCT is_own) = 1 AND NOT bool_or(kind IN ('CHARGE', 'REFUND', 'CHARGEBACK'))) added
    WHERE (other.keeps_repeats OR other.new_rows = other.row_count) AND other.id IN (
      SELECT old.file_id FROM batch_versions own JOIN versions_in_force old USING (psp_account, batch, currency)
