@@ -29,6 +29,7 @@ export const samples = {
   PspLatency: "Milliseconds",
   PspFailures: "Count",
   BreakerRefusals: "Count",
+  PaceRefusals: "Count",
   ReportRequestFailures: "Count",
 } as const;
 

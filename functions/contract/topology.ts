@@ -34,7 +34,8 @@ export type Access =
 
 export interface FunctionSpec {
   timeoutSeconds: number;
-  memoryMb: number;
+  /** Unless it follows from the peak; see sizes.ts. */
+  memoryMb?: number;
   uses: Access[];
 }
 
@@ -51,11 +52,11 @@ export const functions: Record<FunctionName, FunctionSpec> = {
     uses: ["SETTLEMENT_BUCKET", "QUEUE_URLS", "PSP_SECRET", "REDIS_URL", "RISK_KEY_SECRET"],
   },
   // Two starts of a one-minute schedule can lie almost two minutes apart, and a relay must outlast that gap.
-  relay: { timeoutSeconds: 140, memoryMb: 512, uses: ["EVENT_BUS", "REFUND_QUEUE_URL"] },
-  dispatcher: { timeoutSeconds: 140, memoryMb: 512, uses: ["DELIVERY_QUEUE_URL", "WEBHOOK_KEY_SECRET"] },
+  relay: { timeoutSeconds: 140, uses: ["EVENT_BUS", "REFUND_QUEUE_URL"] },
+  dispatcher: { timeoutSeconds: 140, uses: ["DELIVERY_QUEUE_URL", "WEBHOOK_KEY_SECRET"] },
   sender: { timeoutSeconds: 20, memoryMb: 512, uses: ["RESULT_QUEUE_URL"] },
   "refund-worker": { timeoutSeconds: 25, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL"] },
-  recovery: { timeoutSeconds: 60, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL"] },
+  recovery: { timeoutSeconds: 60, uses: ["PSP_SECRET", "REDIS_URL", "REFUND_QUEUE_URL"] },
   "fetch-reports": { timeoutSeconds: 900, memoryMb: 1024, uses: ["PSP_SECRET", "SETTLEMENT_BUCKET"] },
   ingest: { timeoutSeconds: 900, memoryMb: 1769, uses: ["SETTLEMENT_BUCKET", "PSP_SECRET"] },
   reconcile: { timeoutSeconds: 900, memoryMb: 1024, uses: ["SETTLEMENT_BUCKET"] },
@@ -88,15 +89,14 @@ export type QueueName = "refunds" | "settlement-files" | "deliveries" | "deliver
 export interface QueueSpec {
   consumer: FunctionName;
   fifo: boolean;
-  maxConcurrency: number;
 }
 
 /** Each consumer gets one message per invocation, so a failure never spends another message's deliveries. */
 export const queues: Record<QueueName, QueueSpec> = {
-  refunds: { consumer: "refund-worker", fifo: true, maxConcurrency: 10 },
-  "settlement-files": { consumer: "ingest", fifo: false, maxConcurrency: 2 },
-  deliveries: { consumer: "sender", fifo: false, maxConcurrency: 100 },
-  "delivery-results": { consumer: "dispatcher", fifo: false, maxConcurrency: 10 },
+  refunds: { consumer: "refund-worker", fifo: true },
+  "settlement-files": { consumer: "ingest", fifo: false },
+  deliveries: { consumer: "sender", fifo: false },
+  "delivery-results": { consumer: "dispatcher", fifo: false },
 };
 
 export const DELIVERIES_BEFORE_DEAD_LETTER = 5;

@@ -10,6 +10,8 @@ import { signer } from "./signing.ts";
 export interface DispatchServices {
   db: Queryable;
   log: Log;
+  /** To one endpoint. */
+  mostInFlight: number;
   readKey(): Promise<string>;
   enqueue(parcel: Parcel): Promise<void>;
 }
@@ -19,7 +21,7 @@ type Due = SqlSetFunctions["lease_due_deliveries"]["gives"];
 // Time to wait in the queue, for the longest attempt, and for its receipt to come back.
 const LEASE_MS = 60_000;
 const TIME_IN_QUEUE_MS = 30_000;
-const IN_FLIGHT = { mostInFlight: 200, mostWhileFailing: 10 };
+const MOST_WHILE_FAILING = 10;
 const REQUESTS_PER_PARCEL = 50;
 // Under a third of what SQS has always taken, as escapes can triple it.
 const BYTES_PER_PARCEL = 75_000;
@@ -37,9 +39,13 @@ export async function dispatch(services: DispatchServices, budget: Budget): Prom
   } while (hasTime());
 }
 
-async function dispatchOnce({ db, readKey, enqueue }: DispatchServices): Promise<number> {
+async function dispatchOnce({ db, mostInFlight, readKey, enqueue }: DispatchServices): Promise<number> {
   const key = await readKey();
-  const due = await callSet(db, "lease_due_deliveries", { leaseMs: LEASE_MS, ...IN_FLIGHT });
+  const due = await callSet(db, "lease_due_deliveries", {
+    leaseMs: LEASE_MS,
+    mostInFlight,
+    mostWhileFailing: MOST_WHILE_FAILING,
+  });
   await Promise.all(inParcels(due).map((deliveries) => enqueue(parcelOf(deliveries, key))));
   return due.length;
 }

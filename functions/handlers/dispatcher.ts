@@ -1,4 +1,5 @@
 import type { SQSEvent } from "aws-lambda";
+import { sizesFor } from "../contract/sizes.ts";
 import { dispatch } from "../endpoints/dispatch.ts";
 import type { Parcel, Receipt } from "../endpoints/messages.ts";
 import { queueSender } from "../platform/aws/queue.ts";
@@ -12,6 +13,7 @@ export function create(runtime: Runtime): Handler<Partial<SQSEvent>, void> {
   const services = {
     db,
     log,
+    mostInFlight: sizesFor(config.PEAK_PER_SECOND).deliveriesInFlight,
     readKey: keyIn(runtime, "WEBHOOK_KEY_SECRET"),
     enqueue: queueSender<Parcel>(config, "DELIVERY_QUEUE_URL"),
   };

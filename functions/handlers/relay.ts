@@ -1,3 +1,4 @@
+import { sizesFor } from "../contract/sizes.ts";
 import { type RelayServices, relay } from "../outbox/relay.ts";
 import { eventBus } from "../platform/aws/event-bus.ts";
 import { refundQueue } from "../platform/aws/refund-queue.ts";
@@ -9,7 +10,8 @@ export function awsPublishers({ config }: Runtime): RelayServices["publishers"] 
 }
 
 export function create(runtime: Runtime, publishers = awsPublishers(runtime)): Handler<unknown, void> {
-  return (_, context) => relay({ ...runtime, publishers }, context);
+  const messagesInPass = sizesFor(runtime.config.PEAK_PER_SECOND).messagesInRelayPass;
+  return (_, context) => relay({ ...runtime, messagesInPass, publishers }, context);
 }
 
 export const handler = lambda(create);

@@ -3,10 +3,10 @@ import type { Config } from "../platform/config.ts";
 import { type Database, openDatabase } from "../platform/database.ts";
 import { createLog, type Log } from "../platform/log.ts";
 import { entryPoint, type Handler } from "../platform/middleware.ts";
-import { circuitBreaker } from "../platform/throttling/circuit-breaker.ts";
 import { type Counters, openCounters } from "../platform/throttling/counters.ts";
 import { credentialsByAccount, pspAccounts } from "../psp/accounts.ts";
 import type { PspServices } from "../psp/calls.ts";
+import { permits } from "../psp/permits.ts";
 
 export interface Runtime {
   config: Config;
@@ -44,7 +44,7 @@ export function databaseOf(config: Config): Database {
 
 export function withPsps({ config, counters, db, log, readSecret }: Runtime): PspServices {
   const psps = pspAccounts(() => readSecret(config.granted("PSP_SECRET"), credentialsByAccount));
-  return { db, log, psps, breaker: circuitBreaker(counters, log), pspTimeoutMs: config.PSP_TIMEOUT_MS };
+  return { db, log, psps, permits: permits(counters, log), pspTimeoutMs: config.PSP_TIMEOUT_MS };
 }
 
 export function lambda<Event, Result>(create: (runtime: Runtime) => Handler<Event, Result>): Handler<Event, Result> {

@@ -33,13 +33,13 @@ export async function pspCustomerOf(
 
 async function create(
   services: PspServices,
-  { customerId, pspAccount }: Customer,
+  { merchantId, customerId, pspAccount }: Customer,
   budget: Budget,
 ): Promise<string | undefined> {
   const { createCustomer } = await services.psps(pspAccount);
   if (!createCustomer) return randomUUID();
 
-  const permit = await services.breaker(pspAccount);
+  const permit = await services.permits.now(pspAccount, merchantId);
   const make = (deadline: number) => createCustomer(customerId, deadline);
   const outcome = permit && (await callPsp(services, permit, budget, { call: "save", isRetry: false, make }));
   return outcome?.kind === "created" ? outcome.reference : undefined;

@@ -24,7 +24,7 @@ export async function saveMethod(
   idempotency: Idempotency | undefined,
   budget: Budget,
 ): Promise<Saved> {
-  const { db, psps, breaker } = services;
+  const { db, psps, permits } = services;
   const { customerId, deviceId, pspAccount: wished, ...request } = asked;
   const [methodId, merchantId] = [uuid(), merchant.id];
   const identity = await identify(services.riskKey, merchantId, asked);
@@ -56,7 +56,7 @@ export async function saveMethod(
   if (objection) return refuseUnlessRepeat(invalidField(objection.field, objection.reason));
 
   const customer = await pspCustomerOf(services, { merchantId, customerId, pspAccount }, budget);
-  const permit = customer && (await breaker(pspAccount));
+  const permit = customer && (await permits.now(pspAccount, merchantId));
   if (!customer || !permit)
     return refuseUnlessRepeat(new Problem("psp_unavailable", "Nothing was saved. Repeat the same request."));
 

@@ -6,6 +6,7 @@ import type { Merchant } from "../contract/resources.ts";
 import { call, type Gives } from "../platform/calls.ts";
 import type { Budget } from "../platform/time.ts";
 import { callPsp, type PspServices } from "../psp/calls.ts";
+import { FOLLOW_UPS } from "../psp/permits.ts";
 import type { ChargeOutcome, Psp } from "../psp/port.ts";
 import { outcomeJson, persistently } from "../psp/record-outcome.ts";
 import { carryOutOperation } from "./own-operations.ts";
@@ -28,7 +29,7 @@ export async function operate(
   { key, requestHash }: Idempotency,
   budget: Budget,
 ): Promise<OperationResult> {
-  const { db, log, psps, breaker } = services;
+  const { db, log, psps, permits } = services;
   const { paymentId, kind, amount } = request;
   const payment = await findPayment(db, merchant.id, paymentId);
   if (!payment) throw notFound("payment");
@@ -38,7 +39,7 @@ export async function operate(
   if (objection) throw invalidField(objection.field, objection.reason);
 
   // 1. Record the intent, so that recovery finishes it whatever happens to this invocation.
-  const permit = await breaker(payment.pspAccount);
+  const permit = await permits.now(payment.pspAccount, FOLLOW_UPS);
   const leaseMs = permit && budget.getRemainingTimeInMillis();
   const claim = await call(db, "claim_operation", { paymentId, key, requestHash, kind, amount, leaseMs });
   if (claim.outcome !== "claimed" || !permit) {

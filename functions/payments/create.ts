@@ -14,7 +14,7 @@ import { carryOutOperation } from "./own-operations.ts";
 import { planCharge } from "./plan.ts";
 
 /** `body` is the payment as JSON text, as it is stored for replays. `isFirst` marks the request that made the payment. */
-export type PaymentResult = (Gives<"finish_payment_request"> & { isFirst?: boolean }) | { outcome: "breaker_open" };
+export type PaymentResult = (Gives<"finish_payment_request"> & { isFirst?: boolean }) | { outcome: "no_permit" };
 
 export async function createPayment(
   services: CheckoutServices,
@@ -23,18 +23,18 @@ export async function createPayment(
   idempotency: Idempotency,
   budget: Budget,
 ): Promise<PaymentResult> {
-  const { db, log, breaker } = services;
+  const { db, log, permits } = services;
   const plan = await planCharge(services, merchant, asked, budget);
   const identity = await identify(services.riskKey, merchant.id, asked);
   const key = { merchantId: merchant.id, ...idempotency };
 
   // What cannot be sent writes nothing, but a key that was used before still gets its answer.
-  const permit = "psp" in plan && (await breaker(plan.pspAccount));
+  const permit = "psp" in plan && (await permits.now(plan.pspAccount, merchant.id));
   if (!permit) {
     const earlier = await call(db, "retry_payment_key", { ...key, pspAccount: plan.pspAccount });
     if (earlier.outcome !== "key_unused") return earlier;
     if ("objection" in plan && plan.objection) throw invalidField(plan.objection.field, plan.objection.reason);
-    return { outcome: "breaker_open" };
+    return { outcome: "no_permit" };
   }
 
   // 1. Claim. The key, the payment and what the rules say commit together, under a lease that outlasts this invocation.

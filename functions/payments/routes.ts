@@ -58,7 +58,7 @@ function paymentResponse(result: PaymentResult): HttpResponse {
     case "undecided":
       return jsonText(202, result.body);
     case "not_received":
-    case "breaker_open":
+    case "no_permit":
       throw new Problem("psp_unavailable", "Nothing was charged. Repeat the same request, with the same key.");
     case "crowded":
       throw crowded();
@@ -83,7 +83,7 @@ function operationResponse(result: OperationResult): HttpResponse {
       throw new Problem("capture_exceeds_hold", `The payment is ${paymentStatus} for ${amount}.`, { paymentStatus });
     }
     case "not_received":
-    case "breaker_open":
+    case "no_permit":
       throw new Problem("psp_unavailable", "Nothing was changed. Repeat the same request, with the same key.");
     default:
       throw keyProblem(result.outcome);

@@ -1,9 +1,11 @@
 import { fileURLToPath } from "node:url";
 import * as z from "zod";
+import { USUAL_PEAK } from "../contract/sizes.ts";
 import type { Access } from "../contract/topology.ts";
 
 const environment = z.object({
   DATABASE_POOL_SIZE: z.coerce.number().int().positive().default(2),
+  PEAK_PER_SECOND: z.coerce.number().int().positive().default(USUAL_PEAK),
   REDIS_URL: z.url().optional(),
   /** At most what leaves the API time to record the outcome, and the refund worker time for two calls. */
   PSP_TIMEOUT_MS: z.coerce.number().int().positive().max(11_000).default(8_000),

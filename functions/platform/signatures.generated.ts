@@ -250,7 +250,7 @@ export interface SqlFunctions {
     gives: WithdrawalAnswer;
   };
   requeue_overdue_refunds: {
-    takes: { limit: number };
+    takes: { limit: number; isQueueEmpty: boolean };
     gives: number;
   };
   resend_deliveries: {
@@ -370,7 +370,7 @@ export type EndpointAnswer = "created" | "replayed" | "key_reused" | "too_many";
 export type ImportAnswer = "imported" | "known" | "differs" | "order_in_doubt" | "payment_not_found" | "exceeds_charge";
 export type MatchAnswer = "done" | "entry_not_found";
 export type MethodAnswer = "claimed" | "replayed" | "blocked" | "crowded" | "key_reused" | "key_unused";
-export type OperationAnswer = "claimed" | "done" | "pending" | "declined" | "wrong_state" | "above_hold" | "not_received" | "breaker_open" | "in_progress" | "key_reused";
+export type OperationAnswer = "claimed" | "done" | "pending" | "declined" | "wrong_state" | "above_hold" | "not_received" | "no_permit" | "in_progress" | "key_reused";
 export type OperationKind = "CAPTURE" | "CANCEL" | "DETAILS";
 export type PaymentAnswer = "claimed" | "accepted" | "declined" | "undecided" | "not_received" | "order_taken" | "in_progress" | "crowded" | "key_reused" | "key_unused";
 export type RefundAnswer = "accepted" | "replayed" | "in_progress" | "key_reused" | "no_credentials" | "disputed" | "not_captured" | "exceeds_remaining";

@@ -2,8 +2,8 @@ import type { PspCall } from "../contract/console.ts";
 import { NoCredentials } from "../contract/errors.ts";
 import type { Database } from "../platform/database.ts";
 import type { Log } from "../platform/log.ts";
-import type { CircuitBreaker, Permit } from "../platform/throttling/circuit-breaker.ts";
 import type { Budget } from "../platform/time.ts";
+import type { Permit, Permits } from "./permits.ts";
 import type { Explained, Psp, PspAccounts } from "./port.ts";
 
 /** What the capabilities that talk to a PSP need. */
@@ -11,7 +11,7 @@ export interface PspServices {
   db: Database;
   log: Log;
   psps: PspAccounts;
-  breaker: CircuitBreaker;
+  permits: Permits;
   pspTimeoutMs: number;
 }
 
@@ -36,10 +36,14 @@ export async function callPsp<Outcome extends Explained & { kind: string; isHeal
   const isAnswered = outcome.kind !== "unknown" && outcome.kind !== "not_received";
   const isHealthy = outcome.isHealthy || isAnswered;
   log.measure({ PspLatency: Date.now() - startedAt, PspFailures: isHealthy ? 0 : 1 });
-  await permit.report(isHealthy);
+  await permit.report(isHealthy ? "healthy" : isThrottling(outcome) ? "throttling" : "failing");
 
   const isOrdinary = isAnswered && !isRetry && !outcome.error;
   return isOrdinary ? outcome : { ...outcome, calls: [{ ...outcome.error, call, isRetry, result: outcome.kind }] };
+}
+
+function isThrottling({ error }: Explained): boolean {
+  return error?.httpStatus === 429 || error?.code === "rate_limit";
 }
 
 /** Undefined for an account with no credentials, which takes only the files that people bring. */

@@ -1,7 +1,7 @@
 import { describe } from "../platform/log.ts";
-import type { Permit } from "../platform/throttling/circuit-breaker.ts";
 import type { Budget } from "../platform/time.ts";
 import { type Call, callPsp, type PspServices } from "./calls.ts";
+import type { Permit } from "./permits.ts";
 import type { Explained, NoResult, Psp } from "./port.ts";
 
 /** A call whose outcome we do not know. */
@@ -35,10 +35,14 @@ export async function lookUpOrResend<Outcome extends Explained & { kind: string 
 
   async function attempt(wanted: Call<Outcome>): Promise<Outcome | (NoResult & Explained)> {
     const { call, isRetry } = wanted;
-    const permit = await services.breaker(unknown.pspAccount);
+    const permit = await services.permits.soon(unknown.pspAccount, call);
     return permit
       ? callPsp(services, call === "lookup" ? lenient(permit) : permit, budget, wanted)
-      : { kind: "not_received", cause: "the circuit breaker is open", calls: [{ call, isRetry, result: "paused" }] };
+      : {
+          kind: "not_received",
+          cause: "the PSP is failing or throttling",
+          calls: [{ call, isRetry, result: "paused" }],
+        };
   }
 
   const nothing: NoResult & Explained = { kind: "not_found" };
@@ -53,5 +57,5 @@ export async function lookUpOrResend<Outcome extends Explained & { kind: string 
 
 /** Lookups are rationed apart from charges, so a failed one is no reason to stop taking payments. */
 function lenient(permit: Permit): Permit {
-  return { ...permit, report: (isHealthy) => (isHealthy ? permit.report(true) : permit.release()) };
+  return { ...permit, report: (health) => (health === "failing" ? permit.release() : permit.report(health)) };
 }

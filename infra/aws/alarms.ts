@@ -86,6 +86,7 @@ function rulesFor(watched: Watched): [name: string, Rule][] {
     rules.set(gauge, { metric: ownMetric(watched, gauge as Gauge, "Maximum"), isSteady: true, ...alarm });
   }
   onAny("BreakerRefusals", ownMetric(watched, "BreakerRefusals", "Sum"), "psp-outage");
+  onAny("PaceRefusals", ownMetric(watched, "PaceRefusals", "Sum"), "a-psp-throttles");
   rules.set("ReportRequestFailures", {
     metric: ownMetric(watched, "ReportRequestFailures", "Sum"),
     threshold: 1,

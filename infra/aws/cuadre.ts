@@ -7,6 +7,7 @@ import type { IBucket } from "aws-cdk-lib/aws-s3";
 import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
 import type { ITopic } from "aws-cdk-lib/aws-sns";
 import { Construct } from "constructs";
+import { HIGHEST_PEAK, USUAL_PEAK } from "../../functions/contract/sizes.ts";
 import { Alarms } from "./alarms.ts";
 import { addRoutes, createApi } from "./api.ts";
 import { Cache } from "./cache.ts";
@@ -22,6 +23,8 @@ import { Triggers } from "./triggers.ts";
 export interface CuadreProps extends NetworkProps, DatabaseProps {
   /** By default `production`. With `development` there is no standby, and the data goes with the stack. */
   preset?: PresetName;
+  /** The most payments a second that you expect, by default 200. The workers and the database are sized by it. */
+  peakPerSecond?: number;
   /** Where else the console is served, such as `https://pay.example.com`, so that it may upload from there. */
   consoleOrigins?: string[];
   /** Reserves and caps the merchant API's instances. There is no default, since a new account has too few to reserve. */
@@ -42,10 +45,12 @@ export class Cuadre extends Construct {
 
   constructor(scope: Construct, id: string, props: CuadreProps = {}) {
     super(scope, id);
-    const { consoleOrigins = [], apiConcurrency, restoreFrom } = props;
+    const { consoleOrigins = [], apiConcurrency, restoreFrom, peakPerSecond: peak = USUAL_PEAK } = props;
+    if (!Number.isInteger(peak) || peak < 1 || peak > HIGHEST_PEAK)
+      throw new Error(`peakPerSecond is a whole number from 1 to ${HIGHEST_PEAK}, not ${peak}.`);
     const preset = presetNamed(props.preset);
     const name = Names.uniqueResourceName(this, { maxLength: 40 }).toLowerCase();
-    const deployment = { name, preset, network: networkOf(this, props, preset) };
+    const deployment = { name, preset, peak, network: networkOf(this, props, preset) };
 
     // The API's own resource refers to no function, so the bucket may refer to it.
     const api = createApi(this, deployment);
@@ -58,7 +63,7 @@ export class Cuadre extends Construct {
 
     database.rotatePasswordsAfter(migrations);
     addRoutes(api, functions);
-    new Triggers(this, "Triggers", functions, messaging);
+    new Triggers(this, "Triggers", functions, messaging, peak);
 
     const watched = { name, api, database, functions, messaging };
     const alarms = new Alarms(this, "Alarms", watched);

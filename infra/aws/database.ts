@@ -3,6 +3,7 @@ import * as ec2 from "aws-cdk-lib/aws-ec2";
 import * as rds from "aws-cdk-lib/aws-rds";
 import { HostedRotation, type ISecret } from "aws-cdk-lib/aws-secretsmanager";
 import { Construct, type IDependable } from "constructs";
+import { sizesFor } from "../../functions/contract/sizes.ts";
 import { databaseRoles } from "../../functions/contract/topology.ts";
 import type { Deployment } from "./deployment.ts";
 import { except } from "./exceptions.ts";
@@ -12,7 +13,7 @@ import { type LoginName, type Secrets, usernameOf } from "./secrets.ts";
 const DATABASE_NAME = "cuadre";
 
 export interface DatabaseProps {
-  /** Aurora capacity units, of each instance. By default the preset's. */
+  /** Aurora capacity units, of each instance. By default they follow from the peak. */
   capacity?: { min: number; max: number };
   /** A cluster snapshot. Setting or changing it replaces the database, and it cannot be removed: see the runbook. */
   restoreFrom?: string;
@@ -31,7 +32,7 @@ export class Database extends Construct {
     id: string,
     private readonly deployment: Deployment,
     private readonly logins: Secrets["logins"],
-    { capacity = deployment.preset.capacity, restoreFrom }: DatabaseProps,
+    { capacity = deployment.preset.capacity ?? sizesFor(deployment.peak).capacity, restoreFrom }: DatabaseProps,
   ) {
     super(scope, id);
     const { name, preset, network } = deployment;

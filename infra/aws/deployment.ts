@@ -6,5 +6,7 @@ export interface Deployment {
   /** Unique in the account. It is the metrics' dimension, and names whatever CloudFormation will not name itself. */
   name: string;
   preset: Preset;
+  /** Payments a second. */
+  peak: number;
   network: Network;
 }

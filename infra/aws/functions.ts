@@ -7,6 +7,7 @@ import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
 import type { IQueue } from "aws-cdk-lib/aws-sqs";
 import { Trigger } from "aws-cdk-lib/triggers";
 import { Construct } from "constructs";
+import { sizesFor } from "../../functions/contract/sizes.ts";
 import {
   type Access,
   databaseRoles,
@@ -98,7 +99,7 @@ export class Functions extends Construct {
   private create(name: FunctionName, securityGroup: ec2.ISecurityGroup): lambda.Function {
     const { deployment, database, secrets, apiConcurrency } = this.props;
     const { preset, network } = deployment;
-    const { timeoutSeconds, memoryMb, uses } = functions[name];
+    const { timeoutSeconds, memoryMb = sizesFor(deployment.peak).memoryMb[name], uses } = functions[name];
     const login = roleOf[name];
 
     const logGroup = new LogGroup(this, `${name}-logs`, {
@@ -118,7 +119,7 @@ export class Functions extends Construct {
       ...(login && { vpc: network.vpc, vpcSubnets: network.functionSubnets, securityGroups: [securityGroup] }),
       role,
       logGroup,
-      environment: { DEPLOYMENT: deployment.name },
+      environment: { DEPLOYMENT: deployment.name, PEAK_PER_SECOND: String(deployment.peak) },
     });
 
     except(fn, "L1", "The runtime is pinned, so that an update of CDK does not change it.");
@@ -162,7 +163,8 @@ export class Functions extends Construct {
       case "WEBHOOK_KEY_SECRET":
         return grantSecret(fn, secrets.webhookKey);
       case "REFUND_QUEUE_URL":
-        return grantSending(fn, queues.refunds);
+        allow(fn, queues.refunds.queueArn, name === "relay" ? "sqs:SendMessage" : "sqs:GetQueueAttributes");
+        return queues.refunds.queueUrl;
       case "DELIVERY_QUEUE_URL":
         return grantSending(fn, queues.deliveries);
       case "RESULT_QUEUE_URL":

@@ -4,8 +4,8 @@ import { RetentionDays } from "aws-cdk-lib/aws-logs";
 export type PresetName = "production" | "development";
 
 export interface Preset {
-  /** Aurora capacity units, of each instance. */
-  capacity: { min: number; max: number };
+  /** Aurora capacity units, of each instance. Without it, they follow from the peak. */
+  capacity?: { min: number; max: number };
   /** A reader to fail over to, and a NAT gateway in each zone. */
   isRedundant: boolean;
   /** Dearer capacity, with no charge for each read and write. */
@@ -18,7 +18,6 @@ export interface Preset {
 
 const presets: Record<PresetName, Preset> = {
   production: {
-    capacity: { min: 2, max: 64 },
     isRedundant: true,
     isIoOptimized: true,
     rotatesPasswords: true,

@@ -4,6 +4,7 @@ import { SqsEventSource } from "aws-cdk-lib/aws-lambda-event-sources";
 import { Schedule, ScheduleExpression, ScheduleTargetInput } from "aws-cdk-lib/aws-scheduler";
 import { LambdaInvoke } from "aws-cdk-lib/aws-scheduler-targets";
 import { Construct } from "constructs";
+import { sizesFor } from "../../functions/contract/sizes.ts";
 import { type QueueName, queues, schedules } from "../../functions/contract/topology.ts";
 import { except } from "./exceptions.ts";
 import type { Functions } from "./functions.ts";
@@ -11,11 +12,12 @@ import type { Messaging } from "./messaging.ts";
 
 /** What invokes a function without a request: the queues' pollers and the schedules. */
 export class Triggers extends Construct {
-  constructor(scope: Construct, id: string, functions: Functions["byName"], messaging: Messaging) {
+  constructor(scope: Construct, id: string, functions: Functions["byName"], messaging: Messaging, peak: number) {
     super(scope, id);
 
-    for (const [name, { consumer, maxConcurrency }] of Object.entries(queues)) {
+    for (const [name, { consumer }] of Object.entries(queues)) {
       const queue = messaging.queues[name as QueueName];
+      const maxConcurrency = sizesFor(peak).consumers[name as QueueName];
       functions[consumer].addEventSource(new SqsEventSource(queue, { batchSize: 1, maxConcurrency }));
     }
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { sizesFor } from "../../functions/contract/sizes.ts";
 import { type QueueName, queues, type Schedule, schedules } from "../../functions/contract/topology.ts";
 import { describe } from "../../functions/platform/log.ts";
 import type { Queues } from "./aws/queues.ts";
@@ -35,8 +36,9 @@ export function startTriggers(cleanup: Cleanup, { lambdas, aws, psp, settings }:
   for (const [name, schedule] of Object.entries(schedules)) {
     void repeat(name, () => lambdas.invoke(schedule.target, schedule.input ?? {}), schedule);
   }
+  const { consumers } = sizesFor(lambdas.runtime.config.PEAK_PER_SECOND);
   for (const name of Object.keys(queues) as QueueName[]) {
-    for (let poller = 0; poller < Math.min(queues[name].maxConcurrency, MOST_POLLERS); poller++) {
+    for (let poller = 0; poller < Math.min(consumers[name], MOST_POLLERS); poller++) {
       void repeat(name, () => deliverNext(lambdas, aws.queues, name, 1));
     }
   }

@@ -1,15 +1,23 @@
 import { readFileSync } from "node:fs";
-import { column } from "../../functions/platform/database.ts";
+import { scalar } from "../../functions/platform/database.ts";
 
-/** In milliseconds, of all the server's processes, by Linux's own count. None may end meanwhile. */
+const textOf = (pid, file) => readFileSync(`/proc/${pid}/${file}`, "utf8");
+const statOf = (pid) => textOf(pid, "stat").split(") ")[1].split(" ").map(Number);
+
+/** In milliseconds, of all the server's processes, by Linux's own count. */
 export async function databaseCpuOf({ owner }, work) {
-  async function spent() {
-    const pids = await column(owner, "SELECT pid FROM pg_stat_activity WHERE backend_type <> 'autovacuum worker'");
-    return new Map(pids.map((pid) => [pid, Number.parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8"), 10) / 1e6]));
+  const [, server] = statOf(await scalar(owner, "SELECT pg_backend_pid()"));
+  function spent() {
+    const living = textOf(server, `task/${server}/children`).trim().split(" ");
+    const [endedUser, endedSystem] = statOf(server).slice(13);
+    return living.reduce(
+      (ms, pid) => ms + Number.parseInt(textOf(pid, "schedstat"), 10) / 1e6,
+      10 * (endedUser + endedSystem),
+    );
   }
-  const before = await spent();
+  const before = spent();
   await work();
-  return [...(await spent())].reduce((sum, [pid, ms]) => sum + ms - (before.get(pid) ?? 0), 0);
+  return spent() - before;
 }
 
 export async function inParallel(times, work, callers = 4) {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { queues } from "../../functions/contract/topology.ts";
+import { sizesFor, USUAL_PEAK } from "../../functions/contract/sizes.ts";
 import { create } from "../../functions/handlers/dispatcher.ts";
 import { scalar } from "../../functions/platform/database.ts";
 import { deliverNext } from "../../infra/local/triggers.ts";
@@ -39,7 +39,7 @@ export async function deliveries(bench) {
     const workers = [
       create(rig.lambdas.runtimes.dispatcher)({}, { getRemainingTimeInMillis: () => (isRunning ? 60_000 : 0) }),
       ...["deliveries", "delivery-results"].flatMap((name) =>
-        Array.from({ length: queues[name].maxConcurrency }, () => poll(name)),
+        Array.from({ length: sizesFor(USUAL_PEAK).consumers[name] }, () => poll(name)),
       ),
     ];
     const seconds = await secondsFor(async () => {

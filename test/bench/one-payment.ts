@@ -1,4 +1,3 @@
-import { createHmac, randomBytes } from "node:crypto";
 import { create } from "../../functions/handlers/api.ts";
 import { scalar } from "../../functions/platform/database.ts";
 import { toEvent } from "../../infra/local/gateway.ts";
@@ -40,36 +39,17 @@ export async function addedLatency({ rig, stubsUrl }) {
 export async function storedBytes(bench) {
   const { rig } = bench;
   const { owner } = rig;
-  const [secret] = rig.aws.secrets.get("psp").stripe.webhookSecrets;
   async function sizes() {
     const sql = "SELECT json_object_agg(relname, pg_total_relation_size(relid)) FROM pg_stat_user_tables";
     const { webhook_inbox: webhooks, ...others } = await scalar(owner, sql);
     return { webhooks, payments: Object.values(others).reduce((sum, bytes) => sum + bytes) };
   }
 
-  async function payAndHear() {
-    const { id, pspReference, amount } = JSON.parse(await rig.pay());
-    const object = {
-      ...{ id: pspReference, latest_charge: pspReference.replace("pi_", "ch_"), status: "succeeded" },
-      ...{ amount_received: amount, currency: "eur", metadata: { cuadre_payment_id: id } },
-    };
-    const created = Math.floor(Date.now() / 1000);
-    const body = JSON.stringify({
-      id: `evt_${randomBytes(12).toString("hex")}`,
-      type: "payment_intent.succeeded",
-      created,
-      data: { object },
-    });
-    const signature = `t=${created},v1=${createHmac("sha256", secret).update(`${created}.${body}`).digest("hex")}`;
-    const { statusCode } = await rig.call("POST", "/v1/webhooks/stripe", { "stripe-signature": signature }, body);
-    if (statusCode !== 200) throw new Error(`A webhook got ${statusCode}`);
-  }
-
   const before = await sizes();
   // Autovacuum comes round as often, for the size of the tables, in a database that has run for a while.
   await relayOf(bench)(async () => {
     for (let round = 0; round < 10; round++) {
-      await rateOf(payAndHear, { seconds: 2 });
+      await rateOf(() => rig.pay().then(rig.confirm), { seconds: 2 });
       await owner.query("VACUUM");
     }
     await untilSent(rig);

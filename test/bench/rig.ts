@@ -13,6 +13,8 @@ import { settingsOf } from "../../infra/local/lambdas.ts";
 import { startCluster } from "../../infra/local/postgres.ts";
 import { scratchDatabase, scratchDirectory } from "../../infra/local/scratch.ts";
 import { startSystem } from "../../infra/local/system.ts";
+import { startRedis } from "../support/valkey.ts";
+import { confirmationOf } from "./confirmation.ts";
 
 export const MERCHANTS = 100;
 
@@ -40,13 +42,13 @@ export function startProcess(cleanup, name, ...args) {
 }
 
 /** A whole system on an empty database. It logs as it does on AWS. Without `pspUrl`, its PSP is the simulator. */
-export async function startRig(cleanup, serverUrl, pspUrl) {
+export async function startRig(cleanup, serverUrl, pspUrl, environment = {}) {
   const databaseUrl = await scratchDatabase(cleanup, serverUrl);
   const system = await startSystem(cleanup, {
     home: await scratchDirectory(cleanup),
     databaseUrl,
     port: 0,
-    environment: { LOG_LEVEL: "INFO" },
+    environment: { LOG_LEVEL: "INFO", ...environment },
     detour: async (simulatorUrl) => pspUrl ?? simulatorUrl,
   });
   const owner = openDatabase({ url: databaseUrl, poolSize: 4 });
@@ -76,12 +78,25 @@ export async function startRig(cleanup, serverUrl, pspUrl) {
     return body;
   }
 
+  const [webhookSecret] = system.aws.secrets.get("psp").stripe.webhookSecrets;
+  async function confirm(payment) {
+    const { headers, body } = confirmationOf(JSON.parse(payment), webhookSecret);
+    const { statusCode } = await call("POST", "/v1/webhooks/stripe", headers, body);
+    if (statusCode !== 200) throw new Error(`A webhook got ${statusCode}`);
+  }
+
   async function requireInvariants() {
     const broken = (await checkInvariants(owner)).filter(({ violations }) => violations.length > 0);
     if (broken.length > 0) throw new Error(`An invariant does not hold: ${JSON.stringify(broken).slice(0, 1_000)}`);
   }
 
-  return { ...system, owner, merchants, call, pay, requireInvariants };
+  return { ...system, owner, merchants, call, pay, confirm, webhookSecret, requireInvariants };
+}
+
+export async function startRigWithValkey(cleanup, serverUrl, pspUrl) {
+  const valkey = await startRedis();
+  cleanup.add(valkey.kill);
+  return startRig(cleanup, serverUrl, pspUrl, { REDIS_URL: valkey.url });
 }
 
 /** Yields a function that runs one of these handlers alone in a process, as on Lambda, and tells its peak memory in MB. */

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { listen, sendJson } from "../../infra/local/http.ts";
 
 const BUS_LATENCY_MS = 30;
+const REFUND_LATENCY_MS = 500;
 
 const publishDelaysMs = [];
 
@@ -13,6 +14,11 @@ async function answer({ url, headers }, body) {
     const [form, name] = [new URLSearchParams(body), randomBytes(12).toString("hex")];
     const money = { amount_received: Number(form.get("amount")), currency: form.get("currency") };
     return { id: `pi_${name}`, latest_charge: `ch_${name}`, status: "succeeded", ...money };
+  }
+  if (url === "/v1/refunds") {
+    const amount = Number(new URLSearchParams(body).get("amount"));
+    await sleep(REFUND_LATENCY_MS);
+    return { id: `re_${randomBytes(12).toString("hex")}`, status: "succeeded", amount, currency: "eur" };
   }
   if (url === "/delays") return publishDelaysMs.splice(0);
   if (headers["x-amz-target"] !== "AWSEvents.PutEvents") return {};

@@ -35,6 +35,24 @@ test("in a team's VPC it makes no network, keeps to private subnets, and takes t
   });
 });
 
+test("the workers and the database are sized by the peak", () => {
+  const sizesOf = (template) => [
+    template.lambda("relay").MemorySize,
+    template.lambda("relay").Environment.Variables.PEAK_PER_SECOND,
+    Math.max(
+      ...template.all("AWS::Lambda::EventSourceMapping").map(({ ScalingConfig }) => ScalingConfig.MaximumConcurrency),
+    ),
+  ];
+  expect([sizesOf(europe), sizesOf(restored)]).toEqual([
+    [256, "200", 200],
+    [1769, "5000", 1000],
+  ]);
+  expect(restored.all("AWS::RDS::DBCluster")[0].ServerlessV2ScalingConfiguration).toEqual({
+    MinCapacity: 12.5,
+    MaxCapacity: 125,
+  });
+});
+
 test("the console may upload from the API's origin and from those given, and do nothing else", () => {
   const [{ AllowedOrigins, AllowedMethods, ExposedHeaders }] =
     europe.all("AWS::S3::Bucket")[0].CorsConfiguration.CorsRules;

@@ -941,4 +941,24 @@ export const guards = [
     tests: "rules",
     edits: [["functions/psp/adyen/results.ts", "!paidWith?.signals", "false"]],
   },
+  {
+    name: "a PSP that throttles is paced",
+    tests: "throttling",
+    edits: [["functions/platform/throttling/pace.ts", "  if (isSlowed) {", "  if (false) {"]],
+  },
+  {
+    name: "refunds give way to charges",
+    tests: "throttling",
+    edits: [["functions/psp/permits.ts", "GIVING_WAY = 1;", "GIVING_WAY = 9;"]],
+  },
+  {
+    name: "a waiting refund is not queued again",
+    tests: "refunds.test",
+    edits: [[sql("recovery", "recovery"), "NOT p_is_queue_empty AND", "false AND"]],
+  },
+  {
+    name: "a slow call is not made twice",
+    tests: "events.test",
+    edits: [["functions/outbox/relay.ts", " && !busy.has(message.id)", ""]],
+  },
 ];

@@ -1,4 +1,5 @@
 import { expect, vi } from "vitest";
+import { create } from "../../functions/handlers/relay.ts";
 import { test } from "../support/cuadre.ts";
 import { gate } from "../support/wiretap.ts";
 
@@ -181,4 +182,29 @@ test("a backlog of events does not hold up a refund", async ({ cuadre, shop }) =
   await cuadre.drain("refunds");
 
   expect((await cuadre.books()).refunds).toHaveLength(1);
+});
+
+test("a slow call holds up only its own messages, which are sent once and in order", async ({ cuadre, shop }) => {
+  const [slowCall, sent] = [gate(), []];
+  const slow = await cuadre.captured();
+  await shop.refund(slow);
+  async function publish(messages) {
+    const isFirst = sent.length === 0;
+    sent.push(...messages.map(({ streamId, type }) => `${streamId === slow.id ? "slow" : "other"} ${type}`));
+    if (isFirst) await slowCall.opened;
+    return messages.map(() => null);
+  }
+  let remainingMs = 60_000;
+  const relay = create(cuadre.lambdas.runtimes.relay, { events: publish, refunds: async (all) => all.map(() => null) });
+  const running = relay({}, { getRemainingTimeInMillis: () => remainingMs });
+  const marked = () => cuadre.count("outbox WHERE destination = 'events' AND feed_position IS NOT NULL");
+
+  await expect.poll(() => sent.length).toBe(1);
+  await cuadre.captured();
+  await expect.poll(marked).toBe(1);
+  slowCall.open();
+  await expect.poll(marked).toBe(3);
+  remainingMs = 0;
+  await running;
+  expect(sent).toEqual(["slow PaymentCaptured", "other PaymentCaptured", "slow RefundRequested"]);
 });

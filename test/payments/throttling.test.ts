@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { Valkey } from "iovalkey";
 import { describe, expect, onTestFinished, vi } from "vitest";
-import { CHARGE, REFUND, SEARCH, test } from "../support/cuadre.ts";
+import { ACCOUNTS, CHARGE, REFUND, SEARCH, test } from "../support/cuadre.ts";
 import { startRedis } from "../support/valkey.ts";
 import { fault, findsNothing } from "../support/wiretap.ts";
 
@@ -152,6 +152,50 @@ describe("one instance, counting in memory", () => {
     }
 
     expect(waits).toEqual([0, 1, 15]);
+  });
+});
+
+describe.for(ACCOUNTS)("when %s throttles", (account) => {
+  const LIMIT = 10;
+
+  test("the seller gets what the PSP allows, a neighbour is served, and refunds give way", async ({ cuadre }) => {
+    const skip = stopClock();
+    await cuadre.ops.request("PATCH", "/merchants/shop-2", { pspAccount: account });
+    const [seller, neighbour] = [cuadre.shopAt(account), cuadre.otherShop];
+    const refunds = [];
+    for (const _ of [1, 2, 3]) refunds.push((await seller.refund(await cuadre.captured({}, account))).body);
+    await cuadre.setFaults({ rateLimit: LIMIT });
+    skip(1 - (Date.now() % 1000) / 1000);
+
+    /** A second in which the seller offers four times the limit, and the neighbour two payments. */
+    async function second() {
+      const [before, sold, served] = [cuadre.psp.calls.length, [], []];
+      for (let turn = 0; turn < 4 * LIMIT; turn++) {
+        sold.push((await payNewOrder(seller)).status);
+        if (turn % 20 === 9) served.push((await payNewOrder(neighbour)).status);
+        skip(1 / (4 * LIMIT));
+      }
+      return { sent: cuadre.psp.calls.length - before, statuses: [...sold, ...served], served };
+    }
+    for (const _ of [1, 2]) await second();
+    const seconds = [await second(), await second()];
+
+    const statuses = seconds.flatMap(({ statuses }) => statuses);
+    expect(new Set(statuses)).toEqual(new Set([201, 503]));
+    expect(statuses.filter((status) => status === 201).length).toBeGreaterThanOrEqual(0.8 * 2 * LIMIT);
+    expect(Math.max(...seconds.map(({ sent }) => sent))).toBeLessThan(2 * LIMIT);
+    expect(seconds.flatMap(({ served }) => served).filter((status) => status === 201).length).toBeGreaterThan(2);
+
+    await cuadre.setFaults({});
+    const before = cuadre.psp.calls.length;
+    await cuadre.sendRefunds();
+    expect(cuadre.psp.calls.length - before).toBe(1);
+
+    skip(11);
+    await cuadre.recoverAfter();
+    await cuadre.sendRefunds();
+    await cuadre.hearAll();
+    for (const refund of refunds) expect((await seller.refundState(refund)).status).toBe("SUCCEEDED");
   });
 });
 

@@ -217,3 +217,15 @@ test("a command that keeps failing ends in the dead-letter queue", async ({ cuad
   await expect.poll(deadLetter, { interval: 200 }).toBe("{}");
   expect(deliveries).toBe(5);
 });
+
+test("recovery queues a refund again only if its command is no longer waiting", async ({ cuadre, shop }) => {
+  const { body: refund } = await shop.refund(await cuadre.captured());
+  const commands = () => cuadre.count("outbox WHERE destination = 'refunds'");
+  for (const _ of [1, 2, 3]) await cuadre.relayAll().then(() => cuadre.recoverAfter("10 minutes"));
+  expect(await commands()).toBe(1);
+
+  await cuadre.aws.queues.consume("refunds", 0, async () => {});
+  await cuadre.recoverAfter("10 minutes");
+  await cuadre.sendRefunds();
+  expect([await commands(), (await shop.refundState(refund)).status]).toEqual([2, "SUCCEEDED"]);
+});

@@ -62,7 +62,7 @@ export async function createWorld(cleanup, serverUrl, seed) {
   );
   const handlers = {
     api: api.create(runtime, services),
-    recovery: recovery.create(runtime, services),
+    recovery: recovery.create({ ...runtime, config: system.lambdas.runtimes.recovery.config }, services),
     "refund-worker": refundWorker.create(runtime, services),
     relay: relay.create(on("relay"), publishers),
     dispatcher: dispatcher.create(on("dispatcher")),

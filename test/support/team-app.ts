@@ -15,6 +15,6 @@ const europe = {
   apiConcurrency: 3000,
 };
 new Cuadre(new Stack(app, "Europe"), "Payments", europe);
-new Cuadre(new Stack(app, "Restored"), "Payments", { vpc, restoreFrom: "before-the-accident" });
+new Cuadre(new Stack(app, "Restored"), "Payments", { vpc, restoreFrom: "before-the-accident", peakPerSecond: 5000 });
 new Cuadre(new Stack(app, "Trial"), "Payments", { preset: "development" });
 app.synth();

@@ -2,7 +2,7 @@
 
 CREATE TYPE operation_kind AS ENUM ('CAPTURE', 'CANCEL', 'DETAILS');
 CREATE TYPE operation_answer AS ENUM (
-  'claimed', 'done', 'pending', 'declined', 'wrong_state', 'above_hold', 'not_received', 'breaker_open', 'in_progress', 'key_reused');
+  'claimed', 'done', 'pending', 'declined', 'wrong_state', 'above_hold', 'not_received', 'no_permit', 'in_progress', 'key_reused');
 
 -- The payment's present state, which is stored once the operation has ended. An answer that is stored already wins.
 CREATE FUNCTION answer_operation_key(
@@ -65,7 +65,7 @@ BEGIN
                WHEN used.key IS NOT NULL AND p_kind <> 'DETAILS' THEN 'pending'
                ELSE admit_operation(payment, p_kind, p_amount) END;
   IF step NOT IN ('claimed', 'pending') OR (step = 'claimed' AND p_lease_ms IS NULL) THEN
-    outcome := CASE step WHEN 'claimed' THEN 'breaker_open' ELSE step END;
+    outcome := CASE step WHEN 'claimed' THEN 'no_permit' ELSE step END;
     body := coalesce(used.body, payment_json(payment)::text);
     RETURN;
   END IF;

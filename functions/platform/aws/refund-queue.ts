@@ -1,4 +1,9 @@
-import { SendMessageBatchCommand, SQSClient } from "@aws-sdk/client-sqs";
+import {
+  GetQueueAttributesCommand,
+  type GetQueueAttributesRequest,
+  SendMessageBatchCommand,
+  SQSClient,
+} from "@aws-sdk/client-sqs";
 import type { Config } from "../config.ts";
 import type { Publisher } from "../publisher.ts";
 import { clientOptions, inTime } from "./client.ts";
@@ -21,5 +26,18 @@ export function refundQueue(config: Config): Publisher {
         ? null
         : (answer.Failed?.find((entry) => entry.Id === Id)?.Code ?? "NoResult"),
     );
+  };
+}
+
+/** As SQS estimates it, with the commands that a worker has in hand. */
+export function refundBacklog(config: Config): () => Promise<number> {
+  const client = new SQSClient(clientOptions(config));
+  const ask: GetQueueAttributesRequest = {
+    QueueUrl: config.granted("REFUND_QUEUE_URL"),
+    AttributeNames: ["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"],
+  };
+  return async () => {
+    const { Attributes = {} } = await client.send(new GetQueueAttributesCommand(ask), inTime());
+    return Number(Attributes.ApproximateNumberOfMessages) + Number(Attributes.ApproximateNumberOfMessagesNotVisible);
   };
 }

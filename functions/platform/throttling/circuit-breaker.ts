@@ -2,14 +2,14 @@ import type { Log } from "../log.ts";
 import type { Counters } from "./counters.ts";
 
 /** Leave to make one call. */
-export interface Permit {
+interface Pass {
   report(isHealthy: boolean): Promise<unknown>;
   /** For a call that was not made after all. */
   release(): Promise<unknown>;
 }
 
-/** No permit while the account's breaker is open. */
-export type CircuitBreaker = (account: string) => Promise<Permit | undefined>;
+/** No pass while the account's breaker is open. */
+type CircuitBreaker = (account: string) => Promise<Pass | undefined>;
 
 const FAILURES_TO_OPEN = 10;
 const WINDOW_SECONDS = 20;

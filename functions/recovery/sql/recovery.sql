@@ -25,7 +25,8 @@ CREATE FUNCTION expire_unsent_payments(p_limit int) RETURNS bigint LANGUAGE sql 
   ) expired
 $$;
 
-CREATE FUNCTION requeue_overdue_refunds(p_limit int) RETURNS bigint LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+-- A command that no worker has begun is still on its way, unless it was sent and the queue is empty, or it is an hour old.
+CREATE FUNCTION requeue_overdue_refunds(p_limit int, p_is_queue_empty boolean) RETURNS bigint LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
   refund refunds;
   taken  bigint := 0;
@@ -36,7 +37,8 @@ BEGIN
   LOOP
     -- IS TRUE keeps it off the index of due refunds, which statistics take to be empty.
     UPDATE refunds SET due_at = next_try_at(created_at) WHERE id = refund.id AND (due_at <= now()) IS TRUE;
-    IF FOUND AND (SELECT feed_position IS NULL FROM outbox WHERE id = refund.command_id) IS NOT TRUE THEN
+    IF FOUND AND (SELECT feed_position IS NULL OR (NOT p_is_queue_empty AND created_at > now() - interval '1 hour')
+                    FROM outbox WHERE id = refund.command_id) IS NOT TRUE THEN
       PERFORM queue_refund(refund);
     END IF;
     taken := taken + 1;

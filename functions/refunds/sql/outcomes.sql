@@ -22,7 +22,7 @@ DECLARE
   refund  refunds;
 BEGIN
   UPDATE refunds
-     SET attempts = attempts + 1, first_attempt_at = coalesce(first_attempt_at, now()),
+     SET attempts = attempts + 1, command_id = NULL, first_attempt_at = coalesce(first_attempt_at, now()),
          due_at = now() + p_time_left_ms * interval '1 ms'
    WHERE id = p_id AND status = 'PENDING'
   RETURNING * INTO refund;

@@ -6,6 +6,8 @@ import { disputeStatuses, nowInSeconds, type Payment, type Refund } from "./reco
 export const faultSettings = z.strictObject({
   down: z.boolean().optional(),
   latencyMs: z.int().min(0).max(600_000).optional(),
+  /** Calls a second. Beyond that, each gets 429. */
+  rateLimit: z.int().min(0).optional(),
   account: z.enum(["stripe", "adyen"]).optional(),
 });
 

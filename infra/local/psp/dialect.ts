@@ -23,6 +23,7 @@ export interface Dialect {
   paths: RegExp;
   answer(call: Call): Promise<Reply>;
   unavailable: Reply;
+  throttled: Reply;
   /** Whether a customer who has failed to authenticate can try again on the same payment. */
   allowsSecondTry: boolean;
   /** Whether a refund that has failed may be paid after all. */

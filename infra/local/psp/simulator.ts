@@ -46,6 +46,15 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
   const faultsOf = (dialect: Dialect): typeof faults =>
     !faults.account || accounts[faults.account] === dialect ? faults : {};
 
+  // A token bucket, as Stripe describes its own. It holds a second's worth.
+  const buckets = new Map<Dialect, { tokens: number; at: number }>();
+  function takeToken(dialect: Dialect, perSecond: number): boolean {
+    const { tokens, at } = buckets.get(dialect) ?? { tokens: perSecond, at: Date.now() };
+    const filled = Math.min(perSecond, tokens + ((Date.now() - at) * perSecond) / 1000);
+    buckets.set(dialect, { tokens: filled >= 1 ? filled - 1 : filled, at: Date.now() });
+    return filled >= 1;
+  }
+
   function holderOf(find: (dialect: Dialect) => Payment | undefined): [Dialect, Payment] | undefined {
     const dialect = dialects.find(find);
     return dialect && [dialect, find(dialect) as Payment];
@@ -118,8 +127,9 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
 
     const dialect = dialects.find(({ paths }) => paths.test(call.url.pathname));
     if (!dialect) return NOT_FOUND;
-    const { down, latencyMs } = faultsOf(dialect);
+    const { down, latencyMs, rateLimit } = faultsOf(dialect);
     if (down) return dialect.unavailable;
+    if (rateLimit !== undefined && !takeToken(dialect, rateLimit)) return dialect.throttled;
     if (latencyMs) await sleep(latencyMs, undefined, { ref: false });
     return dialect.answer(call);
   }

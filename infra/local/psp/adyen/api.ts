@@ -64,6 +64,7 @@ const NO_SUCH_PAYMENT = failure(422, "167", "Original pspReference required for 
 export class Adyen implements Dialect {
   readonly paths = /^\/(v72|reports)\//;
   readonly unavailable = failure(503, "703", "Required resource temporarily unavailable", "internal");
+  readonly throttled = failure(429, "705", "Too many requests", "security");
   readonly allowsSecondTry = false;
   readonly retriesRefunds = true;
   readonly acquirer: Acquirer;

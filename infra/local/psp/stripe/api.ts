@@ -43,6 +43,7 @@ const WRONG_STATE = invalid("The intent's status does not allow this.", "payment
 export class Stripe implements Dialect {
   readonly paths = /^\/v1\//;
   readonly unavailable = failure(503, "api_error", "Stripe is unavailable.");
+  readonly throttled = failure(429, "invalid_request_error", "Too many requests.", { code: "rate_limit" });
   readonly allowsSecondTry = true;
   readonly retriesRefunds = false;
   readonly acquirer: Acquirer;
