@@ -35,10 +35,13 @@ SELECT r.id AS refund_id, r.status, r.amount, -sum(t.amount) AS booked
 COMMENT ON VIEW unbooked_refunds IS 'the ledger holds each refund that succeeded, and no other';
 
 CREATE VIEW gaps_in_events AS
-SELECT p.id AS payment_id, p.last_sequence, count(o.id) AS events
-  FROM payments p LEFT JOIN outbox o ON o.stream_id = p.id AND o.destination = 'events' AND NOT o.is_replay
- GROUP BY p.id
-HAVING count(o.id) <> p.last_sequence OR count(DISTINCT o.sequence) <> p.last_sequence OR max(o.sequence) > p.last_sequence;
+SELECT payment_id, last_sequence, events FROM (
+  SELECT p.id AS payment_id, p.last_sequence, count(o.id) AS events, count(DISTINCT o.sequence) AS numbers, max(o.sequence) AS latest,
+         CASE WHEN p.created_at <= max(a.occurred_at) THEN coalesce(min(o.sequence) - 1, p.last_sequence) ELSE 0 END AS archived
+    FROM payments p LEFT JOIN outbox o ON o.stream_id = p.id AND o.destination = 'events' AND NOT o.is_replay
+    LEFT JOIN archived_feeds a ON a.merchant_id = p.merchant_id
+   GROUP BY p.id
+) counted WHERE archived + events <> last_sequence OR numbers <> events OR latest > last_sequence;
 COMMENT ON VIEW gaps_in_events IS 'a payment''s events are numbered from 1 with no gap';
 
 CREATE VIEW outcomes_without_events AS
@@ -49,6 +52,7 @@ SELECT p.id AS payment_id, p.status, latest.type AS latest_event
      ORDER BY stream_id, id DESC
   ) latest ON latest.stream_id = p.id
  WHERE p.status IS DISTINCT FROM latest.status
+   AND NOT EXISTS (SELECT FROM archived_feeds a WHERE latest.type IS NULL AND a.merchant_id = p.merchant_id AND p.created_at <= a.occurred_at)
    AND (latest.status <> 'REQUIRES_ACTION' OR (p.status NOT IN ('CREATED', 'PROCESSING', 'UNKNOWN') AND NOT p.is_imported));
 COMMENT ON VIEW outcomes_without_events IS 'each outcome has its event, and each event its outcome';
 
@@ -86,6 +90,8 @@ WITH lines AS (
   SELECT ((l).psp_account, (l).batch, (l).kind, (l).currency, (l).net_currency, count(*), sum(signed_amount(l)),
           sum((l).gross), sum((l).fee))::line_sum AS s, counts, is_foreign
     FROM lines GROUP BY (l).psp_account, (l).batch, (l).kind, (l).currency, (l).net_currency, counts, is_foreign
+  UNION ALL
+  SELECT total, true, false FROM archived_sums
 ), entries (psp_account, account, currency, amount) AS (
   SELECT (s).psp_account, e.* FROM sums, ledger_entries(s, 'settled') e WHERE counts
   UNION ALL
@@ -116,7 +122,7 @@ COMMENT ON VIEW banks_unlike_statements IS 'a bank account holds only what its s
 
 CREATE VIEW files_unlike_rows AS
 SELECT id AS file_id, object_key, status, row_count, stored
-  FROM settlement_files f, LATERAL (SELECT count(*) AS stored FROM rows_of(f)) counted
+  FROM settlement_files f, LATERAL (SELECT count(*) + archived_rows_of(f) AS stored FROM rows_of(f)) counted
  WHERE CASE WHEN status = 'LOADED' THEN is_in_force(f) AND keeps_repeats AND stored <> row_count ELSE stage IS NULL AND stored > 0 END;
 COMMENT ON VIEW files_unlike_rows IS 'a file in force has all its rows, and no other file has any';
 

@@ -54,6 +54,29 @@ CREATE TABLE api_keys (
   CONSTRAINT role_is_known CHECK (role = ANY (ARRAY['viewer'::text, 'support'::text, 'finance'::text, 'admin'::text]))
 );
 
+CREATE TABLE archive (
+  is_only_row boolean NOT NULL DEFAULT true,
+  starts_at timestamp with time zone NOT NULL DEFAULT now() + '30 days'::interval,
+  steps bigint NOT NULL DEFAULT 0,
+  CONSTRAINT archive_is_one_row CHECK (is_only_row),
+  CONSTRAINT archive_pkey PRIMARY KEY (is_only_row)
+);
+
+CREATE TABLE archived_feeds (
+  merchant_id text NOT NULL,
+  feed_position bigint NOT NULL,
+  occurred_at timestamp with time zone NOT NULL,
+  CONSTRAINT archived_feeds_pkey PRIMARY KEY (merchant_id)
+);
+
+CREATE TABLE archived_sums (
+  file_id uuid NOT NULL,
+  span tstzrange NOT NULL,
+  total line_sum NOT NULL,
+  CONSTRAINT archived_sums_file_id_fkey FOREIGN KEY (file_id) REFERENCES settlement_files(id)
+);
+CREATE INDEX archived_sums_by_file ON archived_sums USING btree (file_id);
+
 CREATE TABLE audit_log (
   id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
   occurred_at timestamp with time zone NOT NULL DEFAULT now(),
@@ -417,6 +440,7 @@ CREATE TABLE idempotency_keys (
   CONSTRAINT answer_is_whole CHECK ((outcome IS NULL) = (body IS NULL AND sequence IS NULL)),
   CONSTRAINT idempotency_keys_pkey PRIMARY KEY (merchant_id, key)
 );
+CREATE INDEX answers_by_payment ON idempotency_keys USING btree (payment_id) WHERE body IS NOT NULL;
 CREATE INDEX idempotency_keys_by_age ON idempotency_keys USING btree (created_at);
 
 CREATE TABLE ledger_checkpoints (
@@ -534,6 +558,7 @@ CREATE TABLE payment_methods (
   psp_decline_code text,
   request_key text,
   request_hash bytea,
+  risk_keys bigint[],
   CONSTRAINT method_status_is_known CHECK (status = ANY (ARRAY['PROCESSING'::text, 'REQUIRES_ACTION'::text, 'ACTIVE'::text, 'FAILED'::text, 'REMOVED'::text])),
   CONSTRAINT payment_methods_merchant_id_request_key_key UNIQUE (merchant_id, request_key),
   CONSTRAINT payment_methods_pkey PRIMARY KEY (id)
@@ -542,6 +567,7 @@ CREATE INDEX methods_by_customer ON payment_methods USING btree (merchant_id, cu
 CREATE INDEX methods_by_reference ON payment_methods USING btree (psp_account, psp_reference) WHERE psp_reference IS NOT NULL;
 CREATE INDEX methods_by_token ON payment_methods USING btree (psp_account, token) WHERE token IS NOT NULL;
 CREATE INDEX methods_due ON payment_methods USING btree (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX methods_with_tries ON payment_methods USING btree (created_at) WHERE risk_keys IS NOT NULL;
 
 CREATE TABLE payments (
   id uuid NOT NULL,
@@ -594,6 +620,7 @@ CREATE TABLE payments (
   captures_itself boolean,
   risk_keys bigint[],
   card_signals card_signals,
+  is_erased boolean,
   CONSTRAINT capture_stays_within_hold CHECK (amount_to_capture >= 1 AND amount_to_capture <= amount::bigint),
   CONSTRAINT captured_payment_holds_money CHECK (status::text <> 'CAPTURED'::text OR captured_amount > 0),
   CONSTRAINT payments_pkey PRIMARY KEY (id),
@@ -604,6 +631,7 @@ CREATE UNIQUE INDEX one_live_payment_per_order ON payments USING btree (merchant
 CREATE INDEX payments_by_account ON payments USING btree (psp_account, merchant_id, created_at) WHERE created_at IS NOT NULL AND (status::text <> ALL (ARRAY['PROCESSING'::text, 'UNKNOWN'::text]));
 CREATE INDEX payments_by_card ON payments USING btree (((card_signals)."cardFingerprint"), merchant_id, created_at) WHERE (card_signals)."cardFingerprint" IS NOT NULL;
 CREATE INDEX payments_by_charge_reference ON payments USING hash (charge_reference);
+CREATE INDEX payments_by_customer ON payments USING btree (COALESCE(hashtextextended(customer_id, 0::bigint), risk_keys[2])) WHERE (status::text <> ALL (ARRAY['PROCESSING'::text, 'UNKNOWN'::text])) AND (customer_id IS NOT NULL OR risk_keys[2] IS NOT NULL);
 CREATE INDEX payments_by_cut_order_id ON payments USING btree (merchant_id, split_part(order_id, '?'::text, 1)) WHERE strpos(order_id, '?'::text) > 0;
 CREATE INDEX payments_by_merchant ON payments USING btree (merchant_id, created_at, id) WHERE created_at IS NOT NULL;
 CREATE INDEX payments_by_psp_reference ON payments USING hash (psp_reference);
@@ -807,6 +835,7 @@ CREATE TABLE screenings (
   CONSTRAINT review_is_known CHECK (review = ANY (ARRAY['approved'::text, 'rejected'::text])),
   CONSTRAINT screenings_pkey PRIMARY KEY (record_id)
 );
+CREATE INDEX screenings_by_age ON screenings USING btree (created_at);
 
 CREATE TABLE settlement_files (
   id uuid NOT NULL DEFAULT gen_random_uuid(),
@@ -837,6 +866,7 @@ CREATE TABLE settlement_files (
   layout jsonb,
   is_dated boolean NOT NULL DEFAULT false,
   bank_account text,
+  archived_up_to_row integer,
   CONSTRAINT file_status_is_known CHECK (status = ANY (ARRAY['LOADING'::text, 'LOADED'::text, 'REJECTED'::text, 'WITHDRAWN'::text])),
   CONSTRAINT one_file_per_object UNIQUE (object_version, object_key),
   CONSTRAINT rejection_has_a_reason CHECK ((status = 'REJECTED'::text) = (rejection IS NOT NULL)),
@@ -1008,6 +1038,7 @@ CREATE TABLE webhook_inbox (
   due_at timestamp with time zone,
   CONSTRAINT webhook_inbox_pkey PRIMARY KEY (psp_account, event_id)
 );
+CREATE INDEX ended_webhooks ON webhook_inbox USING btree (received_at) WHERE due_at IS NULL;
 CREATE INDEX unapplied_webhooks ON webhook_inbox USING btree (received_at) WHERE result IS NULL;
 CREATE INDEX waiting_webhooks_by_payment ON webhook_inbox USING btree (payment_id) WHERE due_at IS NOT NULL AND payment_id IS NOT NULL;
 CREATE INDEX webhooks_by_payment ON webhook_inbox USING btree (payment_id) WHERE payment_id IS NOT NULL;

@@ -29,6 +29,7 @@ const CAPABILITIES = [
     "banks",
   ],
   ...["reconciliation", "settlements", "imports", "psp-webhooks", "breaks", "closing", "reporting", "recovery"],
+  "retention",
 ];
 const folderOf = (path) => path.split("/")[1];
 const rankOf = (path) => CAPABILITIES.indexOf(folderOf(path));

@@ -1,4 +1,4 @@
-import { invalidField } from "../contract/errors.ts";
+import { invalidField, notFound } from "../contract/errors.ts";
 import type { MerchantChanges, PspAccountSettings } from "../contract/operator-api/access.ts";
 import type { Merchant, PspAccount } from "../contract/resources.ts";
 import { nameOf } from "../contract/vocabulary.ts";
@@ -84,4 +84,11 @@ export async function requireTimeZone(db: Queryable, name: string): Promise<stri
   const known = await knownTimeZone(db, name);
   if (!known) throw invalidField("timeZone", "is not known to the database");
   return known;
+}
+
+export async function knownMerchant(db: Queryable, id: string): Promise<string> {
+  return (
+    (await maybeScalar<string>(db, "SELECT id FROM merchants WHERE id = $1", [id])) ??
+    Promise.reject(notFound("merchant"))
+  );
 }

@@ -62,6 +62,7 @@ const pspCall = z.enum(["charge", "details", "capture", "cancel", "refund", "loo
 const entry = z.object({ at: time });
 const timelineEntry = z.discriminatedUnion("kind", [
   entry.extend({ kind: z.literal("created"), isImported: z.boolean() }),
+  entry.extend({ kind: z.literal("archived"), events: z.int() }),
   entry.extend({ kind: z.literal("webhook"), eventId: text, topic: text, says: text, result: text }),
   entry
     .extend({

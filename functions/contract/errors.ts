@@ -28,6 +28,8 @@ export const problems = {
   breaks_changed: { status: 409, title: "The breaks are no longer as the preview showed them" },
   break_not_in_doubt: { status: 409, title: "The break is not an open, unresolved outcome" },
   money_may_still_move: { status: 409, title: "The money may still move" },
+  customer_in_use: { status: 409, title: "The customer cannot be erased yet" },
+  archived: { status: 410, title: "It has been archived" },
   request_too_large: { status: 413, title: "The request is too large" },
   idempotency_key_reused: { status: 422, title: "The key was used for another request" },
   rate_limited: { status: 429, title: "Too many requests" },

@@ -81,8 +81,10 @@ export const roleOf: Record<FunctionName, DatabaseRole | "owner" | null> = {
   migrate: "owner",
 };
 
-/** In the bucket. No account's name can begin so. */
+/** What Cuadre writes to the bucket for itself. No account's name can begin so. */
 export const PACKS_FOLDER = "_packs/";
+export const ARCHIVE_FOLDER = "_archive/";
+export const OWN_FOLDERS = [PACKS_FOLDER, ARCHIVE_FOLDER];
 
 export type QueueName = "refunds" | "settlement-files" | "deliveries" | "delivery-results";
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { call, callSet } from "../platform/calls.ts";
+import { callSet } from "../platform/calls.ts";
 import type { Queryable } from "../platform/database.ts";
 import { describe, type Log } from "../platform/log.ts";
 import type { SqlSetFunctions } from "../platform/signatures.generated.ts";
@@ -32,7 +32,6 @@ const TIME_FOR_A_PASS_MS = 10_000;
 export async function dispatch(services: DispatchServices, budget: Budget): Promise<void> {
   const hasTime = (): boolean => budget.getRemainingTimeInMillis() > TIME_FOR_A_PASS_MS;
   const logFailure = (error: unknown): void => services.log.error("A pass failed", describe(error));
-  await call(services.db, "purge_deliveries", { limit: 50_000 }).catch(logFailure);
   do {
     const queued = await dispatchOnce(services).catch(logFailure);
     if (!queued && hasTime()) await sleep(POLL_MS);

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { pipeline } from "node:stream/promises";
 import type { Context, S3Event, S3EventRecord, SQSEvent } from "aws-lambda";
-import { PACKS_FOLDER } from "../contract/topology.ts";
+import { OWN_FOLDERS } from "../contract/topology.ts";
 import { settlementBucket } from "../platform/aws/bucket.ts";
 import { describe } from "../platform/log.ts";
 import type { Handler } from "../platform/middleware.ts";
@@ -62,7 +62,7 @@ function arrivalOf({ eventTime, s3: { object } }: S3EventRecord): Arrival {
 }
 
 function isToLoad({ key, bytes }: Arrival): boolean {
-  return (bytes > 0 || !key.endsWith("/")) && !key.startsWith(PACKS_FOLDER);
+  return (bytes > 0 || !key.endsWith("/")) && !OWN_FOLDERS.some((folder) => key.startsWith(folder));
 }
 
 export const handler = lambda(create);

@@ -19,6 +19,7 @@ import type { PspServices } from "../psp/calls.ts";
 import { serveReconciliation } from "../reconciliation/routes.ts";
 import { serveSupportRefunds } from "../refunds/routes.ts";
 import { serveReporting } from "../reporting/routes.ts";
+import { serveRetention } from "../retention/routes.ts";
 import { serveReviews } from "../reviews/routes.ts";
 import { serveRisk } from "../risk/routes.ts";
 import { serveSettlements } from "../settlements/routes.ts";
@@ -28,6 +29,7 @@ import { keyIn, lambda, type Runtime, withPsps } from "./wiring.ts";
 export function create(runtime: Runtime, services: PspServices = withPsps(runtime)): HttpHandler {
   const { config, counters, db, log } = runtime;
   const bucket = settlementBucket(config);
+  const riskKey = keyIn(runtime, "RISK_KEY_SECRET");
   const routes = {
     ...serveAccess(services),
     ...serveImports(db),
@@ -42,7 +44,8 @@ export function create(runtime: Runtime, services: PspServices = withPsps(runtim
     ...serveDeliveries(db, deadLetters(config)),
     ...serveReporting(services, counters),
     ...serveSupportRefunds(services),
-    ...serveRisk(db, keyIn(runtime, "RISK_KEY_SECRET")),
+    ...serveRisk(db, riskKey),
+    ...serveRetention(db, riskKey),
     ...serveReviews(services),
   };
   const authenticate = operatorAuthenticator(db);

@@ -6,6 +6,7 @@ import { settlementBucket } from "../platform/aws/bucket.ts";
 import type { Handler } from "../platform/middleware.ts";
 import { advanceRuns, queueDailyRun } from "../reconciliation/runs.ts";
 import { rollUpActivity } from "../reporting/overview.ts";
+import { advanceArchive } from "../retention/archive.ts";
 import { lambda, type Runtime } from "./wiring.ts";
 
 export function create({ config, db }: Runtime): Handler<{ daily?: boolean }, void> {
@@ -18,6 +19,7 @@ export function create({ config, db }: Runtime): Handler<{ daily?: boolean }, vo
     await advanceRuns(db, context);
     await advanceChecks(db, context);
     await advanceCloses(db, bucket.write, context);
+    await advanceArchive(db, bucket.write, context);
   };
 }
 

@@ -1,4 +1,4 @@
-import { listMerchants } from "../access/accounts.ts";
+import { knownMerchant } from "../access/accounts.ts";
 import { audit } from "../access/audit.ts";
 import { notFound } from "../contract/errors.ts";
 import type { eventRoutes } from "../contract/merchant-api/outbox.ts";
@@ -33,7 +33,7 @@ export function serveDeliveries(
       return found("payment", eventIds && { eventIds });
     },
     async replayPeriod({ caller, input }) {
-      if (!(await listMerchants(db)).some(({ id }) => id === input.merchantId)) throw notFound("merchant");
+      await knownMerchant(db, input.merchantId);
       return json(200, await replayPeriod(db, caller.name, input));
     },
 

@@ -105,6 +105,10 @@ export interface SqlFunctions {
     takes: { id: string; operator: string; reason: string };
     gives: BreakAnswer;
   };
+  erase_customer: {
+    takes: { operator: string; reason: string; merchantId: string; person: string; keys?: (number | null)[] | null; orderIds?: string[] | null };
+    gives: { outcome: ErasureAnswer; paymentId: string; erased: unknown };
+  };
   expire_unsent_payments: {
     takes: { limit: number };
     gives: number;
@@ -167,10 +171,6 @@ export interface SqlFunctions {
   };
   preview_rule: {
     takes: { merchantId: string; rule: string; ms: number; cursor?: string | null };
-    gives: unknown;
-  };
-  purge_deliveries: {
-    takes: { limit: number };
     gives: unknown;
   };
   purge_stored_answers: {
@@ -279,7 +279,7 @@ export interface SqlFunctions {
   };
   store_webhook: {
     takes: { account: string; eventId: string; event: string };
-    gives: unknown;
+    gives: boolean;
   };
   take_unwritten_pack: {
     takes: Record<string, never>;
@@ -352,6 +352,10 @@ export interface SqlSetFunctions {
     takes: { admin: string; merchantId: string; keyId: string };
     gives: unknown;
   };
+  take_for_archive: {
+    takes: { most: number };
+    gives: { name: string; lines: string };
+  };
   take_unsent_if_leased: {
     takes: { holder: string; leaseMs: number; limit: number };
     gives: { id: number; streamId: string; destination: Channel; type: string; body: string };
@@ -367,6 +371,7 @@ export type CloseAnswer = "done" | "not_ended" | "out_of_order" | "skips_a_month
 export type Decision = "assign" | "resolve" | "write-off" | "reopen";
 export type Effect = "captured" | "authorized" | "action_required" | "failed" | "cancelled" | "reversed" | "unexpected_charge" | "capture_refused" | "not_received" | "undecided" | "refunded" | "set_back" | "disputed" | "dispute_named" | "booking_undone" | "queued" | "described" | "flagged" | "not_ours" | "not_ours_so_far" | "unmatched" | "already_recorded" | "ignored";
 export type EndpointAnswer = "created" | "replayed" | "key_reused" | "too_many";
+export type ErasureAnswer = "erased" | "has_open_payment" | "is_on_list";
 export type ImportAnswer = "imported" | "known" | "differs" | "order_in_doubt" | "payment_not_found" | "exceeds_charge";
 export type MatchAnswer = "done" | "entry_not_found";
 export type MethodAnswer = "claimed" | "replayed" | "blocked" | "crowded" | "key_reused" | "key_unused";
@@ -374,4 +379,4 @@ export type OperationAnswer = "claimed" | "done" | "pending" | "declined" | "wro
 export type OperationKind = "CAPTURE" | "CANCEL" | "DETAILS";
 export type PaymentAnswer = "claimed" | "accepted" | "declined" | "undecided" | "not_received" | "order_taken" | "in_progress" | "crowded" | "key_reused" | "key_unused";
 export type RefundAnswer = "accepted" | "replayed" | "in_progress" | "key_reused" | "no_credentials" | "disputed" | "not_captured" | "exceeds_remaining";
-export type WithdrawalAnswer = "requested" | "not_found" | "rejected";
+export type WithdrawalAnswer = "requested" | "not_found" | "rejected" | "archived";

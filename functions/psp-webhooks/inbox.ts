@@ -14,12 +14,12 @@ export async function receiveWebhook(
   pspAccount: string,
   webhookEvent: WebhookEvent,
 ): Promise<void> {
-  await call(services.db, "store_webhook", {
+  const isWaiting = await call(services.db, "store_webhook", {
     account: pspAccount,
     eventId: webhookEvent.eventId,
     event: storableJson(webhookEvent),
   });
-  await applyStored(services, pspAccount, webhookEvent.eventId);
+  if (isWaiting) await applyStored(services, pspAccount, webhookEvent.eventId);
 }
 
 /** In the order in which they came. Returns how many were due. */

@@ -1,9 +1,10 @@
-import { notFound, Problem } from "../contract/errors.ts";
+import { knownMerchant } from "../access/accounts.ts";
+import { Problem } from "../contract/errors.ts";
 import { slug } from "../contract/fields.ts";
 import type { riskRoutes } from "../contract/operator-api/risk.ts";
 import type { Operator } from "../contract/resources.ts";
 import { call, callSet } from "../platform/calls.ts";
-import { maybeScalar, type Queryable } from "../platform/database.ts";
+import type { Queryable } from "../platform/database.ts";
 import { found, type HttpEvent, json, pathId, type RouteHandlers } from "../platform/http/index.ts";
 import { onlyPage, queryPage } from "../platform/paging.ts";
 import { hashed, type RiskKey, respelled } from "./visitors.ts";
@@ -12,12 +13,7 @@ const HITS_COUNTED = 10_000;
 const PREVIEW_STEP_MS = 2_000;
 
 export function serveRisk(db: Queryable, riskKey: RiskKey): RouteHandlers<typeof riskRoutes, Operator> {
-  async function merchantIn(event: HttpEvent): Promise<string> {
-    const id = await maybeScalar<string>(db, "SELECT id FROM merchants WHERE id = $1", [
-      pathId(event, "merchant", "id", slug),
-    ]);
-    return id ?? Promise.reject(notFound("merchant"));
-  }
+  const merchantIn = (event: HttpEvent): Promise<string> => knownMerchant(db, pathId(event, "merchant", "id", slug));
 
   return {
     getRiskRules: async ({ input, event }) =>

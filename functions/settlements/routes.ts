@@ -36,6 +36,8 @@ export function serveSettlements(db: Queryable, bucket: Bucket): RouteHandlers<t
       const outcome = await requestWithdrawal(db, id, caller.name, input.reason);
       if (outcome === "rejected")
         throw new Problem("file_not_in_force", "It was rejected, so none of it is in the books.");
+      if (outcome === "archived")
+        throw new Problem("archived", "Lines of its batches have been archived, so it can no longer be withdrawn.");
       return { ...found("file", await findFile(db, id)), statusCode: 202 };
     },
 

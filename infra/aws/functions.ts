@@ -13,7 +13,7 @@ import {
   databaseRoles,
   type FunctionName,
   functions,
-  PACKS_FOLDER,
+  OWN_FOLDERS,
   roleOf,
 } from "../../functions/contract/topology.ts";
 import { codeOf, handlerOf } from "./bundle.ts";
@@ -179,7 +179,8 @@ export class Functions extends Construct {
         return Stack.of(this).toJsonString(Object.fromEntries(urls));
       }
       case "SETTLEMENT_BUCKET":
-        allow(fn, bucket.arnForObjects(name === "reconcile" ? `${PACKS_FOLDER}*` : "*"), ...(IN_BUCKET[name] ?? []));
+        for (const folder of name === "reconcile" ? OWN_FOLDERS : [""])
+          allow(fn, bucket.arnForObjects(`${folder}*`), ...(IN_BUCKET[name] ?? []));
         except(fn.role as Role, "IAM5", "A settlement file may have any name in the bucket.");
         return bucket.bucketName;
     }

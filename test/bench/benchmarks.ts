@@ -4,11 +4,11 @@ import { consoleLists } from "./console-lists.ts";
 import { deliveries } from "./endpoints.ts";
 import { fileShapes, fileVsReleased, withdrawal } from "./files.ts";
 import { flashSale } from "./flash-sale.ts";
-import { lifeVsPayment, wholeSystem } from "./life.ts";
+import { keptVsStored, lifeVsPayment, wholeSystem } from "./life.ts";
 import { addedLatency, roundTrips, storedBytes } from "./one-payment.ts";
 import { rowsRead } from "./plans.ts";
 import { goodputAtPspLimit, recoveryAtPspLimit, refundsVsPayments } from "./psp-limits.ts";
-import { reconcile } from "./reconcile.ts";
+import { commandVsCopy, reconcile } from "./reconcile.ts";
 import { publishDelay, relayVsPayments } from "./relay.ts";
 import { riskVsNone } from "./risk.ts";
 import { apiVsBare, dbVsTextbook, fullVsEmpty, oneMerchantVsMany } from "./throughput.ts";
@@ -17,7 +17,15 @@ export const benchmarks = {
   ...{ flashSale, coldStartVsMinimal, dbVsTextbook, apiVsBare, oneMerchantVsMany, relayVsPayments },
   ...{ roundTrips, addedLatency, publishDelay, storedBytes, reconcile, fullVsEmpty, rowsRead, consoleLists },
   ...{ withdrawal, fileVsReleased, fileShapes, close, statement, deliveries, riskVsNone },
-  ...{ wholeSystem, lifeVsPayment, goodputAtPspLimit, refundsVsPayments, recoveryAtPspLimit },
+  ...{
+    commandVsCopy,
+    wholeSystem,
+    keptVsStored,
+    lifeVsPayment,
+    goodputAtPspLimit,
+    refundsVsPayments,
+    recoveryAtPspLimit,
+  },
 };
 
 const atLeast = (bound) => ({ text: `at least ${bound}`, holds: (value) => value >= bound });

@@ -15,7 +15,8 @@ export const history = (last = STORED_PAYMENTS) => `(
 // A real event, with each payment's id.
 const EVENT = `replace((SELECT body::text FROM outbox LIMIT 1), (SELECT stream_id::text FROM outbox LIMIT 1), id::text)::json`;
 
-const START = "CREATE TABLE history_start AS SELECT date_trunc('second', now()) - interval '25 hours' AS began_at";
+export const START =
+  "CREATE TABLE history_start AS SELECT date_trunc('second', now()) - interval '25 hours' AS began_at";
 
 const paymentsUpTo = (last) =>
   `INSERT INTO payments (id, amount, captured_amount, refunded_amount, created_at, captured_at, last_sequence, merchant_id,

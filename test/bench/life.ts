@@ -1,7 +1,7 @@
 import { strictEqual } from "node:assert";
 import { column, scalar } from "../../functions/platform/database.ts";
 import { databaseCpuOf, inParallel } from "./database-cpu.ts";
-import { median } from "./measure.ts";
+import { median, secondsFor } from "./measure.ts";
 import { relayOf, untilSent } from "./relay.ts";
 import { startProcess, startRigWithValkey } from "./rig.ts";
 
@@ -25,7 +25,7 @@ export async function wholeSystem({ cleanup, serverUrl, stubsUrl }) {
 }
 
 /** Takes some payments through their whole life. Returns the database's CPU for each part, in ms a payment. */
-export async function liveOnce(bench, name) {
+async function liveOnce(bench, name) {
   const { rig } = bench;
   const payments = [];
   const cost = async (work) => (await databaseCpuOf(rig, work)) / PAYMENTS;
@@ -62,4 +62,32 @@ export async function lifeVsPayment(bench) {
   for (let round = 0; round < ROUNDS; round++) rounds.push(await liveOnce(bench, round));
   const parts = Object.keys(rounds[0]).map((part) => [`${part}CpuMs`, median(rounds.slice(1).map((one) => one[part]))]);
   return { lifeVsPayment: parts.reduce((sum, [, ms]) => sum + ms, 0) / parts[0][1], ...Object.fromEntries(parts) };
+}
+
+/** Every table and index, packed tight on both sides, since the room that the archive frees is used again. */
+export async function keptVsStored(bench) {
+  const { owner, lambdas } = bench.rig;
+  async function bytes() {
+    await owner.query("VACUUM FULL");
+    return scalar(owner, "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables");
+  }
+  const empty = await bytes();
+  for (let round = 0; round < ROUNDS; round++) await liveOnce(bench, round);
+  await relayOf(bench)(() => untilSent(bench.rig));
+  const stored = (await bytes()) - empty;
+
+  await owner.query(`
+    UPDATE outbox SET created_at = '2020-01-01'; UPDATE webhook_inbox SET received_at = '2020-01-01';
+    UPDATE idempotency_keys SET created_at = '2020-01-01'; UPDATE settlement_files SET received_at = '2020-01-01';
+    INSERT INTO closes (month, operator, status) VALUES (date_trunc('month', now()), 'bench', 'CLOSED');
+    UPDATE archive SET starts_at = now(); ANALYZE`);
+  await lambdas.invoke("recovery", {});
+  const seconds = await secondsFor(() => lambdas.invoke("reconcile", {}));
+  const [kept, payments] = [(await bytes()) - empty, ROUNDS * PAYMENTS];
+  return {
+    keptVsStored: kept / stored,
+    storedBytes: stored / payments,
+    keptBytes: kept / payments,
+    archivedPerSecond: payments / seconds,
+  };
 }

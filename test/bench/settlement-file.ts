@@ -19,7 +19,7 @@ export const COLUMNS = [
 const major = (minor) => `((${minor}) / 100.0)::numeric(15, 2)`;
 
 /**
- * Adyen's report of the next payments, their refunds and their payout. Of every thousand charges one is left out, one
+ * Adyen's report, with every value in quotes, of the next payments, their refunds and their payout. Of every thousand charges one is left out, one
  * has another amount, and one is a stranger's instead. Returns the breaks that this must give.
  */
 export async function writeSettlementFile(db, path, lines, after = 0) {
@@ -43,7 +43,9 @@ export async function writeSettlementFile(db, path, lines, after = 0) {
 
   await db.transaction(({ client }) =>
     pipeline(
-      client.query(copyTo(`COPY (SELECT * FROM (${rows}) file (${COLUMNS})) TO STDOUT (FORMAT csv, HEADER)`)),
+      client.query(
+        copyTo(`COPY (SELECT * FROM (${rows}) file (${COLUMNS})) TO STDOUT (FORMAT csv, HEADER, FORCE_QUOTE *)`),
+      ),
       createWriteStream(path),
     ),
   );
@@ -54,4 +56,16 @@ export async function writeSettlementFile(db, path, lines, after = 0) {
 /** With their refunds, these make at least that many lines. */
 export function paymentsIn(lines) {
   return 1000 * Math.ceil(lines / 1019);
+}
+
+/** Our own records of the same payments, as `cuadre reconcile` takes them. */
+export function writeExport(db, path, lines) {
+  const rows = `
+    SELECT order_id, reference AS psp_reference, type, ${major("moved")} AS amount, 'EUR' AS currency, 'SUCCEEDED' AS status,
+           to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SSZ') AS created_at, own AS refund_reference
+      FROM ${history(paymentsIn(lines))}, LATERAL (VALUES ('CHARGE', amount, NULL), ('REFUND', 500, reverse(reference))) kinds (type, moved, own)
+     WHERE type = 'CHARGE' OR is_refunded`;
+  return db.transaction(({ client }) =>
+    pipeline(client.query(copyTo(`COPY (${rows}) TO STDOUT (FORMAT csv, HEADER)`)), createWriteStream(path)),
+  );
 }

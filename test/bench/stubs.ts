@@ -25,7 +25,9 @@ async function answer({ url, headers }, body) {
 
   const { Entries } = JSON.parse(body);
   await sleep(BUS_LATENCY_MS);
-  publishDelaysMs.push(...Entries.map(({ Detail }) => Date.now() - Date.parse(/"occurredAt" ?: ?"(.*?)"/.exec(Detail)[1])));
+  publishDelaysMs.push(
+    ...Entries.map(({ Detail }) => Date.now() - Date.parse(/"occurredAt" ?: ?"(.*?)"/.exec(Detail)[1])),
+  );
   return { Entries: Entries.map(() => ({ EventId: "1" })) };
 }
 

@@ -113,7 +113,7 @@ test.extend({ environment: { WEBHOOK_LONGEST_WAIT_SECONDS: "3600" } })(
       0,
     ]);
 
-    await cuadre.callEndpoints("31 days");
+    await cuadre.archiveAfter("31 days");
     expect([await cuadre.count("deliveries"), await cuadre.count("delivery_attempts")]).toEqual([0, 0]);
   },
 );

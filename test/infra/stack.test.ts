@@ -356,6 +356,7 @@ test("each bundled handler does its job with the template's settings, and is gra
   const [file] = (await ops.get("/settlement-files")).body.data;
   await (await fetch((await ops.get(`/settlement-files/${file.id}/download`)).body.downloadUrl)).text();
   await ops.post("/months/2026-01/close", {});
+  await cuadre.sql("UPDATE archive SET starts_at = now(); UPDATE webhook_inbox SET received_at = '2020-01-01'");
   await invoke("reconcile", {});
 
   await invoke("monitor", {});
@@ -380,9 +381,8 @@ test("each bundled handler does its job with the template's settings, and is gra
     const called = recorders[name].calls.map(
       ({ action, resource, suffix = "" }) => `${action} ${deployed.get(resource)}${suffix}`,
     );
-    // A pack is aborted only if it fails beyond 5 MiB, by the code with which fetch-reports does so here.
-    if (name === "reconcile")
-      called.push(called.find((call) => call.startsWith("s3:")).replace("PutObject", "AbortMultipartUpload"));
+    // An object is aborted only if it fails beyond 5 MiB, by the code with which fetch-reports does so here.
+    if (name === "reconcile") called.push(...called.map((call) => call.replace("PutObject", "AbortMultipartUpload")));
     expect(new Set(called), name).toEqual(new Set(grantsForCodeOf(name)));
   }
   expect(await (await fetch(`${gateway.url}/console/main.js`)).text()).toContain("/v1/ops");

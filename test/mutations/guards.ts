@@ -961,4 +961,40 @@ export const guards = [
     tests: "events.test",
     edits: [["functions/outbox/relay.ts", " && !busy.has(message.id)", ""]],
   },
+  {
+    name: "an archived report is not booked again",
+    tests: "retention/archive",
+    edits: [[sql("settlements", "admission"), "  PERFORM refuse_if_lines_are_archived(f);\n", ""]],
+  },
+  {
+    name: "an archived line still counts",
+    tests: "retention/archive",
+    edits: [[sql("reconciliation", "compare"), "archived_line(m)) AS l", "NULL) AS l"]],
+  },
+  {
+    name: "an event waits for its endpoints",
+    tests: "retention/archive",
+    edits: [[sql("retention", "archive"), "AND status <> 'REMOVED'", "AND false"]],
+  },
+  {
+    name: "a cursor before the archive is refused",
+    tests: "retention/archive",
+    edits: [["functions/outbox/feed.ts", "Number(cursor) < archived.position", "false"]],
+  },
+  {
+    name: "an erasure reaches the stored answers",
+    tests: "erasure",
+    edits: [[sql("retention", "erasure"), "AND body IS NOT NULL;", "AND false;"]],
+  },
+  {
+    name: "only the same capture is a confirmation",
+    tests: "webhook",
+    edits: [
+      [
+        sql("psp-webhooks", "inbox"),
+        'AND p.psp_reference = o."pspReference" AND p.captured_amount = o.amount AND p.currency = o.currency AND p.reversed_charges IS NULL\n      AND (o."chargeReference" IS NULL OR o."chargeReference" = p.charge_reference)',
+        "",
+      ],
+    ],
+  },
 ];

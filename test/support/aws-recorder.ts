@@ -38,6 +38,6 @@ function bucketCall(method, url) {
   return {
     action: `s3:${operation}`,
     resource: url.split("/")[1],
-    suffix: url.includes("/_packs/") ? "/_packs/*" : "/*",
+    suffix: `${/\/_(packs|archive)(?=\/)/.exec(url)?.[0] ?? ""}/*`,
   };
 }

@@ -22,6 +22,7 @@ const ACTIONS: Options = Object.entries({
   payout_matched: "Matches by hand",
   month_closed: "Closed months",
   month_reopened: "Reopened months",
+  customer_erased: "Erasures",
   run_started: "Runs",
   operator_added: "New operators",
   key_added: "New keys",

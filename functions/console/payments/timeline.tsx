@@ -164,6 +164,8 @@ function tell(entry: TimelineEntry, { payment }: PaymentStory, isDetailed: boole
       const title = entry.isImported ? "Payment made in an older system" : "Payment requested";
       return { source: "Payment", title, amount: money(payment.amount, payment.currency) };
     }
+    case "archived":
+      return { source: "Payment", title: "Its older events, webhooks, risk signals and lines are in the archive" };
     case "pspCall":
       return tellCall(entry);
     case "webhook":

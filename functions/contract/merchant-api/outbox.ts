@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { numberedPage, string } from "../fields.ts";
 import { pageOf, route } from "../route.ts";
 
@@ -5,7 +6,13 @@ export const eventRoutes = {
   listPaymentEvents: route("GET /v1/payments/{id}/events", {
     summary: "List a payment's events, oldest first",
     input: numberedPage,
-    answers: ({ paymentEvent }) => pageOf(paymentEvent),
+    answers: ({ paymentEvent }) => ({
+      200: z.object({
+        data: z.array(paymentEvent),
+        nextCursor: z.string().nullable(),
+        archivedEvents: z.int().optional().describe("How many earlier ones are in the archive, if any."),
+      }),
+    }),
   }),
   listEvents: route("GET /v1/events", {
     summary: "Read the merchant's feed of events. The cursor `now` gives its present end.",

@@ -10,6 +10,7 @@ import { deliveryRoutes } from "./outbox.ts";
 import { reconciliationRoutes } from "./reconciliation.ts";
 import { supportRefundRoutes } from "./refunds.ts";
 import { reportingRoutes } from "./reporting.ts";
+import { retentionRoutes } from "./retention.ts";
 import { reviewRoutes, riskRoutes } from "./risk.ts";
 import { settlementRoutes } from "./settlements.ts";
 
@@ -29,6 +30,7 @@ export const operatorRoutes = {
   ...endpointSupportRoutes,
   ...riskRoutes,
   ...reviewRoutes,
+  ...retentionRoutes,
 };
 
 export type OperatorRoutes = typeof operatorRoutes;

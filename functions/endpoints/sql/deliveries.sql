@@ -70,16 +70,3 @@ SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off SE
     FROM made, (SELECT resumed_at FROM webhook_endpoints WHERE id = p_endpoint_id) e
    WHERE (d.outbox_id, d.endpoint_id) = (made.outbox_id, p_endpoint_id) AND (failure IS NULL OR (number = attempts AND is_in_flight));
 $$;
-
--- Deliveries that have ended are kept for 30 days. Outbox ids follow time, so the oldest come first.
-CREATE FUNCTION purge_deliveries(p_limit int) RETURNS void LANGUAGE sql SET search_path FROM CURRENT AS $$
-  WITH oldest AS MATERIALIZED (
-    SELECT outbox_id, endpoint_id, begun_at, due_at FROM deliveries ORDER BY outbox_id, endpoint_id LIMIT p_limit
-  ), purged AS (
-    DELETE FROM deliveries d USING oldest JOIN webhook_endpoints e ON e.id = endpoint_id
-     WHERE (d.outbox_id, d.endpoint_id) = (oldest.outbox_id, oldest.endpoint_id) AND d.begun_at < now() - interval '30 days'
-       AND (d.due_at IS NULL OR e.status <> 'ACTIVE')
-    RETURNING d.outbox_id, d.endpoint_id
-  )
-  DELETE FROM delivery_attempts a USING purged WHERE (a.outbox_id, a.endpoint_id) = (purged.outbox_id, purged.endpoint_id)
-$$;

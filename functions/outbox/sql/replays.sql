@@ -1,3 +1,8 @@
+-- How many of its first events have left for the archive.
+CREATE FUNCTION archived_events_of(p payments) RETURNS int LANGUAGE sql STABLE AS $$
+  SELECT coalesce((SELECT min(sequence) - 1 FROM outbox WHERE stream_id = p.id AND NOT is_replay), p.last_sequence)
+$$;
+
 -- Sends the capture's event again, with its own id, unless the money has gone back. A subscriber that has seen a later
 -- event takes it for stale, so the latest goes too. Returns their ids.
 CREATE FUNCTION replay_events(p_payment_id uuid) RETURNS SETOF text LANGUAGE plpgsql AS $$
@@ -8,7 +13,7 @@ BEGIN
   RETURN QUERY
   INSERT INTO outbox (stream_id, sequence, merchant_id, destination, type, body, is_replay)
   SELECT stream_id, sequence, merchant_id, destination, type, body, true FROM outbox
-   WHERE stream_id = payment.id AND NOT is_replay AND sequence IN (payment.last_sequence, (
+   WHERE stream_id = payment.id AND NOT is_replay AND archived_events_of(payment) = 0 AND sequence IN (payment.last_sequence, (
            SELECT max(sequence) FROM outbox
             WHERE stream_id = payment.id AND type = 'PaymentCaptured' AND payment.status = 'CAPTURED'
               AND refundable_amount(payment) > 0))

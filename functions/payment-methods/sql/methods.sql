@@ -23,9 +23,10 @@ BEGIN
   IF p_psp_customer IS NOT NULL THEN
     SELECT p_id, p_merchant_id, p_customer_id, p_risk_keys, now() INTO try.id, try.merchant_id, try.customer_id, try.risk_keys, try.created_at;
     s := screen_request(try, false, p_told, true);
-    INSERT INTO payment_methods (id, merchant_id, customer_id, psp_account, psp_customer, status, due_at, psp_request, request_key, request_hash)
+    INSERT INTO payment_methods (id, merchant_id, customer_id, psp_account, psp_customer, status, due_at, psp_request, request_key, request_hash,
+                                 risk_keys)
     SELECT p_id, p_merchant_id, p_customer_id, p_psp_account, p_psp_customer, 'PROCESSING', now() + p_lease_ms * interval '1 ms', p_psp_request,
-           p_key, p_request_hash WHERE s.verdict IS DISTINCT FROM 'wait' ON CONFLICT DO NOTHING;
+           p_key, p_request_hash, p_risk_keys WHERE s.verdict IS DISTINCT FROM 'wait' ON CONFLICT DO NOTHING;
     IF FOUND THEN
       -- There is nothing to hold, so only blocks apply.
       s.hits := (SELECT array_agg(hit) FROM unnest(s.hits) hit WHERE "then" IN ('allow', 'block'));
@@ -56,7 +57,9 @@ BEGIN
   SELECT * INTO STRICT m FROM payment_methods WHERE id = p_id FOR NO KEY UPDATE;
   m.psp_reference := coalesce(m.psp_reference, p_outcome->>'pspReference');
   m.token := CASE said WHEN 'forgotten' THEN NULL WHEN 'verified' THEN best_token(m, p_outcome->'paidWith') ELSE m.token END;
-  m.paid_with := (coalesce(p_outcome->'paidWith', '{}') - 'token' - 'signals') || m.paid_with;
+  IF m.status <> 'REMOVED' THEN
+    m.paid_with := (coalesce(p_outcome->'paidWith', '{}') - 'token' - 'signals') || m.paid_with;
+  END IF;
 
   IF m.status NOT IN ('PROCESSING', 'REQUIRES_ACTION') THEN
     NULL;

@@ -4,6 +4,9 @@
 -- Changes the row only in memory, so that an ordinary payment is still written once.
 CREATE FUNCTION described(p payments, p_paid_with jsonb) RETURNS payments LANGUAGE plpgsql AS $$
 BEGIN
+  IF p.is_erased THEN
+    RETURN p;
+  END IF;
   p.method_brand := coalesce(p.method_brand, p_paid_with->>'brand');
   p.method_last4 := coalesce(p.method_last4, p_paid_with->>'last4');
   p.method_expiry := coalesce(p.method_expiry, (p_paid_with->>'expYear')::int * 100 + (p_paid_with->>'expMonth')::int);

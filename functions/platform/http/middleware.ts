@@ -31,7 +31,9 @@ export function problemDocuments(log: Log): Middleware {
       const problem =
         error instanceof Problem ? error : new Problem("internal_error", "Repeat the same request, with the same key.");
       addLogFields({ problem: problem.code });
-      if (problems[problem.code].status >= 500) log.error("Request failed", describe(error));
+      // In a sale that the PSP throttles, most requests end so, and each has its line already.
+      if (problems[problem.code].status >= 500 && problem.code !== "psp_unavailable")
+        log.error("Request failed", describe(error));
       request.response = problemDocument(problem);
     },
   };

@@ -89,14 +89,43 @@ BEGIN
                   payment_named(p_account, p_event->>'paymentReference', p_event->>'chargeReference'));
 END $$;
 
--- One that only describes a payment which is described already is not worth a row.
-CREATE FUNCTION store_webhook(p_account text, p_event_id text, p_event jsonb)
-RETURNS void LANGUAGE sql SET search_path FROM CURRENT AS $$
-  INSERT INTO webhook_inbox (psp_account, event_id, notice, due_at)
-  SELECT p_account, p_event_id, p_event, next_try_at(now())
-   WHERE p_event->>'kind' <> 'METHOD' OR NOT EXISTS (
-     SELECT FROM payments WHERE id = (p_event->>'ourId')::uuid AND method_brand IS NOT NULL AND saves_for IS NULL)
-  ON CONFLICT DO NOTHING
+-- Applying it would change nothing: the payment is captured just so, and nothing new is told of its card.
+CREATE FUNCTION only_confirms(p payments, o charge_outcome) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  told payments;
+BEGIN
+  IF ((o.kind = 'succeeded' OR (o."isCapturedUnlessHeld" AND NOT p.is_hold)) AND o."asOf" IS NULL AND p.status = 'CAPTURED'
+      AND p.psp_reference = o."pspReference" AND p.captured_amount = o.amount AND p.currency = o.currency AND p.reversed_charges IS NULL
+      AND (o."chargeReference" IS NULL OR o."chargeReference" = p.charge_reference) AND p.saves_for IS NULL AND p.is_screened IS NOT TRUE) IS NOT TRUE THEN
+    RETURN false;
+  END IF;
+  told := described(p, o."paidWith");
+  RETURN (told.method_brand, told.method_last4, told.method_expiry, told.card_signals::text)
+         IS NOT DISTINCT FROM (p.method_brand, p.method_last4, p.method_expiry, p.card_signals::text);
+END $$;
+
+-- True if it is yet to be applied. Of one that only confirms a capture, little is kept. One that only describes a payment
+-- which is described already is not worth a row.
+CREATE FUNCTION store_webhook(p_account text, p_event_id text, p_event jsonb) RETURNS boolean LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+  p payments;
+BEGIN
+  SELECT * INTO p FROM payments WHERE id = (p_event->>'ourId')::uuid AND psp_account = p_account;
+  IF p_event->>'kind' = 'METHOD' AND p.method_brand IS NOT NULL AND p.saves_for IS NULL THEN
+    RETURN false;
+  ELSIF p_event->>'kind' = 'CHARGE' THEN
+    IF only_confirms(p, jsonb_populate_record(NULL::charge_outcome, p_event->'outcome')) THEN
+      INSERT INTO webhook_inbox (psp_account, event_id, notice, result, payment_id)
+      VALUES (p_account, p_event_id, bare_notice(p_event), 'already_recorded', p.id) ON CONFLICT DO NOTHING;
+      RETURN false;
+    END IF;
+  END IF;
+  INSERT INTO webhook_inbox (psp_account, event_id, notice, due_at) VALUES (p_account, p_event_id, p_event, next_try_at(now())) ON CONFLICT DO NOTHING;
+  RETURN true;
+END $$;
+
+CREATE FUNCTION bare_notice(p_event jsonb) RETURNS jsonb LANGUAGE sql STABLE AS $$
+  SELECT jsonb_build_object('kind', 'CHARGE', 'outcome', jsonb_build_object('kind', p_event#>'{outcome,kind}'))
 $$;
 
 -- The break that a webhook becomes if it never matches; none if it says that no money moved.
@@ -142,8 +171,7 @@ BEGIN
   UPDATE webhook_inbox
      SET result = applied_as, payment_id = payment_of_webhook(p_account, notice),
          -- If it only confirms a capture that is already recorded, its kind is kept and its details are dropped.
-         notice = CASE WHEN applied_as = 'already_recorded' AND repeats_capture(notice)
-                       THEN jsonb_build_object('kind', 'CHARGE', 'outcome', jsonb_build_object('kind', notice#>'{outcome,kind}'))
+         notice = CASE WHEN applied_as = 'already_recorded' AND repeats_capture(notice) THEN bare_notice(notice)
                        WHEN applied_as <> 'unmatched' THEN notice #- '{outcome,paidWith}' ELSE notice END,
          due_at = CASE WHEN applied_as IN ('unmatched', 'not_ours_so_far') AND waited < interval '30 days'
                        THEN greatest(next_try_at(received_at), now() + waited / 10) END

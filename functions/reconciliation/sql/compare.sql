@@ -6,7 +6,7 @@ CREATE FUNCTION netted_lines(p_subject_ids uuid[])
 RETURNS TABLE (subject_id uuid, line settlement_lines, stands boolean, amount bigint) LANGUAGE sql STABLE AS $$
   WITH lines AS (
     SELECT m.subject_id, l, bool_or((l).is_reversal) OVER (PARTITION BY m.subject_id, (l).charge_reference) AS is_undone
-      FROM line_matches m, LATERAL (SELECT l FROM settlement_lines l WHERE id = m.line_id LIMIT 1) matched
+      FROM line_matches m, LATERAL (SELECT coalesce((SELECT l FROM settlement_lines l WHERE id = m.line_id), archived_line(m)) AS l OFFSET 0) matched
      WHERE m.subject_id = ANY (p_subject_ids) AND NOT (m.is_foreign AND m.matched_by IS NULL)
        AND NOT ((l).is_amount_inferred AND (l).amount = 0)
   ), netted AS (
@@ -114,11 +114,12 @@ CREATE FUNCTION subjects_of(p_line_ids bigint[]) RETURNS uuid[] LANGUAGE sql STA
   SELECT ARRAY(SELECT DISTINCT subject_id FROM line_matches WHERE line_id = ANY (p_line_ids))
 $$;
 
--- Our side may have changed since their lines were matched.
+-- Our side may have changed since their lines were matched. An archived line keeps its match.
 CREATE FUNCTION reexamine_subjects(p_run_id uuid, p_subject_ids uuid[])
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-  line_ids bigint[] := ARRAY(SELECT line_id FROM line_matches WHERE subject_id = ANY (p_subject_ids));
+  line_ids bigint[] := ARRAY(SELECT line_id FROM line_matches WHERE subject_id = ANY (p_subject_ids)
+                                AND (SELECT id FROM settlement_lines WHERE id = line_id) IS NOT NULL);
 BEGIN
   IF p_subject_ids <> '{}' THEN
     PERFORM rematch_lines(line_ids, line_ids);

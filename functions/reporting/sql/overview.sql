@@ -25,8 +25,9 @@ BEGIN
                          ('DisputeOpened',    'disputed',  'dispute', 'amount'),
                          ('DisputeClosed',    'disputed',  'dispute', 'amount')
     ) counted_as (type, outcome, member, field) USING (type), LATERAL (SELECT body->member AS money OFFSET 0) part
-   -- A dispute counts once, when it first becomes a chargeback.
-   WHERE outcome <> 'disputed' OR event.id = (
+   -- A dispute counts once, when it first becomes a chargeback. One that is as old as the archive has had its turn.
+   WHERE outcome <> 'disputed' OR NOT EXISTS (
+     SELECT FROM archived_feeds WHERE merchant_id = m.id AND occurred_at >= date_trunc('second', (money->>'createdAt')::timestamptz)) AND event.id = (
      SELECT min(id) FROM (SELECT id, body->'dispute' AS told FROM outbox WHERE stream_id = event.stream_id AND type LIKE 'Dispute%' OFFSET 0) history
       WHERE told->>'disputeId' = money->>'disputeId' AND NOT is_inquiry((told->>'status')::dispute_status))
    GROUP BY 1, 2, 3

@@ -31,6 +31,8 @@ LANGUAGE sql STABLE AS $$
   SELECT posted_at, 4, t.id, jsonb_build_object('kind', 'transfer', 'transfer', transfer_json(t))
     FROM ledger_transfers t WHERE payment_id = p.id
   UNION ALL
+  SELECT p.created_at, 6, 0, jsonb_build_object('kind', 'archived', 'events', events) FROM archived_events_of(p) AS events WHERE events > 0
+  UNION ALL
   SELECT received_at, 5, l.id, jsonb_build_object('kind', 'line', 'line', line_json(l))
     FROM settlement_lines l JOIN settlement_files f ON f.id = l.file_id
    WHERE l.id = ANY (ARRAY(SELECT line_id FROM line_matches WHERE subject_id = ANY (p.id || ARRAY(

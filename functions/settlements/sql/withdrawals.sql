@@ -1,17 +1,19 @@
 -- A person takes a file back. The loader carries that out, in steps.
 
-CREATE TYPE withdrawal_answer AS ENUM ('requested', 'not_found', 'rejected');
+CREATE TYPE withdrawal_answer AS ENUM ('requested', 'not_found', 'rejected', 'archived');
 
 CREATE FUNCTION request_withdrawal(p_file_id uuid, p_operator text, p_reason text)
 RETURNS withdrawal_answer LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
   file settlement_files;
 BEGIN
-  SELECT * INTO file FROM settlement_files WHERE id = p_file_id;
+  SELECT * INTO file FROM settlement_files WHERE id = p_file_id FOR KEY SHARE;
   IF NOT FOUND THEN
     RETURN 'not_found';
   ELSIF file.status = 'REJECTED' THEN
     RETURN 'rejected';
+  ELSIF file.status = 'LOADED' AND (archived_file_behind(file)).id IS NOT NULL THEN
+    RETURN 'archived';
   END IF;
 
   INSERT INTO withdrawals (file_id, operator, reason) VALUES (p_file_id, p_operator, p_reason) ON CONFLICT DO NOTHING;
@@ -35,6 +37,8 @@ BEGIN
      AND status IN ('LOADING', 'LOADED');
   IF FOUND AND f.row_count = 0 THEN
     RAISE 'It has no rows, so it replaces nothing. To take % out of the books, withdraw it.', replaced.object_key;
+  ELSIF FOUND AND (archived_file_behind(replaced)).id IS NOT NULL THEN
+    RAISE '% cannot be replaced, since its lines have been archived.', replaced.object_key;
   ELSIF FOUND THEN
     INSERT INTO withdrawals (file_id, successor_id, operator, reason)
     VALUES (replaced.id, f.id, upload.operator, format('Replaced by %s.', f.object_key)) ON CONFLICT DO NOTHING;

@@ -1,4 +1,7 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { Readable } from "node:stream";
+import { gunzipSync } from "node:zlib";
 import { expect } from "vitest";
 import { client } from "../client.ts";
 import { PspHarness } from "./psp.ts";
@@ -48,6 +51,39 @@ export class FinanceHarness extends PspHarness {
   async openBreaks(asOf) {
     await this.reconcile(asOf);
     return this.reconcile(asOf);
+  }
+
+  /** With every event sent, and seen by a run. */
+  async age(interval) {
+    await this.relayAll();
+    await this.passTime(interval);
+    await this.sql("UPDATE settlement_files SET received_at = received_at - $1::interval", [interval]);
+    await this.sql("UPDATE screenings SET created_at = created_at - $1::interval", [interval]);
+    await this.reconcile();
+  }
+
+  async archiveAfter(interval) {
+    await this.age(interval);
+    await this.sql("UPDATE archive SET starts_at = now()");
+    await this.lambdas.invoke("reconcile", {});
+  }
+
+  /** The rows of one kind, as Athena would read them: from each object's latest version. */
+  async archived(kind) {
+    const folder = join(this.home, "bucket");
+    const objects = readdirSync(folder)
+      .filter((name) => name.endsWith(".json"))
+      .map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")).Records[0])
+      .sort((left, right) => left.eventTime.localeCompare(right.eventTime))
+      .map(({ s3: { object } }) => [object.key, object.versionId]);
+    return [...new Map(objects)]
+      .filter(([key]) => key.startsWith(`_archive/${kind}`))
+      .flatMap(([, version]) =>
+        String(gunzipSync(readFileSync(join(folder, version))))
+          .trimEnd()
+          .split("\n"),
+      )
+      .map((line) => JSON.parse(line));
   }
 
   /** A client with a key of its own. */
