@@ -42,8 +42,14 @@ export async function reconcile(cleanup: Cleanup, reports: string[], options: Op
   if (!timeZone) throw new BadInput(`--timezone ${options.timezone} is not known to PostgreSQL.`);
   await savePspAccount(db, ACCOUNT, { timeZone, layout });
 
-  await withFile(options.ours, async (bytes) => loadExport(db, ACCOUNT, await openExport(bytes, options.timezone)));
-  for (const [index, path] of reports.entries()) await loadFile(db, path, String(index));
+  await db.query("ALTER TABLE exported_records SET UNLOGGED; ALTER TABLE settlement_lines SET UNLOGGED");
+
+  // Side by side, so that the database stores one while the other is read.
+  const loads = await Promise.allSettled([
+    withFile(options.ours, async (bytes) => loadExport(db, ACCOUNT, await openExport(bytes, options.timezone))),
+    loadFiles(db, reports),
+  ]);
+  for (const load of loads) if (load.status === "rejected") throw load.reason;
 
   const comparison = await compareExport(db, asked);
   if (options.json) printJson({ ...comparison, note: MAY_BE_LATER });
@@ -61,6 +67,10 @@ function periodEnd(name: "from" | "to", options: Options): Date | null {
   } catch {
     throw new BadInput(`--${name} must be a date such as 2027-01-31, or a time such as 2027-01-31T18:00:00+01:00.`);
   }
+}
+
+async function loadFiles(db: Database, paths: string[]): Promise<void> {
+  for (const [index, path] of paths.entries()) await loadFile(db, path, String(index));
 }
 
 function loadFile(db: Database, path: string, version: string): Promise<void> {

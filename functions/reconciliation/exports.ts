@@ -1,6 +1,8 @@
 import type { Money } from "../contract/money.ts";
 import type { Break, RecordKind } from "../contract/resources.ts";
 import { add, type Sums } from "../ledger/sums.ts";
+import { rememberingLast } from "../platform/cache.ts";
+import { call } from "../platform/calls.ts";
 import { type Columns, copyInto, copyRows } from "../platform/copy.ts";
 import { type Database, oneRow, type Queryable, scalar } from "../platform/database.ts";
 import { NO_DEADLINE } from "../platform/time.ts";
@@ -47,7 +49,9 @@ export interface Comparison {
 }
 
 export function loadExport(db: Database, pspAccount: string, batches: AsyncIterable<ExportedRecord[]>): Promise<void> {
+  const timeText = rememberingLast((time: number) => new Date(time).toISOString());
   const columns: Columns<ExportedRecord> = {
+    id: (record) => record.row.toString(16).padStart(32, "0"),
     psp_account: () => pspAccount,
     kind: (record) => record.kind,
     order_id: (record) => record.orderId,
@@ -56,7 +60,7 @@ export function loadExport(db: Database, pspAccount: string, batches: AsyncItera
     amount: (record) => record.amount,
     currency: (record) => record.currency,
     status: (record) => record.status,
-    occurred_at: (record) => new Date(record.occurredAt),
+    occurred_at: (record) => timeText(record.occurredAt),
   };
   async function* texts(): AsyncGenerator<Buffer> {
     for await (const records of batches) yield copyRows(columns, records);
@@ -66,11 +70,6 @@ export function loadExport(db: Database, pspAccount: string, batches: AsyncItera
 
 /** An ordinary run over a loaded export and its reports. A period, not the account's lag, says what is missing. */
 export async function compareExport(db: Database, asked: Period): Promise<Comparison> {
-  await db.query("ANALYZE exported_records, settlement_lines");
-  const nothingIsOverdue = new Date(0);
-  await queueRun(db, "reconciliation", nothingIsOverdue);
-  await advanceRuns(db, NO_DEADLINE);
-
   const period = await oneRow<Period>(
     db,
     `SELECT coalesce($1, min(occurred_at) FILTER (WHERE kind = 'CHARGE' AND NOT is_reversal), min(occurred_at)) AS "from",
@@ -78,6 +77,13 @@ export async function compareExport(db: Database, asked: Period): Promise<Compar
        FROM (SELECT *, occurred_at + slack_ms * interval '1 ms' AS latest FROM settlement_lines WHERE replaced_by IS NULL) lines`,
     [asked.from, asked.to],
   );
+  await db.query("ANALYZE exported_records, settlement_lines");
+  const dropped = await call(db, "drop_agreeing_charges", {});
+  await db.query("ANALYZE exported_records, settlement_lines");
+  const nothingIsOverdue = new Date(0);
+  await queueRun(db, "reconciliation", nothingIsOverdue);
+  await advanceRuns(db, NO_DEADLINE);
+
   const unsettled = await unsettledRecords(db);
   const outside = unsettled.filter((record) => !includes(period, record));
   const missing = unsettled.filter((record) => includes(period, record));
@@ -89,7 +95,7 @@ export async function compareExport(db: Database, asked: Period): Promise<Compar
 
   return {
     period,
-    matched: await agreeingPairs(db),
+    matched: dropped + (await agreeingPairs(db)),
     breaks: [...(await lineDifferences(db)), ...missing.map(asMissingAtPsp)],
     outsidePeriod: outside.length,
     outsidePeriodTotals,

@@ -20,6 +20,7 @@ const POSTGRESQL: Program = {
   packages: { apt: "postgresql", brew: "postgresql@17", conda: "postgresql" },
 };
 
+const THROWAWAY = ["--fsync=off", "--full_page_writes=off", "--shared_buffers=512MB"];
 const NOBODY = 65534;
 const START_PATIENCE_MS = 10_000;
 
@@ -79,7 +80,7 @@ export async function startCluster(directory: string, { isDurable }: { isDurable
         port,
         "-k",
         "",
-        `--fsync=${isDurable}`,
+        ...(isDurable ? [] : THROWAWAY),
         "--log_error_verbosity=terse",
         "--max_wal_size=4GB",
         "--max_connections=200",

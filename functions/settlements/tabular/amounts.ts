@@ -25,7 +25,7 @@ const symbolsByCurrency = new Map<string, string>();
 
 /** Whether the text has a symbol that this currency does not go by, as $ on an amount in euros. */
 export function hasForeignSymbol(text: string, currency: string): boolean {
-  const symbol = /\p{Sc}/u.exec(text)?.[0];
+  const symbol = /[^\d.,-]/.test(text) && /\p{Sc}/u.exec(text)?.[0];
   if (!symbol) return false;
   const own =
     symbolsByCurrency.get(currency) ??
