@@ -105,10 +105,6 @@ export interface SqlFunctions {
     takes: { id: string; operator: string; reason: string };
     gives: BreakAnswer;
   };
-  drop_agreeing_charges: {
-    takes: Record<string, never>;
-    gives: number;
-  };
   erase_customer: {
     takes: { operator: string; reason: string; merchantId: string; person: string; keys?: (number | null)[] | null; orderIds?: string[] | null };
     gives: { outcome: ErasureAnswer; paymentId: string; erased: unknown };

@@ -2,11 +2,11 @@ import type { Money } from "../contract/money.ts";
 import type { Break, RecordKind } from "../contract/resources.ts";
 import { add, type Sums } from "../ledger/sums.ts";
 import { rememberingLast } from "../platform/cache.ts";
-import { call } from "../platform/calls.ts";
 import { type Columns, copyInto, copyRows } from "../platform/copy.ts";
 import { type Database, oneRow, type Queryable, scalar } from "../platform/database.ts";
 import { NO_DEADLINE } from "../platform/time.ts";
 import type { ExportedRecord } from "../psp/report.ts";
+import { dropAgreeingCharges } from "./agreeing-charges.ts";
 import { advanceRuns, queueRun } from "./runs.ts";
 
 /** Both ends are included. */
@@ -77,9 +77,7 @@ export async function compareExport(db: Database, asked: Period): Promise<Compar
        FROM (SELECT *, occurred_at + slack_ms * interval '1 ms' AS latest FROM settlement_lines WHERE replaced_by IS NULL) lines`,
     [asked.from, asked.to],
   );
-  await db.query("ANALYZE exported_records, settlement_lines");
-  const dropped = await call(db, "drop_agreeing_charges", {});
-  await db.query("ANALYZE exported_records, settlement_lines");
+  const dropped = await dropAgreeingCharges(db);
   const nothingIsOverdue = new Date(0);
   await queueRun(db, "reconciliation", nothingIsOverdue);
   await advanceRuns(db, NO_DEADLINE);

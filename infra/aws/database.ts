@@ -15,12 +15,15 @@ const DATABASE_NAME = "cuadre";
 export interface DatabaseProps {
   /** Aurora capacity units, of each instance. By default they follow from the peak. */
   capacity?: { min: number; max: number };
+  /** Instances of this type, in place of serverless ones. They cost less under a steady load, and do not grow for a sale. */
+  instanceType?: ec2.InstanceType;
   /** A cluster snapshot. Setting or changing it replaces the database, and it cannot be removed: see the runbook. */
   restoreFrom?: string;
 }
 
 export class Database extends Construct {
   readonly cluster: rds.DatabaseCluster;
+  readonly isServerless: boolean;
   readonly proxy: rds.DatabaseProxy;
   /** Until this exists the proxy leads nowhere. After a restore, its update is what moves the traffic. */
   readonly proxyTarget: rds.CfnDBProxyTargetGroup;
@@ -32,22 +35,33 @@ export class Database extends Construct {
     id: string,
     private readonly deployment: Deployment,
     private readonly logins: Secrets["logins"],
-    { capacity = deployment.preset.capacity ?? sizesFor(deployment.peak).capacity, restoreFrom }: DatabaseProps,
+    {
+      capacity = deployment.preset.capacity ?? sizesFor(deployment.peak).capacity,
+      instanceType,
+      restoreFrom,
+    }: DatabaseProps,
   ) {
     super(scope, id);
     const { name, preset, network } = deployment;
     const placement = { vpc: network.vpc, vpcSubnets: network.dataSubnets };
     const isKept = preset.removalPolicy === RemovalPolicy.RETAIN;
 
+    this.isServerless = !instanceType;
+    // The reader scales with the writer, or a failover would land on a small instance.
+    const instance = (id: "Writer" | "Reader"): rds.IClusterInstance =>
+      instanceType
+        ? rds.ClusterInstance.provisioned(id, { publiclyAccessible: false, instanceType })
+        : rds.ClusterInstance.serverlessV2(id, {
+            publiclyAccessible: false,
+            scaleWithWriter: id === "Reader" || undefined,
+          });
+
     this.cluster = new rds.DatabaseCluster(this, "Cluster", {
       defaultDatabaseName: DATABASE_NAME,
       credentials: rds.Credentials.fromSecret(logins.owner, usernameOf("owner")),
       engine: rds.DatabaseClusterEngine.auroraPostgres({ version: rds.AuroraPostgresEngineVersion.VER_17_9 }),
-      writer: rds.ClusterInstance.serverlessV2("Writer", { publiclyAccessible: false }),
-      // It scales with the writer, or a failover would land on a small instance.
-      readers: preset.isRedundant
-        ? [rds.ClusterInstance.serverlessV2("Reader", { publiclyAccessible: false, scaleWithWriter: true })]
-        : [],
+      writer: instance("Writer"),
+      readers: preset.isRedundant ? [instance("Reader")] : [],
       serverlessV2MinCapacity: capacity.min,
       serverlessV2MaxCapacity: capacity.max,
       // Terse, because an error's detail can quote a row with its payment token. A failed statement can hold a password.

@@ -28,5 +28,8 @@ export function proxyMetric({ database }: Watched, metricName: string, statistic
 }
 
 export function capacityUsed({ database }: Watched): Metric {
-  return database.cluster.metric("ACUUtilization", { statistic: "Maximum", period });
+  return database.cluster.metric(database.isServerless ? "ACUUtilization" : "CPUUtilization", {
+    statistic: "Maximum",
+    period,
+  });
 }

@@ -1,7 +1,7 @@
 -- Nothing is archived at first, since a rollback would bring back a release that knows of no archive.
 CREATE TABLE archive (
   is_only_row boolean PRIMARY KEY DEFAULT true CONSTRAINT archive_is_one_row CHECK (is_only_row),
-  starts_at   timestamptz NOT NULL DEFAULT now() + interval '30 days',
+  starts_at   timestamptz NOT NULL DEFAULT clock_timestamp() + interval '30 days',
   steps       bigint NOT NULL DEFAULT 0
 );
 INSERT INTO archive DEFAULT VALUES;

@@ -51,6 +51,7 @@ test("the workers and the database are sized by the peak", () => {
     MinCapacity: 12.5,
     MaxCapacity: 125,
   });
+  expect(trial.all("AWS::RDS::DBInstance")).toMatchObject([{ DBInstanceClass: "db.r8g.xlarge" }]);
 });
 
 test("the console may upload from the API's origin and from those given, and do nothing else", () => {

@@ -7,6 +7,7 @@ import { afterAll, beforeAll, expect } from "vitest";
 import { gauges } from "../../functions/contract/metrics.ts";
 import { routeKeys } from "../../functions/contract/route-keys.ts";
 import { databaseRoles, functions, queues, roleOf } from "../../functions/contract/topology.ts";
+import { withPsps } from "../../functions/handlers/wiring.ts";
 import { RELEASE_SCHEMA } from "../../functions/platform/release.ts";
 import { Cleanup } from "../../infra/local/cleanup.ts";
 import { startGateway } from "../../infra/local/gateway.ts";
@@ -39,7 +40,10 @@ const WITH_LOGIN = Object.keys(functions).filter((name) => name !== "sender");
 
 test("the function that calls merchants is outside the VPC, with no login and no secret", () => {
   const { VpcConfig, Environment } = lambda("sender");
-  expect([VpcConfig, Object.keys(Environment.Variables)]).toEqual([undefined, ["DEPLOYMENT", "RESULT_QUEUE_URL"]]);
+  expect([VpcConfig, Object.keys(Environment.Variables)]).toEqual([
+    undefined,
+    ["DEPLOYMENT", "PEAK_PER_SECOND", "RESULT_QUEUE_URL"],
+  ]);
   expect(grantsOf("sender").filter((grant) => !/^(logs|sqs):/.test(grant))).toEqual([]);
 });
 
@@ -185,6 +189,8 @@ test("each alarm of ours watches a metric that the code emits, and a gauge's als
   await lambdas.invoke("monitor", {});
   cuadre.psp.on(CHARGE, ...Array(10).fill(fault.status(500)));
   for (let order = 0; order <= 10; order++) await shop.pay({ orderId: `O${order}` });
+  await lambdas.runtime.counters.restart("pace:adyen", 60);
+  for (let order = 0; order < 8; order++) await withPsps(lambdas.runtimes.api).permits.now("adyen", "shop-3");
   cuadre.psp.on("GET /v1/reporting/report_types/payout_reconciliation.itemized.7", fault.status(500));
   await lambdas.invoke("fetch-reports", {});
 

@@ -50,11 +50,15 @@ export class Background {
   }
 
   async relay() {
-    const { chance, judge, invoke, shop } = this.world;
+    const { chance, invoke } = this.world;
     chance.note("relay");
     await invoke("relay", {});
     await this.#receive("refunds", this.#commands);
+    this.deliverEvents();
+  }
 
+  deliverEvents() {
+    const { chance, judge, shop } = this.world;
     for (let left = this.#events.length; left > 0; left--) {
       const event = chance.takeNext(this.#events, "event");
       judge.subscriberGets(event);

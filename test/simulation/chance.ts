@@ -97,7 +97,7 @@ export class Chance {
   }
 
   force(fault, where) {
-    this.fired[fault] += 1;
+    this.fired[fault] = (this.fired[fault] ?? 0) + 1;
     this.note(`  ! ${fault} ${where}`.trimEnd());
     return true;
   }

@@ -128,7 +128,7 @@ export class Judge {
   }
 
   sawCharge(paymentId) {
-    const [{ orderId } = {}] = this.books.paymentsWith(paymentId);
+    const [{ orderId } = {}] = paymentId ? this.books.paymentsWith(paymentId) : [];
     if (!orderId) return;
     const ids = entry(this.#idsByOrder, orderId, () => new Set());
     if (!ids.has(paymentId)) this.charged.push(paymentId);

@@ -5,6 +5,8 @@ import { Cleanup } from "../../infra/local/cleanup.ts";
 import { scratchServer } from "../../infra/local/scratch.ts";
 import { FAULTS } from "./chance.ts";
 import { run } from "./run.ts";
+import { soak } from "./soak/soak.ts";
+import { createSoakWorld } from "./soak/world.ts";
 import { createWorld } from "./world.ts";
 
 const HISTORY_LINES = 40;
@@ -20,6 +22,11 @@ const options = new Command("npm run simulate --")
   .option("--seeds <n>", "how many runs, with the seeds 1 to n", wholeNumber, 3)
   .option("--seed <s>", "repeat this one run", wholeNumber)
   .option("--operations <n>", "operations in each run", wholeNumber, 1_000)
+  .option(
+    "--soak <seconds>",
+    "instead, one run with many callers at once, over HTTP, with Valkey and kill -9",
+    wholeNumber,
+  )
   .option("--history <file>", "write every step of the last run to this file")
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse()
@@ -32,15 +39,17 @@ const total = (counts) => Object.values(counts).reduce((sum, times) => sum + tim
 async function simulate(serverUrl, seed) {
   const runCleanup = new Cleanup();
   cleanup.add(runCleanup.run);
-  const world = await createWorld(runCleanup, serverUrl, seed);
+  const world = await (options.soak ? createSoakWorld : createWorld)(runCleanup, serverUrl, seed);
   const { chance, judge, stage } = world;
   try {
-    const { payments, refunds, breaks, planted, blocks, reviews } = await run(world, options.operations, (done) =>
-      progress(`Seed ${seed}: ${count(done, "operation")}…`),
-    );
+    const onProgress = (done) => progress(`Seed ${seed}: ${count(done, "operation")}…`);
+    const ended = await (options.soak
+      ? soak(world, options.soak, onProgress)
+      : run(world, options.operations, onProgress));
+    const { operations = options.operations, payments, refunds, breaks, planted, blocks, reviews } = ended;
     progress("");
     const happened = [
-      count(options.operations, "operation"),
+      count(operations, "operation"),
       count(total(chance.fired), "fault"),
       count(payments.size, "payment"),
       count(refunds.size, "refund"),
@@ -50,10 +59,10 @@ async function simulate(serverUrl, seed) {
       count(breaks.length, "break"),
       `${count(planted, "planted difference")} found`,
     ];
-    print(`Seed ${seed}: no violation. ${happened.join(", ")}. History ${chance.digest}.`);
+    print(`Seed ${seed}: no violation. ${happened.join(", ")}.${options.soak ? "" : ` History ${chance.digest}.`}`);
 
-    for (const fault of Object.keys(fired)) fired[fault] += chance.fired[fault];
-    for (const [site, crashes] of stage.sites)
+    for (const [fault, times] of Object.entries(chance.fired)) fired[fault] = (fired[fault] ?? 0) + times;
+    for (const [site, crashes] of stage?.sites ?? [])
       crashedSites.set(site, new Set([...(crashedSites.get(site) ?? []), ...crashes]));
     return true;
   } catch (error) {
@@ -62,7 +71,7 @@ async function simulate(serverUrl, seed) {
       ...excerpt(chance.history, error.orderId),
     );
     if (error.others?.length) print("\nAlso:", ...error.others.slice(0, HISTORY_LINES).map(({ message }) => message));
-    print(`\nTo repeat it: npm run simulate -- --seed ${seed} --operations ${options.operations}`);
+    if (!options.soak) print(`\nTo repeat it: npm run simulate -- --seed ${seed} --operations ${options.operations}`);
     return false;
   } finally {
     if (options.history) writeFileSync(options.history, `${chance.history.join("\n")}\n`);
@@ -85,9 +94,12 @@ function excerpt(history, orderId) {
 }
 
 function reportFaults() {
-  const rows = Object.entries(fired).map(([fault, times]) => [fault, times.toLocaleString("en")]);
+  const rows = Object.entries(fired)
+    .filter(([, times]) => times || !options.soak)
+    .map(([fault, times]) => [fault, times.toLocaleString("en")]);
   const crashedTwice = [...crashedSites.values()].filter(({ size }) => size === 2).length;
   print("", table([["Fault", "Fired"], ...rows, ["all", total(fired).toLocaleString("en")]], [1]));
+  if (options.soak) return true;
   print(`\nCrashed both before and after ${crashedTwice} of the ${crashedSites.size} calls that were reached.`);
 
   const neverFired = Object.keys(fired).filter((fault) => !fired[fault]);
@@ -101,7 +113,8 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => cleanup.run
 let isSound = true;
 try {
   const serverUrl = await scratchServer(cleanup);
-  const seeds = options.seed ? [options.seed] : Array.from({ length: options.seeds }, (_, index) => index + 1);
+  const seeds =
+    options.seed || options.soak ? [options.seed ?? 1] : Array.from({ length: options.seeds }, (_, index) => index + 1);
   for (const seed of seeds) isSound &&= await simulate(serverUrl, seed);
   isSound &&= reportFaults();
 } finally {

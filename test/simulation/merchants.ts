@@ -22,6 +22,7 @@ export class Merchants {
   #operations = [];
   #cards = [];
   #keys = 0;
+  #orders = 0;
 
   constructor(world) {
     this.world = world;
@@ -30,7 +31,7 @@ export class Merchants {
   async pay() {
     const { chance, settings, shop } = this.world;
     const order = {
-      orderId: `order-${this.#keys + 1}`,
+      orderId: `order-${++this.#orders}`,
       amount: chance.between(1, 500) * 100,
       currency: chance.oneOf(["EUR", "EUR", "JPY", "KWD", "UGX"]),
     };
@@ -45,7 +46,7 @@ export class Merchants {
     const [merchant, customerIp] = [settings.merchants[chance.between(1, 2)], `203.0.113.${chance.between(1, 250)}`];
     for (let tries = 0; tries < 10; tries++) {
       const body = {
-        orderId: `order-${this.#keys + 1}`,
+        orderId: `order-${++this.#orders}`,
         amount: 5_000,
         currency: "EUR",
         source: "tok_chargeDeclined",
@@ -139,10 +140,11 @@ export class Merchants {
   async judgeSavedCards() {
     const { owner, psps, judge } = this.world;
     const ours = await owner.query(
-      "SELECT psp_account, token, status FROM payment_methods WHERE status NOT IN ('FAILED', 'REMOVED')",
+      `SELECT psp_account, token, status, id IN (SELECT method_id FROM payments WHERE status = 'IN_REVIEW' AND saves_for IS NOT NULL) AS awaits_review
+         FROM payment_methods WHERE status NOT IN ('FAILED', 'REMOVED')`,
     );
     judge.require(
-      ours.every(({ status }) => status === "ACTIVE"),
+      ours.every(({ status, awaits_review }) => status === (awaits_review ? "PROCESSING" : "ACTIVE")),
       "a saved method is still undecided",
     );
     const untold = await column(owner, "SELECT id FROM payments WHERE method_brand IS NULL");

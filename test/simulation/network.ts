@@ -9,8 +9,8 @@ const CALLS = ["charge", "submitDetails", "capture", "cancel", "refund", "findCh
 ]);
 
 const hang = () => new Promise(() => {});
-const garbled = async () => ({ status: 200, body: '{"id":"pi_' });
-const badGateway = async () => ({ status: 502, body: "<html>Bad Gateway</html>" });
+export const garbled = async () => ({ status: 200, body: '{"id":"pi_' });
+export const badGateway = async () => ({ status: 502, body: "<html>Bad Gateway</html>" });
 
 const adyenError = (status, errorCode, errorType, headers) => async () => ({
   status,
@@ -19,7 +19,7 @@ const adyenError = (status, errorCode, errorType, headers) => async () => ({
 });
 
 // What each PSP may answer to a sound request that it has not carried out.
-const DOCUMENTED_ERRORS = {
+export const DOCUMENTED_ERRORS = {
   stripe: [
     fault.status(401, { type: "invalid_request_error", code: "api_key_expired" }),
     fault.status(403, { type: "invalid_request_error" }),
@@ -44,6 +44,12 @@ const bare = fault.rewrite((answer) =>
   answer.resultCode ? { ...answer, merchantReference: undefined, amount: undefined } : answer,
 );
 
+/** Our id of the payment that this call charges, if it is a charge. */
+export function chargedIn({ route, body }) {
+  if (route === "POST /v1/payment_intents") return new URLSearchParams(body).get("metadata[cuadre_payment_id]");
+  return route === "POST /v72/payments" ? JSON.parse(body).reference : undefined;
+}
+
 /** The way from the real adapter to the simulated PSP, and all that can go wrong on it. */
 export class Network {
   /** Requests that their sender has given up on, and that have yet to reach the PSP. */
@@ -56,13 +62,7 @@ export class Network {
     this.chance = chance;
     this.wiretap = new Wiretap(cleanup, (call, send) => {
       this.wiretap.calls.length = 0;
-      return this.#meddle(call, async () => {
-        const answer = await send();
-        if (call.route === "POST /v1/payment_intents")
-          onCharge(new URLSearchParams(call.body).get("metadata[cuadre_payment_id]"));
-        if (call.route === "POST /v72/payments") onCharge(JSON.parse(call.body).reference);
-        return answer;
-      });
+      return this.#meddle(call, () => send().finally(() => onCharge(chargedIn(call))));
     });
   }
 

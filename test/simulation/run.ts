@@ -14,28 +14,51 @@ const SETTLING_WAITS = [1, 1, 16, 16, 13 * 60, 1, 25 * 60, 25 * 60, 25 * 60, 16,
   (minutes) => minutes * MINUTE_MS,
 );
 
-/** Throws a Violation if the world ever shows one. */
-export async function run(world, operations, onProgress) {
-  const { chance, judge, advance, shop, endpoint } = world;
-  const [merchants, background, upheavals] = [new Merchants(world), new Background(world), new Upheavals(world)];
+/** Everybody around the service. */
+export async function castOf(world) {
+  const [merchants, background] = [new Merchants(world), new Background(world)];
   const [surprises, risk] = [surprisesOf(world), new Risk(world, background)];
-  chance.isCalm = true;
+  world.chance.isCalm = true;
   await risk.setRules();
-  chance.isCalm = false;
+  world.chance.isCalm = false;
+  return { merchants, background, surprises, risk };
+}
 
-  const mix = [
+const weighted = (mix) => mix.flatMap(([weight, operation]) => Array(weight).fill(operation));
+
+/** What merchants ask for, and what the PSPs do unasked. Any number of these can be under way at once. */
+export function tradeOf({ merchants, surprises }) {
+  return weighted([
     [40, () => merchants.pay()],
     [16, () => merchants.retryPayment()],
     [12, () => merchants.payAgainUnderNewKey()],
     [3, () => merchants.saveCard()],
     [1, () => merchants.testCards()],
-    [5, () => risk.review()],
     [14, () => merchants.capture()],
     [6, () => merchants.cancel()],
     [8, () => merchants.authenticate()],
     [5, () => merchants.retryOperation()],
     [20, () => merchants.refund()],
     [8, () => merchants.retryRefund()],
+    [3, surprises.refundInDashboard],
+    [2, surprises.openDispute],
+    [4, surprises.moveDispute],
+    [3, surprises.takeCaptureBack],
+    [3, surprises.captureAgain],
+    [2, surprises.chargeDeclined],
+    [4, surprises.stallRefund],
+    [2, surprises.retryRefund],
+    [2, surprises.expireHold],
+  ]);
+}
+
+/** Throws a Violation if the world ever shows one. */
+export async function run(world, operations, onProgress) {
+  const { chance, judge, advance, shop, endpoint } = world;
+  const [cast, upheavals] = [await castOf(world), new Upheavals(world)];
+  const { background, surprises, risk } = cast;
+  const chores = weighted([
+    [5, () => risk.review()],
     [28, () => background.deliverWebhooks()],
     [20, () => background.relay()],
     [8, () => endpoint.deliver()],
@@ -49,16 +72,8 @@ export async function run(world, operations, onProgress) {
     [1, () => background.workBreaks("CANCELLED_ORDER_CHARGED", "refund")],
     [10, () => upheavals.wakeWorker()],
     [2, () => upheavals.landRequest()],
-    [3, surprises.refundInDashboard],
-    [2, surprises.openDispute],
-    [4, surprises.moveDispute],
-    [3, surprises.takeCaptureBack],
-    [3, surprises.captureAgain],
-    [2, surprises.chargeDeclined],
-    [4, surprises.stallRefund],
-    [2, surprises.retryRefund],
-    [2, surprises.expireHold],
-  ].flatMap(([weight, operation]) => Array(weight).fill(operation));
+  ]);
+  const mix = [...tradeOf(cast), ...chores];
 
   for (let step = 1; step <= operations; step++) {
     await advance(chance.between(100, 900));
@@ -71,6 +86,12 @@ export async function run(world, operations, onProgress) {
 
   chance.note("the faults stop");
   await upheavals.calmDown();
+  return settleAndJudge(world, cast);
+}
+
+/** Once the faults have stopped. */
+export async function settleAndJudge(world, { merchants, background, surprises, risk }) {
+  const { judge, advance, shop, endpoint } = world;
   surprises.finishAnnouncedRetries();
   for (const wait of SETTLING_WAITS) {
     await advance(wait);

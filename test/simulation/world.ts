@@ -88,7 +88,15 @@ export async function createWorld(cleanup, serverUrl, seed) {
 
   const logins = Object.values(JSON.parse(system.environment.LOGIN_SECRETS));
   const world = { ...system, psps, chance, stage, network, judge, owner, logins, advance, invoke, request };
+  return withShops(cleanup, world);
+}
+
+/** Adds the merchants' own services, and gives one of them both PSPs. */
+export async function withShops(cleanup, world) {
+  const { owner, chance } = world;
   await owner.query(`UPDATE merchants SET accounts = '["stripe", "adyen"]' WHERE id = 'shop-2'`);
+  // The judge reads every event, however many days have passed.
+  await owner.query("UPDATE archive SET starts_at = 'infinity'");
   chance.isCalm = true;
   const endpoint = await Endpoint.open(cleanup, world);
   chance.isCalm = false;

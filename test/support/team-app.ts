@@ -1,6 +1,6 @@
 // A team's own app, with none of our cdk.json: Cuadre twice in its VPC, and once for development. Under cdk-nag.
 import { App, Stack, Validations } from "aws-cdk-lib";
-import { Vpc } from "aws-cdk-lib/aws-ec2";
+import { InstanceType, Vpc } from "aws-cdk-lib/aws-ec2";
 import { AwsSolutionsChecks } from "cdk-nag";
 import { Cuadre } from "../../infra/aws/index.ts";
 
@@ -16,5 +16,8 @@ const europe = {
 };
 new Cuadre(new Stack(app, "Europe"), "Payments", europe);
 new Cuadre(new Stack(app, "Restored"), "Payments", { vpc, restoreFrom: "before-the-accident", peakPerSecond: 5000 });
-new Cuadre(new Stack(app, "Trial"), "Payments", { preset: "development" });
+new Cuadre(new Stack(app, "Trial"), "Payments", {
+  preset: "development",
+  instanceType: new InstanceType("r8g.xlarge"),
+});
 app.synth();

@@ -1,6 +1,6 @@
 -- How many of its first events have left for the archive.
-CREATE FUNCTION archived_events_of(p payments) RETURNS int LANGUAGE sql STABLE AS $$
-  SELECT coalesce((SELECT min(sequence) - 1 FROM outbox WHERE stream_id = p.id AND NOT is_replay), p.last_sequence)
+CREATE FUNCTION archived_events_of(p payments) RETURNS int LANGUAGE sql STABLE SET enable_sort = off AS $$
+  SELECT coalesce((SELECT sequence - 1 FROM outbox WHERE stream_id = p.id AND sequence > 0 AND NOT is_replay ORDER BY sequence LIMIT 1), p.last_sequence)
 $$;
 
 -- Sends the capture's event again, with its own id, unless the money has gone back. A subscriber that has seen a later
