@@ -25,7 +25,11 @@ export function createDashboard(scope: Construct, watched: Watched, alarms: IAla
           api.metricLatency({ statistic: "p99", period }),
           ownMetric(watched, "PspLatency", "p99"),
         ]),
-        graph("PSP", [ownMetric(watched, "PspFailures", "Sum"), ownMetric(watched, "BreakerRefusals", "Sum")]),
+        graph("PSP", [
+          ownMetric(watched, "PspFailures", "Sum"),
+          ownMetric(watched, "BreakerRefusals", "Sum"),
+          ownMetric(watched, "PaceRefusals", "Sum"),
+        ]),
       ],
       [
         graph("Oldest unknown outcome", gauges("UndecidedPaymentAge", "PendingOperationAge", "PendingRefundAge")),
