@@ -953,32 +953,32 @@ export const guards = [
   },
   {
     name: "a waiting refund is not queued again",
-    tests: "refunds.test",
+    tests: "refunds",
     edits: [[sql("recovery", "recovery"), "NOT p_is_queue_empty AND", "false AND"]],
   },
   {
     name: "a slow call is not made twice",
-    tests: "events.test",
+    tests: "events",
     edits: [["functions/outbox/relay.ts", " && !busy.has(message.id)", ""]],
   },
   {
     name: "an archived report is not booked again",
-    tests: "retention/archive",
+    tests: "archive",
     edits: [[sql("settlements", "admission"), "  PERFORM refuse_if_lines_are_archived(f);\n", ""]],
   },
   {
     name: "an archived line still counts",
-    tests: "retention/archive",
+    tests: "archive",
     edits: [[sql("reconciliation", "compare"), "archived_line(m)) AS l", "NULL) AS l"]],
   },
   {
     name: "an event waits for its endpoints",
-    tests: "retention/archive",
+    tests: "archive",
     edits: [[sql("retention", "archive"), "AND status <> 'REMOVED'", "AND false"]],
   },
   {
     name: "a cursor before the archive is refused",
-    tests: "retention/archive",
+    tests: "archive",
     edits: [["functions/outbox/feed.ts", "Number(cursor) < archived.position", "false"]],
   },
   {
@@ -988,7 +988,7 @@ export const guards = [
   },
   {
     name: "only the same capture is a confirmation",
-    tests: "webhook",
+    tests: "webhooks",
     edits: [
       [
         sql("psp-webhooks", "inbox"),
