@@ -1,4 +1,4 @@
-import type { Cluster, Valkey } from "iovalkey";
+import { Cluster, Valkey } from "iovalkey";
 import type { RateLimiterAbstract } from "rate-limiter-flexible";
 import RateLimiterMemory from "rate-limiter-flexible/lib/RateLimiterMemory.js";
 import RateLimiterRedis from "rate-limiter-flexible/lib/RateLimiterRedis.js";
@@ -25,13 +25,8 @@ const PATIENCE_MS = 100;
 /** An address that ends in `?cluster` is that of a cluster, which ElastiCache Serverless always is. */
 export function openCounters(url: string | undefined, log: Log): Counters {
   const memory = new RateLimiterMemory(OPTIONS);
-  let shared: RateLimiterAbstract | undefined;
-  const connecting = url
-    ? connect(url, log).then((storeClient) => {
-        shared = new RateLimiterRedis({ ...OPTIONS, storeClient, rejectIfRedisNotReady: true });
-        return storeClient;
-      })
-    : undefined;
+  const storeClient = url ? connect(url, log) : undefined;
+  const shared = storeClient && new RateLimiterRedis({ ...OPTIONS, storeClient, rejectIfRedisNotReady: true });
 
   function ask<Result>(command: (store: RateLimiterAbstract) => Promise<Result>): Promise<Result> {
     if (!shared) return command(memory);
@@ -48,23 +43,22 @@ export function openCounters(url: string | undefined, log: Log): Counters {
     },
     restart: (name, seconds) => ask((store) => store.set(name, 1, seconds)),
     clear: (name) => ask((store) => store.delete(name)),
-    close: () => void connecting?.then((client) => client.disconnect()),
+    close: () => storeClient?.disconnect(),
   };
 }
 
-/** A payment must never wait for Valkey, so nothing waits for a connection, and its client loads after the handler. */
-async function connect(url: string, log: Log): Promise<Valkey | Cluster> {
-  const valkey = await import("iovalkey");
+/** A payment must never wait for Valkey, so nothing waits for a connection. */
+function connect(url: string, log: Log): Valkey | Cluster {
   const { protocol, searchParams } = new URL(url);
   const client = searchParams.has("cluster")
-    ? new valkey.Cluster([url], {
+    ? new Cluster([url], {
         enableOfflineQueue: false,
         clusterRetryStrategy: (tries) => Math.min(50 * tries, 2_000),
         // The certificate is for the host's name, so the client must not go by its address.
         dnsLookup: (host, found) => found(null, host),
         redisOptions: { tls: protocol === "rediss:" ? {} : undefined, maxRetriesPerRequest: 0 },
       })
-    : new valkey.Valkey(url, { enableOfflineQueue: false, maxRetriesPerRequest: 0 });
+    : new Valkey(url, { enableOfflineQueue: false, maxRetriesPerRequest: 0 });
 
   const warnOnce = (): unknown => client.once("error", (error) => log.warn("Valkey is not available", describe(error)));
   warnOnce();
