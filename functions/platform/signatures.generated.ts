@@ -107,7 +107,7 @@ export interface SqlFunctions {
   };
   erase_customer: {
     takes: { operator: string; reason: string; merchantId: string; person: string; keys?: (number | null)[] | null; orderIds?: string[] | null };
-    gives: { outcome: ErasureAnswer; paymentId: string; erased: unknown };
+    gives: { outcome: ErasureAnswer; obstacle: string; erased: unknown };
   };
   expire_unsent_payments: {
     takes: { limit: number };
@@ -371,7 +371,7 @@ export type CloseAnswer = "done" | "not_ended" | "out_of_order" | "skips_a_month
 export type Decision = "assign" | "resolve" | "write-off" | "reopen";
 export type Effect = "captured" | "authorized" | "action_required" | "failed" | "cancelled" | "reversed" | "unexpected_charge" | "capture_refused" | "not_received" | "undecided" | "refunded" | "set_back" | "disputed" | "dispute_named" | "booking_undone" | "queued" | "described" | "flagged" | "not_ours" | "not_ours_so_far" | "unmatched" | "already_recorded" | "ignored";
 export type EndpointAnswer = "created" | "replayed" | "key_reused" | "too_many";
-export type ErasureAnswer = "erased" | "has_open_payment" | "is_on_list";
+export type ErasureAnswer = "erased" | "no_such_order" | "has_other_customer" | "is_shared" | "has_open_payment" | "is_on_list";
 export type ImportAnswer = "imported" | "known" | "differs" | "order_in_doubt" | "payment_not_found" | "exceeds_charge";
 export type MatchAnswer = "done" | "entry_not_found";
 export type MethodAnswer = "claimed" | "replayed" | "blocked" | "crowded" | "key_reused" | "key_unused";

@@ -3,7 +3,7 @@ import type { PspCall } from "../contract/console.ts";
 import type { Log } from "../platform/log.ts";
 import { circuitBreaker } from "../platform/throttling/circuit-breaker.ts";
 import type { Counters } from "../platform/throttling/counters.ts";
-import { isPaced, type Turn, takeTurn } from "../platform/throttling/pace.ts";
+import { lastThrottled, type Turn, takeTurn } from "../platform/throttling/pace.ts";
 
 /** Leave to make one call. A PSP that throttles is slowed down for, and is not taken to be failing. */
 export interface Permit {
@@ -52,7 +52,7 @@ export function permits(counters: Counters, log: Log): Permits {
   async function awaitTurn(account: string, call: PspCall): Promise<Turn | undefined> {
     for (let pauses = 0; ; pauses++) {
       const givesWay =
-        (await isPaced(counters, account)) &&
+        (await lastThrottled(counters, account)) > 0 &&
         (await counters.add(`giving-way:${account}`, 1)) > A_SECOND_WHILE_GIVING_WAY;
       const turn = givesWay ? undefined : await takeTurn(counters, `${account}:${call}`, "");
       if (turn || givesWay || pauses === MOST_PAUSES) return turn;

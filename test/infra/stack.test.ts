@@ -189,8 +189,8 @@ test("each alarm of ours watches a metric that the code emits, and a gauge's als
   await lambdas.invoke("monitor", {});
   cuadre.psp.on(CHARGE, ...Array(10).fill(fault.status(500)));
   for (let order = 0; order <= 10; order++) await shop.pay({ orderId: `O${order}` });
-  await lambdas.runtime.counters.restart("pace:adyen", 60);
-  for (let order = 0; order < 8; order++) await withPsps(lambdas.runtimes.api).permits.now("adyen", "shop-3");
+  await lambdas.runtime.counters.restart("pace:adyen", 60, Math.ceil(Date.now() / 1000) + 60);
+  for (let order = 0; order < 12; order++) await withPsps(lambdas.runtimes.api).permits.now("adyen", "shop-3");
   cuadre.psp.on("GET /v1/reporting/report_types/payout_reconciliation.itemized.7", fault.status(500));
   await lambdas.invoke("fetch-reports", {});
 

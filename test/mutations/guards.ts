@@ -944,7 +944,7 @@ export const guards = [
   {
     name: "a PSP that throttles is paced",
     tests: "throttling",
-    edits: [["functions/platform/throttling/pace.ts", "  if (isSlowed) {", "  if (false) {"]],
+    edits: [["functions/platform/throttling/pace.ts", "  if (throttledAt) {", "  if (false) {"]],
   },
   {
     name: "refunds give way to charges",
@@ -996,5 +996,15 @@ export const guards = [
         "",
       ],
     ],
+  },
+  {
+    name: "a paused endpoint's delivery is not archived",
+    tests: "archive",
+    edits: [[sql("retention", "archive"), "id = endpoint_id) = 'REMOVED'", "id = endpoint_id) <> 'ACTIVE'"]],
+  },
+  {
+    name: "an erasure stops at another customer",
+    tests: "erasure",
+    edits: [[sql("retention", "erasure"), "customer_id <> coalesce(customer, '')", "false"]],
   },
 ];

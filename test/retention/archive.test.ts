@@ -82,6 +82,18 @@ test("nothing leaves in the first 30 days, nor before an endpoint has it", async
   expect(await cuadre.count("outbox WHERE type = 'PaymentCaptured'")).toBe(0);
 });
 
+test("a delivery that waits for a paused endpoint is not archived", async ({ cuadre, shop }) => {
+  const endpoint = await subscribe(shop, (response) => response.writeHead(500).end());
+  await cuadre.captured();
+  await cuadre.callEndpoints();
+  await shop.patch(endpoint.path, { status: "PAUSED" });
+  await cuadre.archiveAfter(OLD);
+
+  await shop.patch(endpoint.path, { status: "ACTIVE" });
+  await cuadre.callEndpoints();
+  expect(await endpoint.attempts()).toHaveLength(2);
+});
+
 test.for([
   ["before", 0],
   ["after", 1],
@@ -165,7 +177,7 @@ test("an old report that comes again, as it was or edited, is refused, and its f
   const refused = { status: "REJECTED", rejection: expect.stringContaining("have been archived") };
 
   expect(await cuadre.upload(report)).toMatchObject(refused);
-  expect(await cuadre.upload(adyen(saleOf(payment, { batch: 8, fee: 4, net: 96 })))).toMatchObject(refused);
+  expect(await cuadre.upload(adyen(saleOf(payment, { batch: "", fee: 4, net: 96 })))).toMatchObject(refused);
   expect(await cuadre.replace(file, adyen(["Fee", { net: -1, batch: 9 }]))).toMatchObject(refused);
   expect(gist(await cuadre.ops.post(`/settlement-files/${file.id}/withdraw`, { reason: "Wrong" }))).toBe(
     "410 archived",
@@ -177,7 +189,7 @@ test("an old report that comes again, as it was or edited, is refused, and its f
 
 test("a later line is still held against the archived one", async ({ cuadre }) => {
   const { payment } = await archivedSale(cuadre);
-  const again = await cuadre.upload(adyen(saleOf(payment, { batch: 8, at: "2026-09-01 10:00:00" })));
+  const again = await cuadre.upload(adyen(saleOf(payment, { batch: 8 })));
   for (const _ of [1, 2])
     expect(await cuadre.reconcile()).toMatchObject([{ reason: "DUPLICATE_AT_PSP", paymentId: payment.id }]);
 

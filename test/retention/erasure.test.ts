@@ -1,6 +1,6 @@
 import { describe, expect } from "vitest";
 import { ACCOUNTS, test } from "../support/cuadre.ts";
-import { ANY, gist, MERCHANT_AT, rule, setRules, shopWith } from "../support/risk.ts";
+import { ANY, atOnce, gist, MERCHANT_AT, rule, setRules, shopWith } from "../support/risk.ts";
 
 const ANN = { customerId: "ann-1984", customerEmail: "ann@example.com" };
 const metadata = { name: "Ann Smith" };
@@ -57,29 +57,40 @@ describe.for(ACCOUNTS)("at %s", (account) => {
       [[], 0],
     );
     expect(await cuadre.balances()).toEqual(balances);
+    expect((await cuadre.ops.get("/audit?action=customer_erased")).body.data).toMatchObject([
+      { evidence: { reason, payments: 3 } },
+    ]);
+    expect(gist(await shop.refund(paid, { amount: 100, reason: "Ann Smith left" }))).toBe("202 PENDING");
+    expect(await tablesWith(cuadre, personal)).toEqual([]);
     expect(await shop.pay(first, "key")).toMatchObject({
       status: 201,
       body: { id: paid.id, amount: paid.amount, customerId: null },
     });
-    expect((await cuadre.ops.get("/audit?action=customer_erased")).body.data).toMatchObject([
-      { evidence: { reason, payments: 3 } },
-    ]);
-    expect(gist(await shop.refund(paid, { amount: 100 }))).toBe("202 PENDING");
   });
 });
 
-test("an erasure leaves other customers and other merchants alone, and needs somebody to erase", async ({
-  cuadre,
-  shop,
-}) => {
-  const erase = (request) => cuadre.ops.post("/merchants/shop-1/erasures", { reason, ...request });
-  const bobs = await cuadre.captured({ customerId: "bob", metadata });
+test("an erasure that might reach another customer, or miss one, is refused", async ({ cuadre, shop }) => {
+  const erase = async (request) => (await cuadre.ops.post("/merchants/shop-1/erasures", { reason, ...request })).body;
+  const bobs = await cuadre.captured({ customerId: "bob", customerEmail: ANN.customerEmail, metadata });
   const { body: elsewhere } = await cuadre.otherShop.pay({ ...ANN, metadata });
+  await atOnce(1, 21, () => cuadre.captured({ customerEmail: "guest@example.com" }));
 
-  expect((await erase({ ...ANN, orderIds: [elsewhere.orderId] })).body).toEqual({ payments: 0, paymentMethods: 0 });
-  expect([await shop.payment(bobs), await cuadre.otherShop.payment(elsewhere)]).toEqual([bobs, elsewhere]);
-  expect([(await erase({})).body.field, (await erase({ ...ANN, reason: "For Ann@example.com" })).body.field]).toEqual([
-    "customerId",
-    "reason",
+  expect([
+    await erase(ANN),
+    await erase({ orderIds: [bobs.orderId] }),
+    await erase({ customerEmail: "guest@example.com" }),
+    await erase({ orderIds: [elsewhere.orderId] }),
+    await erase({}),
+    await erase({ ...ANN, reason: "For ANN-1984" }),
+    await erase({ customerId: ANN.customerId }),
+  ]).toMatchObject([
+    { customerId: "bob" },
+    { customerId: "bob" },
+    { code: "customer_in_use" },
+    { field: "orderIds" },
+    { field: "customerId" },
+    { field: "reason" },
+    { payments: 0 },
   ]);
+  expect([await shop.payment(bobs), await cuadre.otherShop.payment(elsewhere)]).toEqual([bobs, elsewhere]);
 });

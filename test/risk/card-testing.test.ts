@@ -124,6 +124,16 @@ test.for([
   },
 );
 
+test("a bot at one address is stopped though its e-mail has no limit, or it leaves nameless challenges open", async ({
+  cuadre,
+  shop,
+}) => {
+  await setRules(cuadre, [], "shop-1", { cardTesting: { email: null } });
+  await atOnce(1, 10, (n) => shop.pay({ ...CHALLENGED, orderId: `open-${n}`, customerIp }));
+  const answers = await decline(shop, 13, () => ({ customerIp, customerEmail: "guest@example.com" }));
+  expect(tally(answers.map(gist))).toEqual({ "402 card_declined": 11, "402 blocked": 2 });
+});
+
 test("a block has its event and its replay, and an order that is paid says so instead", async ({ cuadre, shop }) => {
   await shop.pay({ orderId: "paid" });
   await decline(shop, 5, () => ({ customerId: "ann" }));

@@ -4,6 +4,11 @@ import { ADMIN, ops } from "../route.ts";
 
 const MOST_ORDERS = 1_000;
 
+/** A shorter id could stand in any text by chance. */
+function names(reason: string, name = ""): boolean {
+  return name.length > 3 && reason.toLowerCase().includes(name.toLowerCase());
+}
+
 const erasureRequest = z
   .strictObject({
     customerId: text.optional(),
@@ -15,10 +20,10 @@ const erasureRequest = z
     path: ["customerId"],
     error: "is required, unless there is a customerEmail or orderIds",
   })
-  .refine(
-    ({ customerEmail, reason }) => !customerEmail || !reason.toLowerCase().includes(customerEmail.toLowerCase()),
-    { path: ["reason"], error: "goes on record, so it must not name the customer" },
-  );
+  .refine(({ customerId, customerEmail, reason }) => !names(reason, customerId) && !names(reason, customerEmail), {
+    path: ["reason"],
+    error: "goes on record, so it must not name the customer",
+  });
 
 export const retentionRoutes = {
   eraseCustomer: ops("POST /merchants/{id}/erasures", ADMIN, {

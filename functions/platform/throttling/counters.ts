@@ -10,8 +10,8 @@ export interface Counters {
   /** Adds one, and returns the sum. A new counter lasts this long. */
   add(name: string, seconds: number): Promise<number>;
   read(name: string): Promise<number>;
-  /** Sets it to one, for this long. */
-  restart(name: string, seconds: number): Promise<unknown>;
+  /** Sets it, by default to one, for this long. */
+  restart(name: string, seconds: number, value?: number): Promise<unknown>;
   clear(name: string): Promise<unknown>;
   close(): void;
 }
@@ -41,7 +41,7 @@ export function openCounters(url: string | undefined, log: Log): Counters {
       const counter = await ask((store) => store.get(name));
       return counter && counter.msBeforeNext > 0 ? counter.consumedPoints : 0;
     },
-    restart: (name, seconds) => ask((store) => store.set(name, 1, seconds)),
+    restart: (name, seconds, value = 1) => ask((store) => store.set(name, value, seconds)),
     clear: (name) => ask((store) => store.delete(name)),
     close: () => storeClient?.disconnect(),
   };

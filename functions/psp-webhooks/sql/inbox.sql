@@ -172,7 +172,7 @@ BEGIN
      SET result = applied_as, payment_id = payment_of_webhook(p_account, notice),
          -- If it only confirms a capture that is already recorded, its kind is kept and its details are dropped.
          notice = CASE WHEN applied_as = 'already_recorded' AND repeats_capture(notice) THEN bare_notice(notice)
-                       WHEN applied_as <> 'unmatched' THEN notice #- '{outcome,paidWith}' ELSE notice END,
+                       WHEN applied_as <> 'unmatched' THEN notice #- '{outcome,paidWith}' #- '{outcome,customer}' ELSE notice END,
          due_at = CASE WHEN applied_as IN ('unmatched', 'not_ours_so_far') AND waited < interval '30 days'
                        THEN greatest(next_try_at(received_at), now() + waited / 10) END
    WHERE psp_account = p_account AND event_id = p_event_id;

@@ -26,7 +26,7 @@ BEGIN
   ELSIF NOT p_can_be_sent THEN
     outcome := 'no_credentials';
   ELSE
-    SELECT * INTO outcome, body FROM reserve_refund(payment, p_id, p_amount, p_key, p_request_hash, p_reason);
+    SELECT * INTO outcome, body FROM reserve_refund(payment, p_id, p_amount, p_key, p_request_hash, CASE WHEN payment.is_erased IS NULL THEN p_reason END);
   END IF;
 
   IF outcome = 'accepted' AND p_operator IS NOT NULL THEN

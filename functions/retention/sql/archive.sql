@@ -55,13 +55,14 @@ CREATE FUNCTION archive_webhooks(p_before timestamptz, p_most int) RETURNS SETOF
   RETURNING received_at, to_jsonb(w) - 'due_at' || jsonb_build_object('received_at', iso_time(received_at), 'notice', impersonal_notice(notice)::text)
 $$;
 
--- One row for each delivery, with its attempts. Outbox ids follow time, so the oldest come first.
+-- One row for each delivery that has ended, with its attempts. Outbox ids follow time, so the oldest come first.
 CREATE FUNCTION archive_deliveries(p_before timestamptz, p_most int) RETURNS SETOF archived_row LANGUAGE sql AS $$
   WITH oldest AS MATERIALIZED (
-    SELECT outbox_id, endpoint_id FROM deliveries ORDER BY outbox_id, endpoint_id LIMIT p_most
+    SELECT outbox_id, endpoint_id FROM deliveries
+     WHERE due_at IS NULL OR (SELECT status FROM webhook_endpoints WHERE id = endpoint_id) = 'REMOVED' ORDER BY outbox_id, endpoint_id LIMIT p_most
   ), ended AS (
-    DELETE FROM deliveries d USING oldest JOIN webhook_endpoints e ON e.id = endpoint_id
-     WHERE (d.outbox_id, d.endpoint_id) = (oldest.outbox_id, oldest.endpoint_id) AND d.begun_at < p_before AND (d.due_at IS NULL OR e.status <> 'ACTIVE')
+    DELETE FROM deliveries d USING oldest
+     WHERE (d.outbox_id, d.endpoint_id) = (oldest.outbox_id, oldest.endpoint_id) AND d.begun_at < p_before
     RETURNING d.*
   ), attempts AS (
     DELETE FROM delivery_attempts a USING ended WHERE (a.outbox_id, a.endpoint_id) = (ended.outbox_id, ended.endpoint_id) RETURNING a.*

@@ -1,6 +1,6 @@
 -- Erasing one customer. Amounts, orders, the ledger and the audit trail stay.
 
-CREATE TYPE erasure_answer AS ENUM ('erased', 'has_open_payment', 'is_on_list');
+CREATE TYPE erasure_answer AS ENUM ('erased', 'no_such_order', 'has_other_customer', 'is_shared', 'has_open_payment', 'is_on_list');
 
 -- p_keys are the hashes of the customer's id and e-mail.
 CREATE FUNCTION payments_of_customer(p_merchant_id text, p_customer_id text, p_keys bigint[], p_order_ids text[]) RETURNS uuid[]
@@ -50,10 +50,11 @@ CREATE FUNCTION erase_from_methods(p_ids uuid[]) RETURNS void LANGUAGE sql AS $$
   UPDATE payment_methods SET customer_id = '', paid_with = '{}', risk_keys = NULL WHERE id = ANY (p_ids);
 $$;
 
--- Safe to repeat. It has its owner's rights, since no role may change an event.
+-- It cannot be undone, so it refuses whatever is in doubt; `obstacle` is the order, customer or payment in question. Safe to repeat.
+-- It has its owner's rights, since no role may change an event.
 CREATE FUNCTION erase_customer(
   p_operator text, p_reason text, p_merchant_id text, p_person jsonb, p_keys bigint[] DEFAULT NULL, p_order_ids text[] DEFAULT NULL,
-  OUT outcome erasure_answer, OUT payment_id uuid, OUT erased json
+  OUT outcome erasure_answer, OUT obstacle text, OUT erased json
 ) LANGUAGE plpgsql SECURITY DEFINER SET enable_seqscan = off SET plan_cache_mode = force_custom_plan SET search_path FROM CURRENT AS $$
 DECLARE
   customer    text   := p_person->>'customerId';
@@ -62,12 +63,23 @@ DECLARE
   live_rules  jsonb  := rule_set_json(p_merchant_id)->'rules';
 BEGIN
   PERFORM FROM payments WHERE id = ANY (payment_ids) ORDER BY id FOR NO KEY UPDATE;
-  SELECT id INTO payment_id FROM payments p WHERE id = ANY (payment_ids) AND is_undecided(p);
-  outcome := CASE WHEN FOUND THEN 'has_open_payment' WHEN rules_without(live_rules, p_person) <> live_rules THEN 'is_on_list' ELSE 'erased' END;
-  IF outcome <> 'erased' THEN
+  SELECT * INTO outcome, obstacle FROM (
+    SELECT 'no_such_order'::erasure_answer, asked FROM unnest(p_order_ids) AS asked
+     WHERE NOT EXISTS (SELECT FROM payments WHERE merchant_id = p_merchant_id AND order_id = asked)
+    UNION ALL
+    SELECT 'has_other_customer', customer_id FROM (
+      SELECT customer_id FROM payments WHERE id = ANY (payment_ids)
+      UNION SELECT customer_id FROM payment_methods WHERE id = ANY (ARRAY(SELECT record_id FROM tries WHERE risk_key = p_keys[2]))
+    ) named WHERE customer_id <> coalesce(customer, '')
+    UNION ALL SELECT 'is_shared', NULL FROM tries WHERE risk_key = p_keys[2] AND record_id IS NULL
+    UNION ALL SELECT 'has_open_payment', id::text FROM payments p WHERE id = ANY (payment_ids) AND is_undecided(p)
+    UNION ALL SELECT 'is_on_list', NULL WHERE rules_without(live_rules, p_person) <> live_rules
+  ) obstacles ORDER BY 1 LIMIT 1;
+  IF FOUND THEN
     RETURN;
   END IF;
 
+  outcome := 'erased';
   PERFORM erase_from_payments(payment_ids), erase_from_methods(method_ids);
   DELETE FROM psp_customers WHERE (merchant_id, customer_id) = (p_merchant_id, customer);
   DELETE FROM tries WHERE risk_key = ANY (p_keys);

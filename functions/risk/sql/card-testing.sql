@@ -31,7 +31,8 @@ BEGIN
   SELECT count(DISTINCT coalesce(saved_card, record_id::text)) FILTER (WHERE fate = 'accepted'), count(DISTINCT person) FILTER (WHERE fate = 'open'),
          count(*) FILTER (WHERE fate = 'declined'), count(*) FILTER (WHERE fate = 'in flight'),
          -- One customer's bad luck must not shut out everybody at their address.
-         count(*) FILTER (WHERE fate = 'declined' AND tried_at > window_start(p_limits) AND (p_key_name <> 'ip' OR nth_of_person <= 2))
+         count(*) FILTER (WHERE fate = 'declined' AND tried_at > window_start(p_limits) AND
+                          (p_key_name <> 'ip' OR person IS NULL OR nth_of_person NOT BETWEEN 3 AND 5))
     INTO accepted, still_open, declined, in_flight, declines
     FROM (SELECT *, row_number() OVER (PARTITION BY person, fate ORDER BY tried_at DESC) AS nth_of_person
             FROM latest_tries(p_key, now() - interval '1 day', 'infinity')) latest;

@@ -32,7 +32,7 @@ RETURNS TABLE (record_id uuid, tried_at timestamptz, fate text, person text, sav
   SELECT record_id, tried_at, record.* FROM (
     SELECT * FROM tries WHERE risk_key = p_key AND is_counted AND record_id IS NOT NULL AND tried_at > p_from AND tried_at <= p_until
      ORDER BY tried_at DESC LIMIT most_counted()) latest, LATERAL (
-    SELECT fate_of(status, decline_code, psp_reference, due_at), coalesce(customer_id, risk_keys[2]::text, id::text), NULL
+    SELECT fate_of(status, decline_code, psp_reference, due_at), coalesce(customer_id, risk_keys[2]::text), NULL
       FROM payments WHERE id = record_id
     UNION ALL
     SELECT fate_of(status, decline_code, psp_reference, due_at), customer_id, concat(paid_with->'last4', paid_with->'expMonth', paid_with->'expYear')

@@ -76,26 +76,25 @@ CREATE FUNCTION describe_batches(f settlement_files, p_most int) RETURNS void LA
   SELECT refuse(format('The file has more than %s batches.', p_most)) FROM batch_versions WHERE file_id = f.id HAVING count(*) > p_most;
 $$;
 
--- A row that may be a copy of an archived line cannot be held against it, and its fee could count twice.
+-- A row that may be a copy of an archived line cannot be held against it, and its fee could count twice. One of another batch is
+-- no copy, and becomes a break.
 CREATE FUNCTION refuse_if_lines_are_archived(f settlement_files) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   spans tstzmultirange := (SELECT range_agg(tstzrange(lower(span) - interval '1 day', upper(span) + interval '1 day'))
                              FROM archived_sums WHERE (total).psp_account = f.psp_account);
-  older settlement_files;
 BEGIN
   IF spans IS NULL THEN
     RETURN;
   END IF;
-  older := archived_file_behind(f);
-  IF older.id IS NULL THEN
-    SELECT source.* INTO older FROM (SELECT l FROM lines_of(f) l WHERE spans @> occurred_at AND NOT is_reversal OFFSET 0) old,
-           records_named_by(l), LATERAL (SELECT m FROM line_matches m WHERE subject_id = record_id OFFSET 0) known,
-           LATERAL (SELECT * FROM settlement_files WHERE id = (archived_line(m)).file_id) source
-     WHERE NOT EXISTS (SELECT FROM settlement_lines WHERE id = (m).line_id) LIMIT 1;
-  END IF;
-  IF older.id IS NOT NULL THEN
-    RAISE 'It repeats lines of %, which are in the books already, and have been archived. To add other lines, export those alone.', older.object_key;
-  END IF;
+  PERFORM refuse(format('It has a batch of %s, whose lines are in the books already, and have been archived.', object_key))
+     FROM archived_file_behind(f) WHERE id IS NOT NULL;
+  PERFORM refuse(format('Row %s repeats a line of %s, whose lines have been archived. If this is not a copy of that report, the PSP may have settled it twice: ask there.',
+                        (l).file_row, older.object_key))
+     FROM (SELECT l FROM lines_of(f) l WHERE spans @> occurred_at AND NOT is_reversal OFFSET 0) old,
+          records_named_by(l), LATERAL (SELECT m FROM line_matches m WHERE subject_id = record_id OFFSET 0) known,
+          LATERAL (SELECT * FROM settlement_files WHERE id = (archived_line(m)).file_id) older
+    WHERE NOT EXISTS (SELECT FROM settlement_lines WHERE id = (m).line_id)
+      AND ((l).batch IS NULL OR EXISTS (SELECT FROM archived_sums WHERE file_id = older.id AND (total).batch IS NULL));
 END $$;
 
 -- The file is held against the others as if it were in force, and the one that it replaces were not. A refusal undoes
