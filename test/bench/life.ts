@@ -80,7 +80,7 @@ export async function keptVsStored(bench) {
     UPDATE outbox SET created_at = '2020-01-01'; UPDATE webhook_inbox SET received_at = '2020-01-01';
     UPDATE idempotency_keys SET created_at = '2020-01-01'; UPDATE settlement_files SET received_at = '2020-01-01';
     INSERT INTO closes (month, operator, status) VALUES (date_trunc('month', now()), 'bench', 'CLOSED');
-    UPDATE archive SET starts_at = now(); ANALYZE`);
+    UPDATE payments SET created_at = '2020-01-01'; UPDATE archive SET starts_at = now(); ANALYZE`);
   await lambdas.invoke("recovery", {});
   const seconds = await secondsFor(() => lambdas.invoke("reconcile", {}));
   const [kept, payments] = [(await bytes()) - empty, ROUNDS * PAYMENTS];
