@@ -567,7 +567,7 @@ CREATE INDEX methods_by_customer ON payment_methods USING btree (merchant_id, cu
 CREATE INDEX methods_by_reference ON payment_methods USING btree (psp_account, psp_reference) WHERE psp_reference IS NOT NULL;
 CREATE INDEX methods_by_token ON payment_methods USING btree (psp_account, token) WHERE token IS NOT NULL;
 CREATE INDEX methods_due ON payment_methods USING btree (due_at) WHERE due_at IS NOT NULL;
-CREATE INDEX methods_with_tries ON payment_methods USING btree (created_at) WHERE risk_keys IS NOT NULL;
+CREATE INDEX methods_with_tries ON payment_methods USING btree (created_at) WHERE cardinality(risk_keys) > 2;
 
 CREATE TABLE payments (
   id uuid NOT NULL,
@@ -631,7 +631,6 @@ CREATE UNIQUE INDEX one_live_payment_per_order ON payments USING btree (merchant
 CREATE INDEX payments_by_account ON payments USING btree (psp_account, merchant_id, created_at) WHERE created_at IS NOT NULL AND (status::text <> ALL (ARRAY['PROCESSING'::text, 'UNKNOWN'::text]));
 CREATE INDEX payments_by_card ON payments USING btree (((card_signals)."cardFingerprint"), merchant_id, created_at) WHERE (card_signals)."cardFingerprint" IS NOT NULL;
 CREATE INDEX payments_by_charge_reference ON payments USING hash (charge_reference);
-CREATE INDEX payments_by_customer ON payments USING btree (COALESCE(hashtextextended(customer_id, 0::bigint), risk_keys[2])) WHERE (status::text <> ALL (ARRAY['PROCESSING'::text, 'UNKNOWN'::text])) AND (customer_id IS NOT NULL OR risk_keys[2] IS NOT NULL);
 CREATE INDEX payments_by_cut_order_id ON payments USING btree (merchant_id, split_part(order_id, '?'::text, 1)) WHERE strpos(order_id, '?'::text) > 0;
 CREATE INDEX payments_by_merchant ON payments USING btree (merchant_id, created_at, id) WHERE created_at IS NOT NULL;
 CREATE INDEX payments_by_psp_reference ON payments USING hash (psp_reference);

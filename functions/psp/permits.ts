@@ -3,7 +3,7 @@ import type { PspCall } from "../contract/console.ts";
 import type { Log } from "../platform/log.ts";
 import { circuitBreaker } from "../platform/throttling/circuit-breaker.ts";
 import type { Counters } from "../platform/throttling/counters.ts";
-import { lastThrottled, type Turn, takeTurn } from "../platform/throttling/pace.ts";
+import { pacer, type Turn } from "../platform/throttling/pace.ts";
 
 /** Leave to make one call. A PSP that throttles is slowed down for, and is not taken to be failing. */
 export interface Permit {
@@ -30,6 +30,7 @@ const A_SECOND_WHILE_GIVING_WAY = 1;
 
 export function permits(counters: Counters, log: Log): Permits {
   const breaker = circuitBreaker(counters, log);
+  const { takeTurn, isPaced } = pacer(counters);
 
   async function permit(account: string, asked: Promise<Turn | undefined>): Promise<Permit | undefined> {
     const [turn, pass] = await Promise.all([asked, breaker(account)]);
@@ -52,16 +53,15 @@ export function permits(counters: Counters, log: Log): Permits {
   async function awaitTurn(account: string, call: PspCall): Promise<Turn | undefined> {
     for (let pauses = 0; ; pauses++) {
       const givesWay =
-        (await lastThrottled(counters, account)) > 0 &&
-        (await counters.add(`giving-way:${account}`, 1)) > A_SECOND_WHILE_GIVING_WAY;
-      const turn = givesWay ? undefined : await takeTurn(counters, `${account}:${call}`, "");
+        (await isPaced(account)) && (await counters.add(`giving-way:${account}`, 1)) > A_SECOND_WHILE_GIVING_WAY;
+      const turn = givesWay ? undefined : await takeTurn(`${account}:${call}`, "");
       if (turn || givesWay || pauses === MOST_PAUSES) return turn;
       await sleep(PAUSE_MS);
     }
   }
 
   return {
-    now: (account, merchantId) => permit(account, takeTurn(counters, account, merchantId)),
+    now: (account, merchantId) => permit(account, takeTurn(account, merchantId)),
     soon: async (account, call) => permit(account, Promise.resolve(await awaitTurn(account, call))),
   };
 }

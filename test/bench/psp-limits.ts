@@ -9,11 +9,12 @@ import { inParallel } from "./database-cpu.ts";
 import { medians, percentile, rateOf, secondsFor } from "./measure.ts";
 import { startProcess, startRigWithValkey } from "./rig.ts";
 
-const LIMIT = 20;
+// One process serves every request here, and 25 times this is what it can refuse without a queue.
+const LIMIT = 10;
 const SECONDS = 30;
 // The first seconds have the burst that the PSP had saved up.
 const SETTLING_SECONDS = 3;
-const NEIGHBOURS_RATE = 3;
+const NEIGHBOURS_RATE = 2;
 const REFUNDS = 3_000;
 const UNKNOWN = 10_000;
 const RECOVERY_LIMIT = 100;

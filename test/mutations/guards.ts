@@ -944,7 +944,7 @@ export const guards = [
   {
     name: "a PSP that throttles is paced",
     tests: "throttling",
-    edits: [["functions/platform/throttling/pace.ts", "  if (throttledAt) {", "  if (false) {"]],
+    edits: [["functions/platform/throttling/pace.ts", "if (!throttledAt) return false;", "return false;"]],
   },
   {
     name: "refunds give way to charges",

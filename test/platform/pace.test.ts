@@ -1,17 +1,17 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openCounters } from "../../functions/platform/throttling/counters.ts";
-import { takeTurn } from "../../functions/platform/throttling/pace.ts";
+import { pacer } from "../../functions/platform/throttling/pace.ts";
 
 /** For each second's [calls offered, the PSP's limit]: how many were sent, and how many of those were accepted. */
 async function play(seconds, callerOf = () => "seller") {
   vi.useFakeTimers({ toFake: ["Date"] });
   onTestFinished(() => vi.useRealTimers());
-  const [counters, results] = [openCounters(), []];
+  const [{ takeTurn }, results] = [pacer(openCounters()), []];
   for (const [second, [offered, limit]] of seconds.entries()) {
     let sent = 0;
     for (let call = 0; call < offered; call++) {
       vi.setSystemTime(Date.UTC(2027, 0) + 1000 * (second + call / offered));
-      const turn = await takeTurn(counters, "lane", callerOf(call));
+      const turn = await takeTurn("lane", callerOf(call));
       if (turn && ++sent > limit) await turn.wasThrottled();
     }
     results.push({ sent, accepted: Math.min(sent, limit) });

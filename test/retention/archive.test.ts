@@ -48,7 +48,7 @@ test("events, webhooks and signals leave after 90 days, and lines once their mon
   await cuadre.archiveAfter("89 days");
   expect(await kept()).toEqual(before);
   await cuadre.archiveAfter("2 days");
-  expect(await kept()).toEqual([0, 0, 0, 0, 2]);
+  expect(await kept()).toEqual([0, 0, 0, 1, 2]);
   await closeMonth(cuadre, "2026-05");
 
   expect(
@@ -60,6 +60,8 @@ test("events, webhooks and signals leave after 90 days, and lines once their mon
   expect(await cuadre.archived("screenings")).toMatchObject(Array(2).fill({ hits: [{ rule: "watch" }] }));
   expect([(await cuadre.archived("webhooks")).length, await cuadre.balances()]).toEqual([before[1], balances]);
   expect(JSON.stringify(await cuadre.archived(""))).not.toContain('ann\\"');
+  const erasure = { customerId: "ann", reason: "Asked for" };
+  expect((await cuadre.ops.post("/merchants/shop-3/erasures", erasure)).body.payments).toBe(1);
   await cuadre.drain("settlement-files");
   expect(await cuadre.count("settlement_files")).toBe(1);
 });

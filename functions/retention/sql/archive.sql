@@ -29,7 +29,8 @@ BEGIN
 
   INSERT INTO archived_feeds AS known SELECT p_merchant_id, last.feed_position, last.created_at WHERE p_merchant_id IS NOT NULL
   ON CONFLICT (merchant_id) DO UPDATE SET feed_position = excluded.feed_position, occurred_at = greatest(known.occurred_at, excluded.occurred_at);
-  PERFORM forget_tries(ARRAY(SELECT unnest((SELECT risk_keys FROM payments WHERE id = stream_id)) FROM outbox WHERE id = ANY (ids)), last.created_at);
+  -- Of addresses and devices. An erasure finds a customer's payments by the others.
+  PERFORM forget_tries(ARRAY(SELECT unnest((SELECT risk_keys[3:4] FROM payments WHERE id = stream_id)) FROM outbox WHERE id = ANY (ids)), last.created_at);
   RETURN QUERY
   DELETE FROM outbox WHERE id = ANY (ids)
   RETURNING created_at, jsonb_build_object('created_at', iso_time(created_at), 'stream_id', stream_id, 'merchant_id', merchant_id, 'type', type,
@@ -76,11 +77,11 @@ $$;
 
 CREATE FUNCTION archive_screenings(p_before timestamptz, p_most int) RETURNS SETOF archived_row LANGUAGE sql AS $$
   WITH old AS MATERIALIZED (
-    SELECT id, risk_keys, created_at FROM payment_methods WHERE risk_keys IS NOT NULL AND created_at < p_before ORDER BY created_at LIMIT p_most
+    SELECT id, risk_keys, created_at FROM payment_methods WHERE cardinality(risk_keys) > 2 AND created_at < p_before ORDER BY created_at LIMIT p_most
   ), cleared AS (
-    UPDATE payment_methods SET risk_keys = NULL WHERE id = ANY (ARRAY(SELECT id FROM old))
+    UPDATE payment_methods SET risk_keys = risk_keys[1:2] WHERE id = ANY (ARRAY(SELECT id FROM old))
   )
-  SELECT forget_tries(risk_keys, created_at) FROM old;
+  SELECT forget_tries(risk_keys[3:4], created_at) FROM old;
 
   WITH ended AS (
     DELETE FROM screenings WHERE record_id = ANY (ARRAY(

@@ -2,22 +2,10 @@
 
 CREATE TYPE erasure_answer AS ENUM ('erased', 'no_such_order', 'has_other_customer', 'is_shared', 'has_open_payment', 'is_on_list');
 
--- p_keys are the hashes of the customer's id and e-mail.
-CREATE FUNCTION payments_of_customer(p_merchant_id text, p_customer_id text, p_keys bigint[], p_order_ids text[]) RETURNS uuid[]
-LANGUAGE sql STABLE AS $$
-  SELECT ARRAY(
-    SELECT id FROM (
-      SELECT * FROM payments
-       WHERE status NOT IN ('PROCESSING', 'UNKNOWN') AND (customer_id IS NOT NULL OR risk_keys[2] IS NOT NULL)
-         AND coalesce(hashtextextended(customer_id, 0), risk_keys[2]) IN (hashtextextended(p_customer_id, 0), p_keys[2])
-      UNION ALL
-      SELECT * FROM payments WHERE status IN ('PROCESSING', 'UNKNOWN')
-      UNION ALL
-      SELECT * FROM payments WHERE id = ANY (ARRAY(SELECT record_id FROM tries WHERE risk_key = p_keys[2]))
-      OFFSET 0
-    ) found WHERE merchant_id = p_merchant_id AND (customer_id = p_customer_id OR risk_keys[2] = p_keys[2])
-    UNION
-    SELECT id FROM payments WHERE merchant_id = p_merchant_id AND order_id = ANY (p_order_ids))
+-- p_keys are the hashes of the customer's id and e-mail, whose tries are kept for this.
+CREATE FUNCTION records_of_customer(p_merchant_id text, p_keys bigint[], p_order_ids text[]) RETURNS uuid[] LANGUAGE sql STABLE AS $$
+  SELECT ARRAY(SELECT record_id FROM tries WHERE risk_key = ANY (p_keys)
+               UNION SELECT id FROM payments WHERE merchant_id = p_merchant_id AND order_id = ANY (p_order_ids))
 $$;
 
 -- p_person has a customerId or a customerEmail, as the lists spell it.
@@ -58,7 +46,8 @@ CREATE FUNCTION erase_customer(
 ) LANGUAGE plpgsql SECURITY DEFINER SET enable_seqscan = off SET plan_cache_mode = force_custom_plan SET search_path FROM CURRENT AS $$
 DECLARE
   customer    text   := p_person->>'customerId';
-  payment_ids uuid[] := payments_of_customer(p_merchant_id, customer, p_keys, p_order_ids);
+  record_ids  uuid[] := records_of_customer(p_merchant_id, p_keys, p_order_ids);
+  payment_ids uuid[] := ARRAY(SELECT id FROM payments WHERE id = ANY (record_ids));
   method_ids  uuid[] := ARRAY(SELECT id FROM payment_methods WHERE (merchant_id, customer_id) = (p_merchant_id, customer));
   live_rules  jsonb  := rule_set_json(p_merchant_id)->'rules';
 BEGIN
@@ -69,7 +58,7 @@ BEGIN
     UNION ALL
     SELECT 'has_other_customer', customer_id FROM (
       SELECT customer_id FROM payments WHERE id = ANY (payment_ids)
-      UNION SELECT customer_id FROM payment_methods WHERE id = ANY (ARRAY(SELECT record_id FROM tries WHERE risk_key = p_keys[2]))
+      UNION SELECT customer_id FROM payment_methods WHERE id = ANY (record_ids)
     ) named WHERE customer_id <> coalesce(customer, '')
     UNION ALL SELECT 'is_shared', NULL FROM tries WHERE risk_key = p_keys[2] AND record_id IS NULL
     UNION ALL SELECT 'has_open_payment', id::text FROM payments p WHERE id = ANY (payment_ids) AND is_undecided(p)

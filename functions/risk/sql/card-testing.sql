@@ -56,6 +56,9 @@ BEGIN
   WHILE pg_try_advisory_xact_lock(unlocked[1]) LOOP
     unlocked := unlocked[2:];
   END LOOP;
+  IF unlocked = '{}' AND NOT EXISTS (SELECT FROM tries WHERE risk_key = ANY (keys) AND is_counted AND tried_at > p_since) THEN
+    RETURN unlocked;
+  END IF;
   busy := ARRAY(SELECT key FROM unnest(keys) AS key WHERE coalesce((
     SELECT tried_at < now() + interval '1 hour' FROM tries WHERE risk_key = key AND is_counted AND tried_at > p_since ORDER BY tried_at DESC LIMIT 1
   ), key = ANY (unlocked)));
