@@ -6,6 +6,7 @@ import { migrate } from "../../functions/platform/migrations/migrate.ts";
 import { NO_DEADLINE } from "../../functions/platform/time.ts";
 import { openReport } from "../../functions/psp/open-report.ts";
 import { openExport } from "../../functions/psp/plain/export.ts";
+import { lightenForLoading } from "../../functions/reconciliation/agreeing-charges.ts";
 import { type Comparison, compareExport, loadExport } from "../../functions/reconciliation/exports.ts";
 import { type FileStore, loadDueFile, registerFile } from "../../functions/settlements/ingest.ts";
 import { openStatements } from "../../functions/settlements/statements/open-statements.ts";
@@ -41,8 +42,7 @@ export async function reconcile(cleanup: Cleanup, reports: string[], options: Op
   const timeZone = await knownTimeZone(db, options.timezone);
   if (!timeZone) throw new BadInput(`--timezone ${options.timezone} is not known to PostgreSQL.`);
   await savePspAccount(db, ACCOUNT, { timeZone, layout });
-
-  await db.query("ALTER TABLE exported_records SET UNLOGGED; ALTER TABLE settlement_lines SET UNLOGGED");
+  await lightenForLoading(db);
 
   // Side by side, so that the database stores one while the other is read.
   const loads = await Promise.allSettled([

@@ -56,7 +56,8 @@ export const functions: Record<FunctionName, FunctionSpec> = {
   dispatcher: { timeoutSeconds: 140, uses: ["DELIVERY_QUEUE_URL", "WEBHOOK_KEY_SECRET"] },
   sender: { timeoutSeconds: 20, memoryMb: 512, uses: ["RESULT_QUEUE_URL"] },
   "refund-worker": { timeoutSeconds: 25, memoryMb: 512, uses: ["PSP_SECRET", "REDIS_URL"] },
-  recovery: { timeoutSeconds: 60, uses: ["PSP_SECRET", "REDIS_URL", "REFUND_QUEUE_URL"] },
+  // It takes no new work in its last 22 seconds, and the next one must have started by then.
+  recovery: { timeoutSeconds: 90, uses: ["PSP_SECRET", "REDIS_URL", "REFUND_QUEUE_URL"] },
   "fetch-reports": { timeoutSeconds: 900, memoryMb: 1024, uses: ["PSP_SECRET", "SETTLEMENT_BUCKET"] },
   ingest: { timeoutSeconds: 900, memoryMb: 1769, uses: ["SETTLEMENT_BUCKET", "PSP_SECRET"] },
   reconcile: { timeoutSeconds: 900, memoryMb: 1024, uses: ["SETTLEMENT_BUCKET"] },

@@ -22,7 +22,15 @@ const KEEP_THE_REST = `
   TRUNCATE settlement_lines, exported_records;
   INSERT INTO settlement_lines TABLE other_lines;
   INSERT INTO exported_records TABLE other_records;
+  CREATE INDEX IF NOT EXISTS exported_by_psp_reference ON exported_records (psp_reference);
   ANALYZE exported_records, settlement_lines`;
+
+/** Before anything is loaded. The index is built again over the few records that are kept. */
+export async function lightenForLoading(db: Database): Promise<void> {
+  await db.query(
+    "ALTER TABLE exported_records SET UNLOGGED; ALTER TABLE settlement_lines SET UNLOGGED; DROP INDEX exported_by_psp_reference",
+  );
+}
 
 /**
  * Only for a database that is thrown away. Nearly every charge has one line and one exported record, which name only each other,
