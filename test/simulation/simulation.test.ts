@@ -11,23 +11,17 @@ function simulate(...options) {
   });
 }
 
-test("three seeds meet every fault and end with no violation, and a seed repeats its history", {
-  timeout: 300_000,
-}, async () => {
+test("three seeds meet every fault and end with no violation", { timeout: 300_000 }, async () => {
   const { status, stdout } = await simulate("--seeds", "3", "--operations", "600");
   expect(stdout.match(/^Seed \d: no violation/gm), stdout).toHaveLength(3);
   expect(status, stdout).toBe(0);
-
-  expect((await simulate("--seed", "2", "--operations", "600")).stdout).toContain(
-    /^Seed 2: .*History \w+/m.exec(stdout)[0],
-  );
 });
 
-test("a run in which some fault never fired fails", async () => {
-  expect(await simulate("--seed", "1", "--operations", "5")).toMatchObject({
-    status: 1,
-    stdout: expect.stringContaining("never fired"),
-  });
+test("a seed repeats its history, and a run in which some fault never fired fails", { timeout: 300_000 }, async () => {
+  const short = () => simulate("--seed", "2", "--operations", "120");
+  const first = await short();
+  expect(first).toEqual({ status: 1, stdout: expect.stringMatching(/History \w+.*never fired/s) });
+  expect(await short()).toEqual(first);
 });
 
 test("each guard that `npm run mutate` removes is still where it looks", () => {
