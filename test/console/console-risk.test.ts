@@ -25,6 +25,10 @@ test("support works the review queue, and is told when a colleague has decided f
   await button(page.getByRole("dialog"), "Approve").click();
   await shows(page.getByRole("dialog")).toContain("no longer awaits a review");
   await shows(await visit(page, "/risk/shop-1")).toMatch(/2 hits\s+1 approved, 1 rejected/);
+
+  await buy({ source: "ctoken_sim_bankDebit" });
+  await visit(page, "/risk");
+  await shows(await visit(page, "/risk/shop-1")).toMatch(/cannot be held for a review\s+1 hit/);
 });
 
 test("an admin writes a rule in the form, sees its cost, saves it, and brings an older version back", async ({

@@ -15,6 +15,7 @@ import { CardTestingCard } from "./card-testing.tsx";
 import { Hits } from "./hits.tsx";
 import { RuleForm } from "./rule-form.tsx";
 import { sentencesOf } from "./signals.ts";
+import { Unapplied } from "./unapplied.tsx";
 
 export function RulesPage({ merchantId }: { merchantId: string }) {
   const set = useAnswer<RuleSet>(`/merchants/${merchantId}/risk-rules`);
@@ -123,6 +124,7 @@ function Rules({ merchantId, set }: { merchantId: string; set: RuleSet }) {
           onClose={() => edit(undefined)}
         />
       )}
+      <Unapplied merchantId={merchantId} hits={hits} />
       <CardTestingCard
         merchantId={merchantId}
         settings={set.cardTesting}
