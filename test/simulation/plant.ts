@@ -95,7 +95,7 @@ export async function plantDifferences(world, background, unresolvedBreaks) {
   await advance(DAY_MS);
   await pay();
   plant("FILE_MISSING");
-  network.downUntil = Number.POSITIVE_INFINITY;
+  Object.assign(network, { downUntil: Number.POSITIVE_INFINITY, downAccounts: ["stripe"] });
   plant("UNRESOLVED_OUTCOME", await pay());
 
   await advance(7 * DAY_MS);
