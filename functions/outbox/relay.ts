@@ -36,7 +36,7 @@ export async function relay(services: RelayServices, budget: Budget): Promise<vo
 
   async function pass(): Promise<number> {
     const started = await startPublications(services, holder, underWay);
-    // A slow call is left to a later pass, unless there is none, or as many are slow as a pass can start.
+    // A slow call is left to a later pass, unless this is the last, or as many are slow as a pass can start.
     const slow = underWay.size - started.length;
     if (hasTime() && slow * MESSAGES_PER_CALL < services.messagesInPass)
       await beforeDeadline(Date.now() + PATIENCE_MS, allEnded(started)).catch(() => {});

@@ -1,5 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import { from as copyFrom } from "pg-copy-streams";
+import { rememberingLast } from "./cache.ts";
 import { BATCH_TIMEOUT_MS, type Transaction } from "./database.ts";
 import { beforeDeadline } from "./time.ts";
 
@@ -7,6 +8,9 @@ type Cell = string | number | boolean | Date | null;
 
 /** How each column comes from an item. */
 export type Columns<Item> = Record<string, (item: Item) => Cell>;
+
+/** From epoch milliseconds. A file's rows often share a time. */
+export const timeText = rememberingLast((time: number) => new Date(time).toISOString());
 
 /** Streams texts that `copyRows` has made into a table. */
 export async function copyInto<Item>(

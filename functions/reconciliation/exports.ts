@@ -1,8 +1,7 @@
 import type { Money } from "../contract/money.ts";
 import type { Break, RecordKind } from "../contract/resources.ts";
 import { add, type Sums } from "../ledger/sums.ts";
-import { rememberingLast } from "../platform/cache.ts";
-import { type Columns, copyInto, copyRows } from "../platform/copy.ts";
+import { type Columns, copyInto, copyRows, timeText } from "../platform/copy.ts";
 import { type Database, oneRow, type Queryable, scalar } from "../platform/database.ts";
 import { NO_DEADLINE } from "../platform/time.ts";
 import type { ExportedRecord } from "../psp/report.ts";
@@ -49,7 +48,6 @@ export interface Comparison {
 }
 
 export function loadExport(db: Database, pspAccount: string, batches: AsyncIterable<ExportedRecord[]>): Promise<void> {
-  const timeText = rememberingLast((time: number) => new Date(time).toISOString());
   const columns: Columns<ExportedRecord> = {
     id: (record) => record.row.toString(16).padStart(32, "0"),
     psp_account: () => pspAccount,

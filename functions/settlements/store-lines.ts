@@ -1,7 +1,6 @@
 import { hash } from "node:crypto";
-import { rememberingLast } from "../platform/cache.ts";
 import { call } from "../platform/calls.ts";
-import { type Columns, copyInto, copyRows } from "../platform/copy.ts";
+import { type Columns, copyInto, copyRows, timeText } from "../platform/copy.ts";
 import { column, type Database } from "../platform/database.ts";
 import type { Budget } from "../platform/time.ts";
 import type { Report, SettlementLine } from "../psp/report.ts";
@@ -80,7 +79,6 @@ export async function storeDroppedRows(
 }
 
 function columnsFor({ id, pspAccount, lineBase }: ReadingFile): Columns<SettlementLine> {
-  const timeText = rememberingLast((time: number) => new Date(time).toISOString());
   return {
     id: (line) => lineBase + line.row,
     likeness: (line) => likenessOf(pspAccount, line),
