@@ -1007,4 +1007,9 @@ export const guards = [
     tests: "erasure",
     edits: [[sql("retention", "erasure"), "customer_id <> coalesce(customer, '')", "false"]],
   },
+  {
+    name: "a change stays awaited as one when the money moves again",
+    tests: "missing-money",
+    edits: [[sql("payments", "principal"), "excluded.is_change OR earlier.is_change", "excluded.is_change"]],
+  },
 ];

@@ -112,3 +112,38 @@ test("so is a won dispute, although both its lines came before it was known", as
 
   expect([await cuadre.reconcile(), (await cuadre.ops.get("/unsettled")).body.data]).toEqual([[], []]);
 });
+
+/** Money that goes, comes back and goes again at Adyen. */
+const THERE_AND_BACK_AND_THERE = [
+  ["a refund", ["refund", { amount: 700 }], ["stall-refund"], ["retry-refund"]],
+  ["a chargeback", ["dispute"], ["move-dispute", { status: "won" }], ["move-dispute", { status: "lost" }]],
+];
+
+test.for(THERE_AND_BACK_AND_THERE)(
+  "%s that moved three times is settled, although all its lines came before its last two webhooks",
+  async ([, first, ...later], { cuadre }) => {
+    const payment = await cuadre.captured({}, "adyen");
+    await cuadre.hearOf(payment, ...first);
+    for (const surprise of later) await cuadre.surprise(payment, ...surprise);
+    await cuadre.upload(await cuadre.pspReport("adyen"));
+    await cuadre.reconcile();
+    await cuadre.hearAll();
+
+    expect(await cuadre.reconcile()).toEqual([]);
+    expect((await cuadre.ops.get("/unsettled")).body.data).toEqual([]);
+  },
+);
+
+test.for(THERE_AND_BACK_AND_THERE)(
+  "%s that moved three times is no break while its last line is not due",
+  async ([, first, second, third], { cuadre }) => {
+    const payment = await cuadre.captured({}, "adyen");
+    for (const surprise of [first, second]) await cuadre.hearOf(payment, ...surprise);
+    const report = await cuadre.pspReport("adyen");
+    await cuadre.hearOf(payment, ...third);
+    await cuadre.upload(report);
+
+    expect(await cuadre.reconcile()).toEqual([]);
+    expect(await cuadre.reconcile(daysFromNow(10))).toMatchObject([{ reason: "STATUS_MISMATCH" }]);
+  },
+);

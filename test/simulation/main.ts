@@ -19,8 +19,8 @@ function wholeNumber(text) {
 
 const options = new Command("npm run simulate --")
   .description("Drives the real service through seeded operations and faults, lets it settle, and judges the money.")
-  .option("--seeds <n>", "how many runs, with the seeds 1 to n", wholeNumber, 3)
-  .option("--seed <s>", "repeat this one run", wholeNumber)
+  .option("--seed <s>", "the first run's seed (default: 1)", wholeNumber)
+  .option("--seeds <n>", "how many runs, each with the next seed (default: 3, or 1 with --seed or --soak)", wholeNumber)
   .option("--operations <n>", "operations in each run", wholeNumber, 1_000)
   .option(
     "--soak <seconds>",
@@ -113,9 +113,8 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => cleanup.run
 let isSound = true;
 try {
   const serverUrl = await scratchServer(cleanup);
-  const seeds =
-    options.seed || options.soak ? [options.seed ?? 1] : Array.from({ length: options.seeds }, (_, index) => index + 1);
-  for (const seed of seeds) isSound &&= await simulate(serverUrl, seed);
+  const { seed = 1, seeds = options.seed || options.soak ? 1 : 3 } = options;
+  for (let index = 0; index < seeds; index++) isSound = (await simulate(serverUrl, seed + index)) && isSound;
   isSound &&= reportFaults();
 } finally {
   await cleanup.run();
