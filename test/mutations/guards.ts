@@ -1012,4 +1012,15 @@ export const guards = [
     tests: "missing-money",
     edits: [[sql("payments", "principal"), "excluded.is_change OR earlier.is_change", "excluded.is_change"]],
   },
+  {
+    name: "the quick match leaves a line that has a match",
+    tests: "plain-matching",
+    edits: [
+      [
+        sql("reconciliation", "match"),
+        "AND line_id NOT IN (SELECT line_id FROM line_matches WHERE line_id BETWEEN p_first_id AND p_last_id)",
+        "",
+      ],
+    ],
+  },
 ];

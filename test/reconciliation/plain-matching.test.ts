@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect } from "vitest";
 import { daysFromNow, test } from "../support/cuadre.ts";
-import { ADYEN_HEADER, adyenRow, csv } from "../support/files.ts";
+import { ADYEN_HEADER, adyenRow, csv, lineFor, plain } from "../support/files.ts";
 
 const TAKE_NONE = `CREATE OR REPLACE FUNCTION match_plain_lines(p_first_id bigint, p_last_id bigint) RETURNS bigint[]
   LANGUAGE sql AS 'SELECT ARRAY(SELECT id FROM settlement_lines WHERE id BETWEEN $1 AND $2)'`;
@@ -66,4 +66,20 @@ test("the quick match of plain lines ends as the general one would, among repeat
 
   const [quick, general] = [await outcomeOf(cuadre, "SELECT"), await outcomeOf(cuadre, TAKE_NONE)];
   expect([quick, quick.matches.length]).toEqual([general, 90]);
+});
+
+test("a run takes a line that was matched to nothing when it replaced its copy, and whose payment has been found since", async ({
+  cuadre,
+}) => {
+  const payment = await cuadre.unknown();
+  const pspReference = JSON.parse((await cuadre.webhook("payment_intent.succeeded")).body).data.object.id;
+  const report = plain(lineFor(payment, { reference: pspReference }));
+  const first = await cuadre.upload(report, "stripe/first.csv");
+  await cuadre.reconcile();
+  await cuadre.upload(`${report}\n`, "stripe/second.csv");
+  await cuadre.withdraw(first);
+  await cuadre.recoverAfter();
+
+  expect(await cuadre.reconcile()).toEqual([]);
+  expect((await cuadre.ops.get("/unsettled")).body.data).toEqual([]);
 });

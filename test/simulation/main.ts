@@ -67,7 +67,7 @@ async function simulate(serverUrl, seed) {
     return true;
   } catch (error) {
     print(
-      `Seed ${seed}: VIOLATION. ${"orderId" in error ? error.message : error.stack}\n`,
+      `Seed ${seed}: VIOLATION. ${"orderId" in error ? error.message : [error.stack, error.where].join("\n")}\n`,
       ...excerpt(chance.history, error.orderId),
     );
     if (error.others?.length) print("\nAlso:", ...error.others.slice(0, HISTORY_LINES).map(({ message }) => message));

@@ -13,7 +13,16 @@ const SOURCES = [
   "tok_createDispute",
 ];
 
-const OWN_REFUSALS = ["blocked", "rejected_in_review", "review_expired", "cancelled", "released", "processing_error"];
+const OWN_REFUSALS = [
+  "blocked",
+  "rejected_in_review",
+  "review_expired",
+  "cancelled",
+  "released",
+  "processing_error",
+  "declared_not_charged",
+  "expired",
+];
 
 /** Merchants' backends, which retry as they should and also as they should not. */
 export class Merchants {

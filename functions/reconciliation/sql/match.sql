@@ -179,6 +179,7 @@ CREATE FUNCTION match_plain_lines(p_first_id bigint, p_last_id bigint) RETURNS b
     -- Of two lines of one record, this returns only one.
     DELETE FROM awaited_records USING pairs
      WHERE record_id = our_record AND NOT is_change
+       AND line_id NOT IN (SELECT line_id FROM line_matches WHERE line_id BETWEEN p_first_id AND p_last_id)
        AND (SELECT line_id FROM line_matches WHERE subject_id = our_record LIMIT 1) IS NULL
        AND (SELECT id FROM breaks WHERE subject_id = our_record LIMIT 1) IS NULL
     RETURNING pairs.*

@@ -11,13 +11,17 @@ RETURNS SETOF json LANGUAGE sql SET search_path FROM CURRENT AS $$
   SELECT run FROM queued, audit(p_actor, 'run_started', json_build_object('runId', run->'id', 'asOf', run->'asOf'))
 $$;
 
--- An earlier match by amount was a guess, which gives way to a line that names the record.
-CREATE FUNCTION review_new_matches(p_run_id uuid, p_line_ids bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+-- A line that took its copy's place was matched then, but our side may have changed since. An earlier match by amount was
+-- a guess, which gives way to a line that names the record.
+CREATE FUNCTION match_other_lines(p_run_id uuid, p_line_ids bigint[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-  subject_ids uuid[]   := subjects_of(p_line_ids);
-  guessed_ids bigint[] := ARRAY(SELECT line_id FROM line_matches WHERE subject_id = ANY (subject_ids) AND matched_by = 'amount'
-                                EXCEPT SELECT unnest(p_line_ids));
+  subject_ids uuid[] := subjects_of(p_line_ids);
+  guessed_ids bigint[];
 BEGIN
+  PERFORM rematch_lines(p_line_ids, p_line_ids);
+  subject_ids := subject_ids || subjects_of(p_line_ids);
+  guessed_ids := ARRAY(SELECT line_id FROM line_matches WHERE subject_id = ANY (subject_ids) AND matched_by = 'amount'
+                       EXCEPT SELECT unnest(p_line_ids));
   PERFORM rematch_lines(guessed_ids, guessed_ids) WHERE guessed_ids <> '{}';
   PERFORM review_subjects(p_run_id, subject_ids || subjects_of(guessed_ids));
 END $$;
@@ -25,9 +29,8 @@ END $$;
 -- The files that no run has seen, in the order of their loading. The file keeps the cursor.
 CREATE FUNCTION step_new_lines(run reconciliation_runs, p_chunk int) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-  file      settlement_files;
-  line_ids  bigint[];
-  other_ids bigint[];
+  file     settlement_files;
+  line_ids bigint[];
 BEGIN
   SELECT * INTO file FROM settlement_files WHERE stage >= 'UNMATCHING' ORDER BY load_order LIMIT 1;
   IF NOT FOUND THEN
@@ -40,9 +43,7 @@ BEGIN
     PERFORM rematch_lines(line_ids, '{}');
   ELSE
     line_ids := next_row_ids(file, p_chunk);
-    other_ids := match_plain_lines(line_ids[1], line_ids[cardinality(line_ids)]);
-    PERFORM rematch_lines('{}', other_ids);
-    PERFORM review_new_matches(run.id, other_ids);
+    PERFORM match_other_lines(run.id, match_plain_lines(line_ids[1], line_ids[cardinality(line_ids)]));
     UPDATE reconciliation_runs SET new_lines = new_lines + file.new_rows WHERE id = run.id AND cardinality(line_ids) < p_chunk;
   END IF;
 
@@ -126,15 +127,19 @@ DECLARE
                        currency => currency, psp_currency => currency,
                        detail => 'The ledger does not hold what the payment, its refunds and its disputes add up to.',
                        dates_from => created_at)
-      FROM payments p, LATERAL (
-        SELECT (captured_amount
-                - (SELECT coalesce(sum(amount), 0) FROM refunds WHERE payment_id = p.id AND status = 'SUCCEEDED')
-                - (SELECT coalesce(sum(withheld_by(d)), 0) FROM disputes d
-                    WHERE payment_id = p.id AND currency = p.currency))::bigint AS held,
-               (SELECT coalesce(sum(amount), 0)::bigint FROM psp_movements
-                 WHERE payment_id = p.id AND currency = p.currency AND kind NOT LIKE 'extra%') AS booked
-      ) sides
-     WHERE p.id = ANY (p_payment_ids) AND held <> booked);
+      FROM (
+        SELECT payment_id, currency, sum(held)::bigint AS held, sum(booked)::bigint AS booked FROM (
+          SELECT id, currency, captured_amount, 0 FROM payments
+          UNION ALL
+          SELECT payment_id, (SELECT currency FROM payments WHERE id = payment_id), -amount, 0 FROM refunds WHERE status = 'SUCCEEDED'
+          UNION ALL
+          SELECT payment_id, currency, -withheld_by(d), 0 FROM disputes d
+          UNION ALL
+          SELECT payment_id, currency, 0, amount FROM psp_movements WHERE cause NOT LIKE 'extra%'
+        ) parts (payment_id, currency, held, booked)
+         WHERE payment_id = ANY ((SELECT p_payment_ids)::uuid[]) GROUP BY payment_id, currency HAVING sum(held) <> sum(booked)
+      ) sides JOIN payments p USING (currency)
+     WHERE p.id = payment_id);
 BEGIN
   PERFORM record_findings(p_run_id, findings);
   PERFORM resolve_by_evidence(ARRAY(
