@@ -792,6 +792,29 @@ CREATE TABLE restores (
   CONSTRAINT restores_pkey PRIMARY KEY (snapshot)
 );
 
+CREATE TABLE row_tallies (
+  file_id uuid NOT NULL,
+  last_line_id bigint NOT NULL,
+  moved_on date NOT NULL,
+  batch text,
+  kind text NOT NULL,
+  currency text NOT NULL,
+  net_currency text NOT NULL,
+  lines bigint NOT NULL,
+  signed_amount numeric NOT NULL,
+  gross numeric NOT NULL,
+  fee numeric NOT NULL,
+  net numeric NOT NULL,
+  converted numeric NOT NULL,
+  settled numeric NOT NULL,
+  fingerprint numeric NOT NULL,
+  closes_batch boolean NOT NULL,
+  is_paid_out boolean NOT NULL,
+  payout_date date,
+  last_charge_at timestamp with time zone
+);
+CREATE INDEX tallies_of_file ON row_tallies USING btree (file_id, last_line_id);
+
 CREATE TABLE rule_hits (
   record_id uuid NOT NULL,
   created_at timestamp with time zone NOT NULL DEFAULT now(),

@@ -26,16 +26,8 @@ export async function copyInto<Item>(
 /** In the text format of COPY. */
 export function copyRows<Item>(columns: Columns<Item>, items: Item[]): Buffer {
   const cellsOf = Object.values(columns);
-  let text = "";
-  for (const item of items) {
-    let separator = "";
-    for (const cellOf of cellsOf) {
-      text += separator + asCopyText(cellOf(item));
-      separator = "\t";
-    }
-    text += "\n";
-  }
-  return Buffer.from(text);
+  const rows = items.map((item) => `${cellsOf.map((cellOf) => asCopyText(cellOf(item))).join("\t")}\n`);
+  return Buffer.from(rows.join(""));
 }
 
 const ESCAPED = /[\\\t\n\r]/g;

@@ -285,6 +285,10 @@ export interface SqlFunctions {
     takes: Record<string, never>;
     gives: unknown;
   };
+  tally_rows: {
+    takes: { fileId: string };
+    gives: unknown;
+  };
   unmatch_entry: {
     takes: { operator: string; payoutId: string; entryId: string; reason: string };
     gives: MatchAnswer;

@@ -31,9 +31,10 @@ export async function storeLines(db: Database, file: ReadingFile, report: Report
   function store({ texts, count, afterRow, lastRow }: Chunk, isEnd: boolean): Promise<boolean> {
     const progress = { fileId: file.id, afterRow, lastRow, count, format: report.layout.format, isEnd };
     return db.transaction(async (transaction) => {
-      const isNext = await call(transaction, "note_rows_if_next", progress);
-      if (isNext) await copyInto(transaction, "settlement_lines", columns, texts);
-      return isNext;
+      if (!(await call(transaction, "note_rows_if_next", progress))) return false;
+      await copyInto(transaction, "settlement_lines", columns, texts);
+      await call(transaction, "tally_rows", { fileId: file.id });
+      return true;
     });
   }
 

@@ -40,6 +40,30 @@ CREATE INDEX spare_rows_by_likeness ON spare_rows (likeness);
 -- While a file enters or leaves: the rows for which it has yet to be decided which copy counts.
 CREATE TABLE undecided_rows (psp_account text, likeness uuid, PRIMARY KEY (psp_account, likeness));
 
+-- The sums of a file's rows, a chunk at a time, until the file is admitted or rejected.
+CREATE TABLE row_tallies (
+  file_id        uuid NOT NULL,
+  last_line_id   bigint NOT NULL,
+  moved_on       date NOT NULL,
+  batch          text,
+  kind           text NOT NULL,
+  currency       text NOT NULL,
+  net_currency   text NOT NULL,
+  lines          bigint NOT NULL,
+  signed_amount  numeric NOT NULL,
+  gross          numeric NOT NULL,
+  fee            numeric NOT NULL,
+  net            numeric NOT NULL,
+  converted      numeric NOT NULL,  -- These two have no signs, so they bound any sum of the rows.
+  settled        numeric NOT NULL,
+  fingerprint    numeric NOT NULL,
+  closes_batch   boolean NOT NULL,
+  is_paid_out    boolean NOT NULL,
+  payout_date    date,
+  last_charge_at timestamptz
+);
+CREATE INDEX tallies_of_file ON row_tallies (file_id, last_line_id);
+
 ALTER TABLE batch_versions ADD payout_date date, ADD last_charge_at timestamptz;
 
 -- What a line booked is undone when it leaves. A dispute then goes back to what the PSP last reported, if anything.
@@ -61,7 +85,7 @@ CREATE TABLE checks (
 );
 
 GRANT SELECT, INSERT ON uploads TO cuadre_app;
-GRANT SELECT, INSERT, DELETE ON withdrawals, spare_rows, undecided_rows TO cuadre_app;
+GRANT SELECT, INSERT, DELETE ON withdrawals, spare_rows, undecided_rows, row_tallies TO cuadre_app;
 GRANT SELECT, INSERT, UPDATE ON checks TO cuadre_app;
 GRANT DELETE ON batch_versions, batch_parts TO cuadre_app;
 GRANT UPDATE (is_amount_inferred) ON settlement_lines TO cuadre_app;

@@ -27,12 +27,6 @@ CREATE FUNCTION sums_of(p_line_ids bigint[]) RETURNS day_sum[] LANGUAGE sql STAB
      GROUP BY day, file_id, psp_account, batch, kind, currency, net_currency)
 $$;
 
-CREATE FUNCTION sums_between(p_first_id bigint, p_last_id bigint, p_zone text) RETURNS day_sum[] LANGUAGE sql STABLE AS $$
-  SELECT ARRAY(
-    SELECT (line_day(l, p_zone), (psp_account, batch, kind, currency, net_currency, count(*), sum(signed_amount(l)), sum(gross), sum(fee)))::day_sum
-      FROM settlement_lines l WHERE id BETWEEN p_first_id AND p_last_id GROUP BY line_day(l, p_zone), psp_account, batch, kind, currency, net_currency)
-$$;
-
 -- p_as is 'settled' for lines that take effect, 'foreign' for those that then prove to be an older system's, and
 -- 'converted' for those that prove to be of another currency.
 -- A payout's own amount is left to payouts.sql.

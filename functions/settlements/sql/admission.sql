@@ -57,25 +57,6 @@ CREATE FUNCTION refuse_if_id_has_two_amounts(f settlement_files) RETURNS void LA
    WHERE u.psp_account = f.psp_account HAVING count(*) > 0
 $$;
 
--- The reader holds the same limit, but begins again at zero when it resumes.
-CREATE FUNCTION refuse_if_sums_are_too_large(f settlement_files, p_most bigint) RETURNS void LANGUAGE sql AS $$
-  SELECT refuse(format('Its amounts in %s add up to more than the limit of %s digits. Check that no column of amounts holds references.',
-                       code, length(p_most::text))) FROM (
-    SELECT currency, net_currency, sum(amount) AS converted, sum(greatest(abs(gross), abs(fee), abs(net))) AS settled
-      FROM lines_of(f) GROUP BY currency, net_currency
-  ) sums, LATERAL (VALUES (net_currency, settled), (nullif(currency, net_currency), converted)) sides (code, total)
-   WHERE code IS NOT NULL GROUP BY code HAVING sum(total) > p_most
-$$;
-
-CREATE FUNCTION describe_batches(f settlement_files, p_most int) RETURNS void LANGUAGE sql AS $$
-  INSERT INTO batch_versions (file_id, psp_account, batch, currency, row_count, fingerprint, closes, is_paid_out, adds_up,
-                              payout_date, last_charge_at)
-  SELECT f.id, f.psp_account, batch, net_currency, count(*), sum(uuid_hash_extended(likeness, 0)), bool_or(closes_batch),
-         bool_or(is_paid_out), sum(net) = 0, max(payout_date), max(occurred_at) FILTER (WHERE kind = 'CHARGE' AND NOT is_reversal)
-    FROM lines_of(f) WHERE batch IS NOT NULL GROUP BY batch, net_currency LIMIT p_most + 1;
-  SELECT refuse(format('The file has more than %s batches.', p_most)) FROM batch_versions WHERE file_id = f.id HAVING count(*) > p_most;
-$$;
-
 -- A row that may be a copy of an archived line cannot be held against it, and its fee could count twice. One of another batch is
 -- no copy, and becomes a break.
 CREATE FUNCTION refuse_if_lines_are_archived(f settlement_files) RETURNS void LANGUAGE plpgsql AS $$
@@ -101,6 +82,7 @@ END $$;
 -- all of that, so the replaced file stays.
 CREATE FUNCTION admit_or_reject(f settlement_files, p_rules jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
+  PERFORM tally_rows(f.id);
   PERFORM refuse_if_sums_are_too_large(f, (p_rules->>'largestSum')::bigint);
   PERFORM describe_batches(f, (p_rules->>'mostBatches')::int);
   PERFORM refuse_if_lines_are_archived(f);

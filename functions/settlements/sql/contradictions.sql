@@ -101,11 +101,8 @@ CREATE FUNCTION rows_around(f settlement_files) RETURNS TABLE (l settlement_line
      WHERE own.id = f.id AND other.id <> f.id AND own.row_sample && other.row_sample AND is_in_force(other)
        AND cardinality(ARRAY(SELECT unnest(own.row_sample) INTERSECT SELECT unnest(other.row_sample)))
              > greatest(1, cardinality(own.row_sample) / 4, cardinality(other.row_sample) / 4)
-  ), minutes AS MATERIALIZED (
-    SELECT rpad(minute, 32, '0')::uuid AS first, rpad(minute, 32, 'f')::uuid AS last
-      FROM (SELECT DISTINCT left(likeness::text, 8) AS minute FROM lines_of(f) WHERE NOT has_psp_id) own
   )
-  SELECT l, false FROM minutes, LATERAL (
+  SELECT l, false FROM minutes_of(f), LATERAL (
     SELECT FROM settlement_lines WHERE likeness BETWEEN first AND last AND psp_account = f.psp_account AND file_id <> f.id LIMIT 1
   ) shared, LATERAL (
     SELECT l FROM settlement_lines l WHERE likeness BETWEEN first AND last AND psp_account = f.psp_account AND NOT has_psp_id OFFSET 0

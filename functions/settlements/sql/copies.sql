@@ -18,6 +18,12 @@ CREATE FUNCTION rows_of(f settlement_files) RETURNS SETOF settlement_lines LANGU
   SELECT * FROM lines_of(f) l WHERE (SELECT id FROM spare_rows WHERE id = l.id) IS NULL
 $$;
 
+-- The likeness of a row with no id begins with its minute. These are the ranges in which the file has such rows.
+CREATE FUNCTION minutes_of(f settlement_files) RETURNS TABLE (first uuid, last uuid) LANGUAGE sql STABLE AS $$
+  SELECT rpad(encode(minute, 'hex'), 32, '0')::uuid, rpad(encode(minute, 'hex'), 32, 'f')::uuid
+    FROM (SELECT DISTINCT substr(uuid_send(likeness), 1, 4) AS minute FROM lines_of(f) WHERE NOT has_psp_id) own
+$$;
+
 -- The rows that the file's coming or going can affect: those with a copy, and those of a batch with several versions.
 CREATE FUNCTION note_undecided_rows(f settlement_files) RETURNS void LANGUAGE sql AS $$
   WITH restated AS MATERIALIZED (
@@ -25,15 +31,18 @@ CREATE FUNCTION note_undecided_rows(f settlement_files) RETURNS void LANGUAGE sq
      WHERE own.file_id = f.id AND other.file_id <> f.id AND other.fingerprint <> own.fingerprint AND (is_whole(own) OR other.is_whole)
   )
   INSERT INTO undecided_rows
-  SELECT f.psp_account, likeness FROM lines_of(f) l GROUP BY likeness
-  HAVING bool_or((batch, net_currency) IN (SELECT batch, currency FROM restated))
-      OR (SELECT true FROM settlement_lines WHERE likeness = l.likeness OFFSET 1 LIMIT 1)
-      OR (SELECT true FROM spare_rows WHERE likeness = l.likeness LIMIT 1)
+  SELECT f.psp_account, likeness FROM lines_of(f) l
+   WHERE has_psp_id AND ((SELECT true FROM settlement_lines WHERE likeness = l.likeness OFFSET 1 LIMIT 1)
+                         OR (SELECT true FROM spare_rows WHERE likeness = l.likeness LIMIT 1))
+  UNION
+  SELECT f.psp_account, likeness FROM minutes_of(f), LATERAL (
+    SELECT likeness FROM (SELECT likeness, file_id FROM settlement_lines UNION ALL SELECT likeness, file_id FROM spare_rows) copies
+     WHERE likeness BETWEEN first AND last GROUP BY likeness HAVING count(*) > 1 AND bool_or(file_id = f.id)) twice
   UNION
   SELECT f.psp_account, likeness FROM spare_rows WHERE id > f.line_base AND id <= f.line_base + f.last_row
   UNION
   SELECT f.psp_account, likeness FROM settlement_files other, rows_of(other)
-   WHERE other.id IN (SELECT file_id FROM restated) AND (batch, net_currency) IN (SELECT batch, currency FROM restated)
+   WHERE other.id IN (SELECT unnest(ARRAY[file_id, f.id]) FROM restated) AND (batch, net_currency) IN (SELECT batch, currency FROM restated)
   ON CONFLICT DO NOTHING
 $$;
 

@@ -3,8 +3,7 @@
 
 CREATE FUNCTION begin_entering(f settlement_files) RETURNS void LANGUAGE sql AS $$
   UPDATE settlement_files SET stage = 'ENTERING', covers = coverage_of(f), keeps_repeats = true, is_dated = true WHERE id = f.id;
-  INSERT INTO pending_sums SELECT f.id, false, total, moved_on FROM books, unnest(sums_between(f.line_base + 1, f.line_base + f.last_row, time_zone));
-  SELECT note_undecided_rows(f);
+  SELECT tallies_to_pending_sums(f), note_undecided_rows(f);
 $$;
 
 CREATE FUNCTION begin_leaving(f settlement_files) RETURNS void LANGUAGE sql AS $$

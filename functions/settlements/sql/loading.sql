@@ -61,6 +61,7 @@ $$;
 CREATE FUNCTION start_again(f settlement_files) RETURNS void LANGUAGE sql AS $$
   UPDATE settlement_lines SET replaced_by = NULL WHERE replaced_by = f.id;
   DELETE FROM settlement_lines WHERE id > f.line_base AND id <= f.line_base + f.last_row;
+  DELETE FROM row_tallies WHERE file_id = f.id;
   DELETE FROM pending_sums WHERE file_id = f.id;
   DELETE FROM batch_versions WHERE file_id = f.id;
   UPDATE settlement_files
@@ -73,6 +74,7 @@ DECLARE
   row_ids bigint[] := next_row_ids(f, p_chunk);
 BEGIN
   DELETE FROM settlement_lines WHERE id = ANY (row_ids);
+  DELETE FROM row_tallies WHERE file_id = f.id;
   UPDATE settlement_files
      SET last_line_id = coalesce(row_ids[p_chunk], 0), stage = CASE WHEN cardinality(row_ids) = p_chunk THEN stage END
    WHERE id = f.id;
