@@ -57,7 +57,7 @@ CREATE TABLE api_keys (
 CREATE TABLE archive (
   is_only_row boolean NOT NULL DEFAULT true,
   starts_at timestamp with time zone NOT NULL DEFAULT clock_timestamp() + '30 days'::interval,
-  steps bigint NOT NULL DEFAULT 0,
+  steps jsonb NOT NULL DEFAULT '{}'::jsonb,
   CONSTRAINT archive_is_one_row CHECK (is_only_row),
   CONSTRAINT archive_pkey PRIMARY KEY (is_only_row)
 );

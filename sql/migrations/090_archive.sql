@@ -2,7 +2,7 @@
 CREATE TABLE archive (
   is_only_row boolean PRIMARY KEY DEFAULT true CONSTRAINT archive_is_one_row CHECK (is_only_row),
   starts_at   timestamptz NOT NULL DEFAULT clock_timestamp() + interval '30 days',
-  steps       bigint NOT NULL DEFAULT 0
+  steps       jsonb NOT NULL DEFAULT '{}'  -- How many each kind has taken.
 );
 INSERT INTO archive DEFAULT VALUES;
 

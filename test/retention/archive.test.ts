@@ -117,6 +117,23 @@ test.for([
   expect([await cuadre.shop.eventTypes(payment), await exported()]).toEqual([[], 1]);
 });
 
+test("a step that died after its export is not exported twice when another kind goes first", async ({ cuadre }) => {
+  const payment = await cuadre.captured();
+  await cuadre.hearOf(payment, "dispute");
+  await cuadre.passTime(OLD);
+  await cuadre.sql("UPDATE archive SET starts_at = now()");
+  const { db, config } = cuadre.lambdas.runtimes.reconcile;
+  async function dying(name, content) {
+    await settlementBucket(config).write(name, content);
+    throw new Error(name);
+  }
+
+  await expect(advanceArchive(db, dying, NO_DEADLINE)).rejects.toThrow("_archive/webhooks/");
+  await cuadre.relayAll();
+  await cuadre.reconcile();
+  expect([await cuadre.shop.eventTypes(payment), (await cuadre.archived("webhooks")).length]).toEqual([[], 1]);
+});
+
 test("a reader whose cursor lies before the archive is told so, and one who has missed nothing is not", async ({
   cuadre,
   shop,

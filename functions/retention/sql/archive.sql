@@ -147,23 +147,24 @@ END $$;
 
 CREATE TYPE archive_object AS (name text, lines text);
 
--- One step. An object is named by the step's number, so a step that dies after writing is written over by its repeat.
+-- One step. An object is named by its kind's count of steps, so a step that dies after writing is written over by its repeat.
 -- It has its owner's rights, since no role may delete an event.
 CREATE FUNCTION take_for_archive(p_most int) RETURNS SETOF archive_object LANGUAGE plpgsql SECURITY DEFINER
 SET enable_seqscan = off SET plan_cache_mode = force_custom_plan SET jit = off SET work_mem = '64MB' SET search_path FROM CURRENT AS $$
 DECLARE
-  step bigint := (SELECT steps + 1 FROM archive WHERE starts_at <= now() FOR UPDATE SKIP LOCKED);
   kind record;
 BEGIN
-  FOR kind IN SELECT * FROM (VALUES ('deliveries', 30), ('events', 90), ('webhooks', 90), ('screenings', 90), ('lines', 90)) kinds (name, days)
-               WHERE step IS NOT NULL LOOP
+  FOR kind IN SELECT name, days, coalesce((steps->name)::bigint, 0) + 1 AS step
+                FROM (SELECT steps FROM archive WHERE starts_at <= now() FOR UPDATE SKIP LOCKED) begun,
+                     (VALUES (1, 'deliveries', 30), (2, 'events', 90), (3, 'webhooks', 90), (4, 'screenings', 90), (5, 'lines', 90)) kinds (turn, name, days)
+               ORDER BY turn LOOP
     -- By the hour, so that objects are not tiny.
     RETURN QUERY EXECUTE format(
       $q$SELECT $3 || '/month=' || to_char(at AT TIME ZONE 'UTC', 'YYYY-MM') || '/' || $4, string_agg(content || E'\n', '' ORDER BY at)
            FROM (SELECT at, content::text FROM %I($1, $2)) taken GROUP BY 1$q$, 'archive_' || kind.name)
-      USING date_trunc('hour', now()) - kind.days * interval '24 hours', p_most, kind.name, lpad(step::text, 10, '0');
+      USING date_trunc('hour', now()) - kind.days * interval '24 hours', p_most, kind.name, lpad(kind.step::text, 10, '0');
     IF FOUND THEN
-      UPDATE archive SET steps = step;
+      UPDATE archive SET steps = steps || jsonb_build_object(kind.name, kind.step);
       RETURN;
     END IF;
   END LOOP;
