@@ -52,6 +52,13 @@ const IN_BUCKET: Partial<Record<FunctionName, string[]>> = {
   reconcile: WRITE_STREAM,
 };
 
+// Each request has a line of ours and one of the gateway's. Lambda's own would add a third to the bill for logs.
+const ONCE_A_PAYMENT: FunctionName[] = ["api", "webhooks"];
+const ONLY_LAMBDAS_WARNINGS = {
+  loggingFormat: lambda.LoggingFormat.JSON,
+  systemLogLevelV2: lambda.SystemLogLevel.WARN,
+};
+
 /** The topology's Lambdas. The migrator runs at each deployment that changes it, before the others are updated. */
 export class Functions extends Construct {
   readonly byName: Record<FunctionName, lambda.Function>;
@@ -119,6 +126,7 @@ export class Functions extends Construct {
       ...(login && { vpc: network.vpc, vpcSubnets: network.functionSubnets, securityGroups: [securityGroup] }),
       role,
       logGroup,
+      ...(ONCE_A_PAYMENT.includes(name) && ONLY_LAMBDAS_WARNINGS),
       environment: { DEPLOYMENT: deployment.name, PEAK_PER_SECOND: String(deployment.peak) },
     });
 

@@ -47,6 +47,13 @@ test("the function that calls merchants is outside the VPC, with no login and no
   expect(grantsOf("sender").filter((grant) => !/^(logs|sqs):/.test(grant))).toEqual([]);
 });
 
+test("the functions that run for each payment drop Lambda's own lines, but none of ours, which carry the metrics", () => {
+  for (const name of ["api", "webhooks"]) {
+    const { LogFormat, SystemLogLevel, ApplicationLogLevel = "INFO" } = lambda(name).LoggingConfig;
+    expect([LogFormat, SystemLogLevel, ApplicationLogLevel]).toEqual(["JSON", "WARN", "INFO"]);
+  }
+});
+
 test("every function runs on Node 24, and only the migrator goes round the proxy", () => {
   const [proxy] = all("AWS::RDS::DBProxy");
   for (const name of Object.keys(functions)) {
