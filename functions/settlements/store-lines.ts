@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { call } from "../platform/calls.ts";
 import { type Columns, copyInto, copyRows, timeText } from "../platform/copy.ts";
 import { column, type Database } from "../platform/database.ts";
@@ -45,6 +46,8 @@ export async function storeLines(db: Database, file: ReadingFile, report: Report
       chunk.texts.push(copyRows(columns, lines));
       chunk.count += lines.length;
       chunk.lastRow = lines.at(-1)?.row ?? chunk.lastRow;
+      // A quick socket gives megabytes in one turn of the event loop, while the database waits for its next statement.
+      await nextTurn();
       if (chunk.count < LINES_PER_CHUNK) continue;
 
       if (!(await storing)) return;
