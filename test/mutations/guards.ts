@@ -1008,9 +1008,9 @@ export const guards = [
     edits: [[sql("retention", "erasure"), "customer_id <> coalesce(customer, '')", "false"]],
   },
   {
-    name: "a change stays awaited as one when the money moves again",
+    name: "money that moves a third time is awaited as a change",
     tests: "missing-money",
-    edits: [[sql("payments", "principal"), "excluded.is_change OR earlier.is_change", "excluded.is_change"]],
+    edits: [[sql("payments", "principal"), " OR has_moved_back(p.id, p_record_id)", ""]],
   },
   {
     name: "the quick match leaves a line that has a match",

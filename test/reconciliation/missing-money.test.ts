@@ -147,3 +147,19 @@ test.for(THERE_AND_BACK_AND_THERE)(
     expect(await cuadre.reconcile(daysFromNow(10))).toMatchObject([{ reason: "STATUS_MISMATCH" }]);
   },
 );
+
+test.for(THERE_AND_BACK_AND_THERE)(
+  "%s that moved again after a run still awaits its last line when its file is replaced",
+  async ([, first, second, third], { cuadre }) => {
+    const payment = await cuadre.captured({}, "adyen");
+    for (const surprise of [first, second]) await cuadre.hearOf(payment, ...surprise);
+    const report = await cuadre.pspReport("adyen");
+    const file = await cuadre.upload(report);
+    await cuadre.reconcile();
+    await cuadre.hearOf(payment, ...third);
+    await cuadre.replace(file, `${report}\n`);
+
+    expect(await cuadre.reconcile()).toEqual([]);
+    expect((await cuadre.ops.get("/unsettled")).body.data).toHaveLength(1);
+  },
+);

@@ -20,10 +20,10 @@ BEGIN
     holder := CASE WHEN (SELECT predates_us FROM our_records WHERE id = p_record_id) THEN 'other_system:' ELSE holder END;
   END IF;
   IF holder = 'psp:' AND p_amount <> 0 THEN
-    -- A change stays one until a run has seen it: its lines may all be there already.
-    INSERT INTO awaited_records AS earlier (record_id, psp_account, since, is_change)
-    VALUES (p_record_id, p.psp_account, p_moved_at, CASE WHEN p_record_id = p.id THEN p.reversed_charges IS NOT NULL ELSE p_amount > 0 END)
-    ON CONFLICT (record_id) DO UPDATE SET since = excluded.since, is_change = excluded.is_change OR earlier.is_change;
+    INSERT INTO awaited_records (record_id, psp_account, since, is_change)
+    VALUES (p_record_id, p.psp_account, p_moved_at,
+            CASE WHEN p_record_id = p.id THEN p.reversed_charges IS NOT NULL ELSE p_amount > 0 OR has_moved_back(p.id, p_record_id) END)
+    ON CONFLICT (record_id) DO UPDATE SET since = excluded.since, is_change = excluded.is_change;
     PERFORM undo_write_offs_about(p, p_record_id, CASE WHEN p_record_id = p.id THEN 'CHARGE' WHEN p_kind = 'dispute' THEN 'CHARGEBACK'
                                                        ELSE 'REFUND' END, p_amount);
   END IF;
