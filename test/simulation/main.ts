@@ -17,17 +17,31 @@ function wholeNumber(text) {
   return Number(text);
 }
 
+function writable(path) {
+  try {
+    writeFileSync(path, "");
+    return path;
+  } catch (error) {
+    throw new InvalidArgumentError(error.message);
+  }
+}
+
 const options = new Command("npm run simulate --")
   .description("Drives the real service through seeded operations and faults, lets it settle, and judges the money.")
   .option("--seed <s>", "the first run's seed (default: 1)", wholeNumber)
   .option("--seeds <n>", "how many runs, each with the next seed (default: 3, or 1 with --seed or --soak)", wholeNumber)
-  .option("--operations <n>", "operations in each run", wholeNumber, 1_000)
+  .option(
+    "--operations <n>",
+    "operations in each run; it fails if they are too few to meet every fault",
+    wholeNumber,
+    1_000,
+  )
   .option(
     "--soak <seconds>",
     "instead, one run with many callers at once, over HTTP, with Valkey and kill -9",
     wholeNumber,
   )
-  .option("--history <file>", "write every step of the last run to this file")
+  .option("--history <file>", "write every step of the last run to this file", writable)
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse()
   .opts();

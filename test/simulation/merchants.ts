@@ -162,7 +162,10 @@ export class Merchants {
       // Its token is never told if a hold ends before we hear of it, or if only a file tells of a charge.
       const ended = judge.charged
         .flatMap((id) => books.paymentsWith(id))
-        .filter(({ saves, token, ourId }) => saves && token && untold.includes(ourId) && !tokens.includes(token));
+        .filter(
+          ({ saves, token, ourId }) =>
+            saves && untold.includes(ourId) && vault.stored.get(token) && !tokens.includes(token),
+        );
       const kept = vault.stored.all().length - ended.length;
       const agrees = tokens.length === kept && tokens.every((token) => vault.stored.get(token));
       judge.require(agrees, `we have ${tokens.length} saved methods at ${name}, which has ${kept}`);

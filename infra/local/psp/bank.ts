@@ -15,7 +15,7 @@ export interface Deposit {
 /** The merchant's account, which both PSPs pay into, in any currency. */
 export class Bank {
   private readonly unstated: Table<(Deposit & { at: number })[]>;
-  private readonly balances: Table<{ currency: string; amount: number; at: number }>;
+  private readonly balances: Table<{ currency: string; amount: number; at: number; serial?: number }>;
 
   constructor(tables: Tables) {
     this.unstated = tables("unstated");
@@ -37,9 +37,11 @@ export class Bank {
       const own = deposits.filter((deposit) => deposit.currency === currency);
       const opening = this.balances.get(currency) ?? { currency, amount: 0, at: own[0]?.at ?? now };
       const closing = { currency, amount: own.reduce((sum, { amount }) => sum + amount, opening.amount), at: now };
-      this.balances.set(currency, closing);
+      // A balance can come back within a day, and then only the numbers put the statements in order.
+      const serial = (this.balances.get(currency)?.serial ?? 0) + 1;
+      this.balances.set(currency, { ...closing, serial });
       return [
-        `<Stmt><Id>${now}-${currency}</Id><CreDtTm>${timeOf(now)}</CreDtTm>`,
+        `<Stmt><Id>${now}-${currency}</Id><ElctrncSeqNb>${serial}</ElctrncSeqNb><CreDtTm>${timeOf(now)}</CreDtTm>`,
         `<Acct><Id><IBAN>${IBAN}</IBAN></Id><Ccy>${currency}</Ccy></Acct>`,
         ...[balance("OPBD", opening), balance("CLBD", closing), ...own.map(entry)],
         "</Stmt>",
