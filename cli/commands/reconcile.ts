@@ -100,6 +100,7 @@ function show(comparison: Comparison, zone: string): void {
   const time = (date: Date | null): string =>
     date ? DateTime.fromJSDate(date, { zone }).toFormat("yyyy-MM-dd HH:mm:ss") : "any time";
 
+  if (!period.from || !period.to) print("The reports have no rows.");
   print(`Period: ${time(period.from)} to ${time(period.to)} (${zone}). ${MAY_BE_LATER}`);
   print(
     `${matched.toLocaleString("en")} matched, ${count(breaks.length, "break")}, ${outside.length.toLocaleString("en")} outside the period.`,
