@@ -42,25 +42,25 @@ CREATE TABLE undecided_rows (psp_account text, likeness uuid, PRIMARY KEY (psp_a
 
 -- The sums of a file's rows, a chunk at a time, until the file is admitted or rejected.
 CREATE TABLE row_tallies (
-  file_id        uuid NOT NULL,
-  last_line_id   bigint NOT NULL,
-  moved_on       date NOT NULL,
-  batch          text,
-  kind           text NOT NULL,
-  currency       text NOT NULL,
-  net_currency   text NOT NULL,
-  lines          bigint NOT NULL,
-  signed_amount  numeric NOT NULL,
-  gross          numeric NOT NULL,
-  fee            numeric NOT NULL,
-  net            numeric NOT NULL,
-  converted      numeric NOT NULL,  -- These two have no signs, so they bound any sum of the rows.
-  settled        numeric NOT NULL,
-  fingerprint    numeric NOT NULL,
-  closes_batch   boolean NOT NULL,
-  is_paid_out    boolean NOT NULL,
-  payout_date    date,
-  last_charge_at timestamptz
+  file_id         uuid NOT NULL,
+  last_line_id    bigint NOT NULL,
+  quarter_hour    timestamptz NOT NULL,  -- Not a day, since the books' zone may change meanwhile.
+  batch           text,
+  kind            text NOT NULL,
+  currency        text NOT NULL,
+  net_currency    text NOT NULL,
+  lines           bigint NOT NULL,
+  signed_amount   numeric NOT NULL,
+  gross           numeric NOT NULL,
+  fee             numeric NOT NULL,
+  net             numeric NOT NULL,
+  unsigned_amount numeric NOT NULL,
+  unsigned_net    numeric NOT NULL,
+  fingerprint     numeric NOT NULL,
+  closes_batch    boolean NOT NULL,
+  is_paid_out     boolean NOT NULL,
+  payout_date     date,
+  last_charge_at  timestamptz
 );
 CREATE INDEX tallies_of_file ON row_tallies (file_id, last_line_id);
 

@@ -7,12 +7,17 @@ import { loadDueFile, registerFile } from "../../functions/settlements/ingest.ts
 import { openStatements } from "../../functions/settlements/statements/open-statements.ts";
 import { expectUpload, requestWithdrawal } from "../../functions/settlements/uploads.ts";
 
+/** As a socket gives them. */
+function* inPieces(bytes) {
+  for (let start = 0; start < bytes.length; start += 65_536) yield bytes.subarray(start, start + 65_536);
+}
+
 /** The real loader and runs with no bucket or queue around them, for work that takes hundreds of files. */
 export function loaderOn(db) {
   const objects = new Map();
   const store = {
     open: ({ version, timeZone, afterRow, layout }) =>
-      openReport(Readable.from([objects.get(version).bytes]), timeZone, afterRow, layout),
+      openReport(Readable.from(inPieces(objects.get(version).bytes)), timeZone, afterRow, layout),
     openStatements: ({ version, layout }) =>
       openStatements(Readable.from([objects.get(version).bytes]), layout ?? undefined),
     describe: async ({ version }) => objects.get(version),

@@ -14,8 +14,8 @@ $$;
 CREATE TYPE day_sum AS (moved_on date, total line_sum);
 
 -- A line with no time of day is taken at its noon, so that it keeps its date in the books' zone.
-CREATE FUNCTION line_day(l settlement_lines, p_zone text) RETURNS date LANGUAGE sql STABLE AS $$
-  SELECT ((l.occurred_at + l.slack_ms / 2 * interval '1 ms') AT TIME ZONE p_zone)::date
+CREATE FUNCTION line_time(l settlement_lines) RETURNS timestamptz LANGUAGE sql STABLE AS $$
+  SELECT l.occurred_at + l.slack_ms / 2 * interval '1 ms'
 $$;
 
 -- What was posted with no day is reversed with none.
@@ -23,7 +23,7 @@ CREATE FUNCTION sums_of(p_line_ids bigint[]) RETURNS day_sum[] LANGUAGE sql STAB
   SELECT ARRAY(
     SELECT (CASE WHEN (SELECT is_dated FROM settlement_files WHERE id = file_id) THEN day END,
             (psp_account, batch, kind, currency, net_currency, count(*), sum(signed_amount(l)), sum(gross), sum(fee)))::day_sum
-      FROM (SELECT l, line_day(l, (SELECT time_zone FROM books)) AS day, l.* FROM settlement_lines l WHERE id = ANY (p_line_ids)) lines
+      FROM (SELECT l, (line_time(l) AT TIME ZONE (SELECT time_zone FROM books))::date AS day, l.* FROM settlement_lines l WHERE id = ANY (p_line_ids)) lines
      GROUP BY day, file_id, psp_account, batch, kind, currency, net_currency)
 $$;
 

@@ -59,7 +59,7 @@ CREATE FUNCTION compare_subjects(p_subject_ids uuid[]) RETURNS finding[] LANGUAG
                   (SELECT object_key FROM settlement_files WHERE id = (l).file_id), (l).psp_type,
                   CASE WHEN reason = 'STATUS_MISMATCH'
                        THEN concat(CASE WHEN NOT stands THEN ', later reversed' END, '; ours is ', (r).status) END),
-           (l).file_id, (l).batch, (l).occurred_at + (l).slack_ms / 2 * interval '1 ms'
+           (l).file_id, (l).batch, line_time(l)
          )), '{}')
     FROM compared LEFT JOIN LATERAL (
       SELECT id, merchant_id, order_id FROM payments WHERE reason IS NOT NULL AND id = coalesce(

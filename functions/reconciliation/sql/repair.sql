@@ -36,7 +36,7 @@ BEGIN
     RETURN false;
   END IF;
 
-  PERFORM book_as_of(day_of(line.occurred_at + line.slack_ms / 2 * interval '1 ms'));
+  PERFORM book_as_of(day_of(line_time(line)));
   outcome := coalesce(undo_dispute_without_line(ours.id), undo_refund_without_line(ours.refund_id), CASE
     WHEN line.is_reversal AND NOT coalesce(ours.is_booked, false) THEN NULL
     WHEN line.kind = 'CHARGEBACK' THEN book_dispute_from_line(payment, b.subject_id, line)

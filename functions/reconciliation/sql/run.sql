@@ -128,7 +128,7 @@ DECLARE
                        detail => 'The ledger does not hold what the payment, its refunds and its disputes add up to.',
                        dates_from => created_at)
       FROM (
-        SELECT payment_id, currency, sum(held)::bigint AS held, sum(booked)::bigint AS booked FROM (
+        SELECT id, currency, sum(held)::bigint AS held, sum(booked)::bigint AS booked FROM (
           SELECT id, currency, captured_amount, 0 FROM payments
           UNION ALL
           SELECT payment_id, (SELECT currency FROM payments WHERE id = payment_id), -amount, 0 FROM refunds WHERE status = 'SUCCEEDED'
@@ -136,10 +136,10 @@ DECLARE
           SELECT payment_id, currency, -withheld_by(d), 0 FROM disputes d
           UNION ALL
           SELECT payment_id, currency, 0, amount FROM psp_movements WHERE cause NOT LIKE 'extra%'
-        ) parts (payment_id, currency, held, booked)
-         WHERE payment_id = ANY ((SELECT p_payment_ids)::uuid[]) GROUP BY payment_id, currency HAVING sum(held) <> sum(booked)
-      ) sides JOIN payments p USING (currency)
-     WHERE p.id = payment_id);
+        ) parts (id, currency, held, booked)
+         -- As a subquery, so that the planner does not weigh each id.
+         WHERE id = ANY ((SELECT p_payment_ids)::uuid[]) GROUP BY id, currency HAVING sum(held) <> sum(booked)
+      ) sides JOIN payments p USING (id, currency));
 BEGIN
   PERFORM record_findings(p_run_id, findings);
   PERFORM resolve_by_evidence(ARRAY(

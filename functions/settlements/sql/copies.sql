@@ -42,7 +42,7 @@ CREATE FUNCTION note_undecided_rows(f settlement_files) RETURNS void LANGUAGE sq
   SELECT f.psp_account, likeness FROM spare_rows WHERE id > f.line_base AND id <= f.line_base + f.last_row
   UNION
   SELECT f.psp_account, likeness FROM settlement_files other, rows_of(other)
-   WHERE other.id IN (SELECT unnest(ARRAY[file_id, f.id]) FROM restated) AND (batch, net_currency) IN (SELECT batch, currency FROM restated)
+   WHERE other.id IN (SELECT file_id FROM restated UNION SELECT f.id FROM restated) AND (batch, net_currency) IN (SELECT batch, currency FROM restated)
   ON CONFLICT DO NOTHING
 $$;
 

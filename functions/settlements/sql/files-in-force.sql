@@ -3,7 +3,8 @@
 
 CREATE FUNCTION begin_entering(f settlement_files) RETURNS void LANGUAGE sql AS $$
   UPDATE settlement_files SET stage = 'ENTERING', covers = coverage_of(f), keeps_repeats = true, is_dated = true WHERE id = f.id;
-  SELECT tallies_to_pending_sums(f), note_undecided_rows(f);
+  SELECT tallies_to_pending_sums(f);
+  SELECT note_undecided_rows(f);
 $$;
 
 CREATE FUNCTION begin_leaving(f settlement_files) RETURNS void LANGUAGE sql AS $$

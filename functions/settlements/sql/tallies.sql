@@ -6,20 +6,20 @@ SET enable_seqscan = off SET jit = off SET search_path FROM CURRENT AS $$
 DECLARE
   file     settlement_files := (SELECT f FROM settlement_files f WHERE id = p_file_id);
   after_id bigint           := (SELECT max(last_line_id) FROM row_tallies WHERE file_id = p_file_id);
-  zone     text             := (SELECT time_zone FROM books);
 BEGIN
   INSERT INTO row_tallies
-  SELECT file.id, max(id), line_day(l, zone), batch, kind, currency, net_currency, count(*), sum(signed_amount(l)), sum(gross),
+  SELECT file.id, max(id), quarter_hour, batch, kind, currency, net_currency, count(*), sum(signed_amount(l)), sum(gross),
          sum(fee), sum(net), sum(amount), sum(greatest(abs(gross), abs(fee), abs(net))), sum(uuid_hash_extended(likeness, 0)),
          bool_or(closes_batch), bool_or(is_paid_out), max(payout_date), max(occurred_at) FILTER (WHERE kind = 'CHARGE' AND NOT is_reversal)
-    FROM lines_of(file, after_id) l GROUP BY line_day(l, zone), batch, kind, currency, net_currency;
+    FROM lines_of(file, after_id) l, LATERAL (SELECT date_bin('15 minutes', line_time(l), 'epoch') AS quarter_hour) binned
+   GROUP BY quarter_hour, batch, kind, currency, net_currency;
 END $$;
 
 -- The reader holds the same limit, but begins again at zero when it resumes.
 CREATE FUNCTION refuse_if_sums_are_too_large(f settlement_files, p_most bigint) RETURNS void LANGUAGE sql AS $$
   SELECT refuse(format('Its amounts in %s add up to more than the limit of %s digits. Check that no column of amounts holds references.',
                        code, length(p_most::text)))
-    FROM row_tallies, LATERAL (VALUES (net_currency, settled), (nullif(currency, net_currency), converted)) sides (code, total)
+    FROM row_tallies, LATERAL (VALUES (net_currency, unsigned_net), (nullif(currency, net_currency), unsigned_amount)) sides (code, total)
    WHERE file_id = f.id AND code IS NOT NULL GROUP BY code HAVING sum(total) > p_most
 $$;
 
@@ -36,5 +36,6 @@ CREATE FUNCTION tallies_to_pending_sums(f settlement_files) RETURNS void LANGUAG
   WITH tallies AS (DELETE FROM row_tallies WHERE file_id = f.id RETURNING *)
   INSERT INTO pending_sums
   SELECT f.id, false, (f.psp_account, batch, kind, currency, net_currency, sum(lines), sum(signed_amount), sum(gross), sum(fee))::line_sum, moved_on
-    FROM tallies GROUP BY moved_on, batch, kind, currency, net_currency
+    FROM tallies, books, LATERAL (SELECT (quarter_hour AT TIME ZONE time_zone)::date AS moved_on) dated
+   GROUP BY moved_on, batch, kind, currency, net_currency
 $$;
