@@ -21,6 +21,7 @@ const OWN_REFUSALS = [
   "released",
   "processing_error",
   "declared_not_charged",
+  "superseded",
   "expired",
 ];
 

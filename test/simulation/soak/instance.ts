@@ -8,7 +8,7 @@ process.on("disconnect", process.exit).on("message", async ({ id, name, event, t
   setClockAhead(aheadMs);
   const ending = await lambdas.invoke(name, event, timeoutMs).then(
     (result) => ({ result }),
-    (error) => ({ failure: { code: error.code, message: error.stack } }),
+    (error) => ({ failure: { name: error.name, code: error.code, message: error.stack } }),
   );
   process.send({ id, ...ending });
 });

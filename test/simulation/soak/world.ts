@@ -67,11 +67,11 @@ export async function createSoakWorld(cleanup, serverUrl, seed) {
     if (status !== 502) onAnswer?.({ status, text, body: JSON.parse(text) });
   }
 
-  /** Only the database's absence and a kill may end an invocation. */
+  /** Only a kill, the database's absence or a call to AWS that times out may end an invocation. */
   function run(name, event, timeoutMs) {
     return fleet.invoke(name, event, timeoutMs).catch((error) => {
       judge.require(
-        error instanceof Killed || error.code === "database_unavailable",
+        error instanceof Killed || error.code === "database_unavailable" || error.name === "AbortError",
         `${name} failed: ${error.message}`,
       );
       throw error;
