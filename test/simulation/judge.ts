@@ -149,7 +149,8 @@ export class Judge {
   sawAnswer(request, { status, text, body }) {
     const { orderId, action, merchant } = request;
     this.require(
-      [200, 201, 202, 402, 409, 503].includes(status) || (status === 429 && request.body.customerIp),
+      [200, 201, 202, 402, 409, 503].includes(status) ||
+        (status === 429 && (request.body.customerIp || request.body.customerId)),
       `a sound request got ${status} ${body.code}`,
       orderId,
     );
