@@ -121,9 +121,11 @@ BEGIN
 END $$;
 
 -- A decline can be older than a reversal, so it ends a REVERSED payment only if the PSP was asked while the payment was so.
+-- The same goes for a hold whose capture was reversed before we heard of it. No other hold can be declined.
 CREATE FUNCTION record_decline(p payments, o charge_outcome, p_status_when_asked text) RETURNS effect LANGUAGE plpgsql AS $$
 BEGIN
-  IF is_held(p) OR p.decline_code = 'blocked' OR (p.status = 'REVERSED' AND p_status_when_asked IS DISTINCT FROM 'REVERSED') THEN
+  IF p.decline_code = 'blocked' OR (is_held(p) AND p.reversed_charges IS NULL)
+     OR ((is_held(p) OR p.status = 'REVERSED') AND p_status_when_asked IS DISTINCT FROM p.status) THEN
     RETURN 'ignored';
   ELSIF o."canBeTriedAgain" AND p.next_action IS NOT NULL AND awaits_outcome(p, o."pspReference") THEN
     RETURN cancel_at_psp(p, o."pspReference", o."declineCode", o."pspCode");
