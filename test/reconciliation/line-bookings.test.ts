@@ -1,7 +1,7 @@
-import { expect } from "vitest";
+import { describe, expect } from "vitest";
 import { about, eur, inSeconds, tell } from "../support/adyen.ts";
 import { daysFromNow, test } from "../support/cuadre.ts";
-import { csv, lineFor, plain, STRIPE_HEADER } from "../support/files.ts";
+import { adyen, csv, lineFor, plain, STRIPE_HEADER } from "../support/files.ts";
 
 const chargeback = (payment, amount, changes) => lineFor(payment, { type: "CHARGEBACK", amount, ...changes });
 const disputesOf = async (shop, { id }) =>
@@ -194,4 +194,37 @@ test("no refund is made while a file shows a chargeback that cannot be booked", 
 
   expect((await shop.refund(payment)).body.code).toBe("payment_not_refundable");
   expect((await cuadre.ops.get(`/payments/${payment.id}`)).body.refundableAmount).toBe(0);
+});
+
+describe("a chargeback's line and the inquiry that it names are one dispute", () => {
+  async function lineWithNoDispute(cuadre) {
+    const payment = await cuadre.captured({}, "adyen");
+    const reference = payment.pspReference;
+    const report = adyen(["Settled", { reference, gross: 1000 }], ["Chargeback", { reference, own: "D1", gross: -50 }]);
+    await cuadre.upload(report);
+    const inquiry = { ...about(payment), eventCode: "REQUEST_FOR_INFORMATION", pspReference: "D1", amount: eur(5_000) };
+    return { payment, inquire: () => tell(cuadre, inquiry) };
+  }
+  const withheld = async (cuadre, payment) => (await cuadre.adyenShop.payment(payment)).disputedAmount;
+
+  test("if the inquiry comes between a run's matching and its repairs", async ({ cuadre }) => {
+    const { payment, inquire } = await lineWithNoDispute(cuadre);
+    await cuadre.ops.post("/reconciliations", {});
+    while (!(await cuadre.sql("SELECT FROM reconciliation_runs WHERE phase = 'repairs'")).length)
+      await cuadre.sql("SELECT advance_reconciliation(100)");
+    await inquire();
+    await cuadre.lambdas.invoke("reconcile", {});
+
+    expect(await cuadre.reconcile()).toEqual([]);
+    expect(await disputesOf(cuadre.adyenShop, payment)).toEqual(["OPEN 5000"]);
+  });
+
+  test("if the line is matched again after it has booked a dispute of its own", async ({ cuadre }) => {
+    const { payment, inquire } = await lineWithNoDispute(cuadre);
+    await cuadre.reconcile();
+    await inquire();
+    await cuadre.sql("SELECT reexamine_subjects(gen_random_uuid(), ARRAY(SELECT id FROM disputes))");
+
+    expect([await cuadre.reconcile(), await withheld(cuadre, payment)]).toEqual([[], 5_000]);
+  });
 });

@@ -90,12 +90,15 @@ $$;
 CREATE FUNCTION review_subjects(p_run_id uuid, p_subject_ids uuid[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   as_of       timestamptz := greatest(now(), (SELECT as_of FROM reconciliation_runs WHERE id = p_run_id));
-  changed_ids uuid[] := ARRAY(SELECT record_id FROM awaited_records
-                               WHERE record_id = ANY (p_subject_ids) AND is_change FOR UPDATE);
   shown_ids   uuid[] := ARRAY(SELECT DISTINCT subject_id FROM line_matches WHERE subject_id = ANY (p_subject_ids));
-  early_ids   text[] := records_ahead_of_their_lines(changed_ids, as_of);
+  changed_ids uuid[];
+  early_ids   text[];
   findings    finding[];
 BEGIN
+  -- A line that was matched again may have left what it booked for another record.
+  PERFORM revise_line_bookings(ARRAY(SELECT unnest(p_subject_ids) EXCEPT SELECT unnest(shown_ids)));
+  changed_ids := ARRAY(SELECT record_id FROM awaited_records WHERE record_id = ANY (p_subject_ids) AND is_change FOR UPDATE);
+  early_ids := records_ahead_of_their_lines(changed_ids, as_of);
   PERFORM infer_converted_amounts(shown_ids);
   findings := ARRAY(SELECT f FROM unnest(compare_subjects(shown_ids)) f WHERE subject <> ALL (early_ids));
   PERFORM record_findings(p_run_id, findings);

@@ -32,7 +32,9 @@ BEGIN
   SELECT * INTO line FROM settlement_lines WHERE id = b.line_id AND replaced_by IS NULL;
   SELECT * INTO ours FROM our_records WHERE id = b.subject_id;
   IF payment.id IS NULL OR payment.decline_code = 'withdrawn' OR line.id IS NULL OR line.amount = 0
-     OR (line.amount, line.currency) <> (coalesce(ours.amount, b.psp_amount), coalesce(ours.currency, payment.currency)) THEN
+     OR (line.amount, line.currency) <> (coalesce(ours.amount, b.psp_amount), coalesce(ours.currency, payment.currency))
+     -- A webhook has brought its record since it was matched. The next run pairs them.
+     OR (ours.id IS NULL AND EXISTS (SELECT FROM records_named_by(line))) THEN
     RETURN false;
   END IF;
 

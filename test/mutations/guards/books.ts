@@ -266,4 +266,18 @@ export const books = [
       ],
     ],
   },
+  {
+    name: "what a line booked is undone when it is matched to another record",
+    tests: "line-bookings",
+    edits: [
+      [sql("reconciliation", "compare"), "ARRAY(SELECT unnest(p_subject_ids) EXCEPT SELECT unnest(shown_ids))", "'{}'"],
+    ],
+  },
+  {
+    name: "no repair books a line whose record has come since",
+    tests: "line-bookings",
+    edits: [
+      [sql("reconciliation", "repair"), "ours.id IS NULL AND EXISTS (SELECT FROM records_named_by(line))", "false"],
+    ],
+  },
 ];
