@@ -33,19 +33,20 @@ CREATE VIEW our_records AS
 
 GRANT SELECT ON our_records TO cuadre_app, cuadre_payments;
 
--- A charge was reversed, a refund came back, or a dispute was won, whatever has happened since.
-CREATE FUNCTION has_moved_back(p_payment_id uuid, p_record_id uuid) RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT EXISTS (SELECT FROM psp_movements WHERE payment_id = p_payment_id AND record_id = p_record_id::text
-                    AND kind NOT LIKE 'extra%' AND (amount < 0) = (p_record_id = p_payment_id))
+-- These payments' charges that were reversed, refunds that came back and disputes that were won, whatever has happened since.
+CREATE FUNCTION records_moved_back(p_payment_ids uuid[]) RETURNS SETOF text LANGUAGE sql STABLE AS $$
+  SELECT record_id FROM psp_movements
+   WHERE payment_id = ANY (p_payment_ids) AND kind NOT LIKE 'extra%' AND (amount < 0) = (record_id = payment_id::text)
 $$;
 
 -- For records that have lost a line, or whose write-off was undone. Those that still have enough lines are dropped again.
 CREATE FUNCTION await_again(p_record_ids uuid[]) RETURNS void LANGUAGE sql AS $$
   INSERT INTO awaited_records (record_id, psp_account, since, is_change)
+  WITH records AS MATERIALIZED (SELECT id, kind, psp_account, payment_id, is_booked, predates_us, moved_at FROM our_records WHERE id = ANY (p_record_ids))
   SELECT id, psp_account, CASE WHEN is_change OR kind = 'CHARGEBACK' THEN (
            SELECT coalesce(max(posted_at), moved_at) FROM psp_movements WHERE payment_id = r.payment_id AND record_id = r.id::text
          ) ELSE moved_at END, is_change
-    FROM our_records r, has_moved_back(payment_id, id) AS is_change
-   WHERE id = ANY (p_record_ids) AND (is_booked OR is_change) AND payment_id IS NOT NULL AND NOT predates_us
+    FROM (SELECT *, id::text IN (SELECT records_moved_back(ARRAY(SELECT payment_id FROM records))) AS is_change FROM records) r
+   WHERE (is_booked OR is_change) AND payment_id IS NOT NULL AND NOT predates_us
   ON CONFLICT DO NOTHING
 $$;

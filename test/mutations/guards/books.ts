@@ -253,7 +253,7 @@ export const books = [
   {
     name: "money that moves a third time is awaited as a change",
     tests: "missing-money",
-    edits: [[sql("payments", "principal"), " OR has_moved_back(p.id, p_record_id)", ""]],
+    edits: [[sql("payments", "principal"), "(SELECT setbacks > 0 FROM refunds WHERE id = p_record_id)", "false"]],
   },
   {
     name: "the quick match leaves a line that has a match",
