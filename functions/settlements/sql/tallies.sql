@@ -36,6 +36,5 @@ CREATE FUNCTION tallies_to_pending_sums(f settlement_files) RETURNS void LANGUAG
   WITH tallies AS (DELETE FROM row_tallies WHERE file_id = f.id RETURNING *)
   INSERT INTO pending_sums
   SELECT f.id, false, (f.psp_account, batch, kind, currency, net_currency, sum(lines), sum(signed_amount), sum(gross), sum(fee))::line_sum, moved_on
-    FROM tallies, books, LATERAL (SELECT (quarter_hour AT TIME ZONE time_zone)::date AS moved_on) dated
-   GROUP BY moved_on, batch, kind, currency, net_currency
+    FROM tallies, day_of(quarter_hour) AS moved_on GROUP BY moved_on, batch, kind, currency, net_currency
 $$;
