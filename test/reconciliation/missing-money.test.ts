@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { expect } from "vitest";
 import { daysFromNow, test } from "../support/cuadre.ts";
 import { lineFor, plain } from "../support/files.ts";
@@ -112,6 +113,31 @@ test("so is a won dispute, although both its lines came before it was known", as
 
   expect([await cuadre.reconcile(), (await cuadre.ops.get("/unsettled")).body.data]).toEqual([[], []]);
 });
+
+test.for([
+  ["a won chargeback is released", ["dispute"], ["move-dispute", { status: "won" }], [], [100_000, 100_000]],
+  [
+    "a dashboard refund that came back is a break",
+    ["refund", { amount: 700 }],
+    ["stall-refund"],
+    [{ reason: "STATUS_MISMATCH", kind: "REFUND" }],
+    [99_300, 100_000],
+  ],
+])(
+  "%s at once, if its first webhook comes after both its lines, and its second never",
+  async ([, first, second, breaks, balances], { cuadre }) => {
+    const payment = await cuadre.captured({}, "adyen");
+    const late = await cuadre.surprise(payment, ...first);
+    await setTimeout(1_000); // A report's times are whole seconds.
+    await cuadre.surprise(payment, ...second);
+    await cuadre.upload(await cuadre.pspReport("adyen"));
+    await cuadre.reconcile();
+    await cuadre.deliver(late);
+
+    expect(await cuadre.reconcile()).toMatchObject(breaks);
+    expect(await cuadre.bothBalances(payment)).toEqual(balances);
+  },
+);
 
 /** Money that goes, comes back and goes again at Adyen. */
 const THERE_AND_BACK_AND_THERE = [

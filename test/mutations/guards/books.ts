@@ -253,7 +253,17 @@ export const books = [
   {
     name: "money that moves a third time is awaited as a change",
     tests: "missing-money",
-    edits: [[sql("payments", "principal"), "(SELECT setbacks > 0 FROM refunds WHERE id = p_record_id)", "false"]],
+    edits: [[sql("payments", "principal"), "setbacks > 0 OR ", ""]],
+  },
+  {
+    name: "a late dashboard refund meets the lines that came before it",
+    tests: "missing-money",
+    edits: [[sql("payments", "principal"), " OR origin = 'PSP'", ""]],
+  },
+  {
+    name: "a late dispute meets the lines that came before it",
+    tests: "missing-money",
+    edits: [[sql("payments", "principal"), "ELSE true END", "ELSE p_amount > 0 END"]],
   },
   {
     name: "the quick match leaves a line that has a match",
