@@ -1,9 +1,9 @@
-// The whole system's load, from a process of its own: each caller pays, and then brings the PSP's webhook.
+// The whole system's load, from a process of its own: each caller pays, and then brings the PSP's webhooks.
 import { randomUUID } from "node:crypto";
 import { request } from "node:http";
 import { json } from "node:stream/consumers";
-import { confirmationOf } from "./confirmation.ts";
 import { medians, rateOf } from "./measure.ts";
+import { webhooksOf } from "./stripe.ts";
 
 const { apiUrl, apiKey, webhookSecret } = JSON.parse(process.argv[2]);
 
@@ -25,7 +25,7 @@ async function payAndConfirm() {
     headers: { authorization: `Bearer ${apiKey}`, "idempotency-key": id },
     body: JSON.stringify({ orderId: id, amount: 2_500, currency: "EUR", source: "tok_visa", ...who }),
   });
-  await post("/v1/webhooks/stripe", confirmationOf(payment, webhookSecret));
+  for (const webhook of webhooksOf(payment, webhookSecret)) await post("/v1/webhooks/stripe", webhook);
 }
 
 const { rate } = await medians(5, { rate: () => rateOf(payAndConfirm, { seconds: 4 }) });

@@ -1,5 +1,5 @@
 import { strictEqual } from "node:assert";
-import { column, scalar } from "../../functions/platform/database.ts";
+import { scalar } from "../../functions/platform/database.ts";
 import { databaseCpuOf, inParallel } from "./database-cpu.ts";
 import { median, secondsFor } from "./measure.ts";
 import { relayOf, untilSent } from "./relay.ts";
@@ -7,10 +7,8 @@ import { startProcess, startRigWithValkey } from "./rig.ts";
 
 const PAYMENTS = 3_000;
 const ROUNDS = 4;
-const HEADER =
-  "balance_transaction_id,created_utc,currency,gross,fee,net,reporting_category,source_id,payment_intent_id,automatic_payout_id";
 
-/** Payments a second over HTTP, with Valkey, the default risk rules, each one's webhook, and the relay. */
+/** Payments a second over HTTP, with Valkey, the default risk rules, each one's webhooks, and the relay. */
 export async function wholeSystem({ cleanup, serverUrl, stubsUrl }) {
   const rig = await startRigWithValkey(cleanup, serverUrl, stubsUrl);
   const load = { apiUrl: rig.settings.apiUrl, apiKey: rig.merchants[0].apiKey, webhookSecret: rig.webhookSecret };
@@ -24,24 +22,24 @@ export async function wholeSystem({ cleanup, serverUrl, stubsUrl }) {
   return { paymentsPerSecond };
 }
 
-/** Takes some payments through their whole life. Returns the database's CPU for each part, in ms a payment. */
-async function liveOnce(bench, name) {
+/** Takes some payments at the simulator through their whole life. Returns the database's CPU for each part, in ms a payment. */
+async function liveOnce(bench, account, round) {
   const { rig } = bench;
-  const payments = [];
+  const { apiUrl, pspUrl, merchants } = rig.settings;
+  const merchant = merchants.find(({ pspAccount }) => pspAccount === account);
+  const { webhooks } = rig.psp.accounts[account].acquirer;
+  webhooks.url = `${apiUrl}/v1/webhooks/${account}`;
   const cost = async (work) => (await databaseCpuOf(rig, work)) / PAYMENTS;
 
-  const payment = await cost(() => inParallel(PAYMENTS, async () => payments.push(await rig.pay())));
-  const webhook = await cost(() => inParallel(PAYMENTS, (n) => rig.confirm(payments[n])));
+  const payment = await cost(() => inParallel(PAYMENTS, () => rig.pay(merchant)));
+  const webhook = await cost(async () => {
+    while (webhooks.waiting.all().length) await webhooks.deliverDue();
+  });
   const relay = await cost(() => relayOf(bench)(() => untilSent(rig)));
   const charts = await cost(() => rig.lambdas.invoke("reconcile", {}));
 
-  const rows = await column(
-    rig.owner,
-    `SELECT concat_ws(',', 'txn_' || p.id, to_char(captured_at AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS'), 'eur,25.00,0.60,24.40,charge',
-                      charge_reference, psp_reference, $1::text) FROM awaited_records JOIN payments p ON id = record_id`,
-    [`po_${name}`],
-  );
-  await rig.aws.bucket.put(`stripe/${name}.csv`, [HEADER, ...rows].join("\n"));
+  const report = await fetch(`${pspUrl}/_sim/reports/${account}`, { method: "POST" });
+  await rig.aws.bucket.put(`${account}/${round}.csv`, await report.text());
   const line = await cost(async () => {
     await rig.aws.queues.consume("settlement-files", 5, (event) => rig.lambdas.invoke("ingest", event));
     await rig.owner.query("INSERT INTO reconciliation_runs (as_of) VALUES (now())");
@@ -57,11 +55,17 @@ async function liveOnce(bench, name) {
   return { payment, webhook, relay, charts, line };
 }
 
+/** That of the PSP which costs more. The first round only warms up. */
 export async function lifeVsPayment(bench) {
-  const rounds = [];
-  for (let round = 0; round < ROUNDS; round++) rounds.push(await liveOnce(bench, round));
-  const parts = Object.keys(rounds[0]).map((part) => [`${part}CpuMs`, median(rounds.slice(1).map((one) => one[part]))]);
-  return { lifeVsPayment: parts.reduce((sum, [, ms]) => sum + ms, 0) / parts[0][1], ...Object.fromEntries(parts) };
+  const figures = {};
+  for (const account of ["stripe", "adyen"]) {
+    const rounds = [];
+    for (let round = 0; round < ROUNDS; round++) rounds.push(await liveOnce(bench, account, round));
+    const parts = Object.keys(rounds[0]).map((part) => [part, median(rounds.slice(1).map((one) => one[part]))]);
+    for (const [part, ms] of parts) figures[`${account}.${part}CpuMs`] = ms;
+    figures[`${account}.lifeVsPayment`] = parts.reduce((sum, [, ms]) => sum + ms, 0) / parts[0][1];
+  }
+  return { lifeVsPayment: Math.max(figures["stripe.lifeVsPayment"], figures["adyen.lifeVsPayment"]), ...figures };
 }
 
 /** Every table and index, packed tight on both sides, since the room that the archive frees is used again. */
@@ -72,7 +76,7 @@ export async function keptVsStored(bench) {
     return scalar(owner, "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables");
   }
   const empty = await bytes();
-  for (let round = 0; round < ROUNDS; round++) await liveOnce(bench, round);
+  for (let round = 0; round < ROUNDS; round++) await liveOnce(bench, "stripe", round);
   await relayOf(bench)(() => untilSent(bench.rig));
   const stored = (await bytes()) - empty;
 

@@ -14,7 +14,7 @@ import { startCluster } from "../../infra/local/postgres.ts";
 import { scratchDatabase, scratchDirectory } from "../../infra/local/scratch.ts";
 import { startSystem } from "../../infra/local/system.ts";
 import { startRedis } from "../support/valkey.ts";
-import { confirmationOf } from "./confirmation.ts";
+import { webhooksOf } from "./stripe.ts";
 
 export const MERCHANTS = 100;
 
@@ -80,9 +80,10 @@ export async function startRig(cleanup, serverUrl, pspUrl, environment = {}) {
 
   const [webhookSecret] = system.aws.secrets.get("psp").stripe.webhookSecrets;
   async function confirm(payment) {
-    const { headers, body } = confirmationOf(JSON.parse(payment), webhookSecret);
-    const { statusCode } = await call("POST", "/v1/webhooks/stripe", headers, body);
-    if (statusCode !== 200) throw new Error(`A webhook got ${statusCode}`);
+    for (const { headers, body } of webhooksOf(JSON.parse(payment), webhookSecret)) {
+      const { statusCode } = await call("POST", "/v1/webhooks/stripe", headers, body);
+      if (statusCode !== 200) throw new Error(`A webhook got ${statusCode}`);
+    }
   }
 
   async function requireInvariants() {

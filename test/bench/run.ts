@@ -5,6 +5,8 @@ import { storeHistory } from "./history.ts";
 import { secondsFor } from "./measure.ts";
 import { startProcess, startRig, startServer } from "./rig.ts";
 
+const WITH_SIMULATOR = ["flashSale", "lifeVsPayment", "keptVsStored"];
+
 async function step(title, work) {
   console.error(`${title} took ${Math.round(await secondsFor(work))} s.`);
 }
@@ -30,7 +32,7 @@ try {
   for (const name of process.argv.slice(2)) {
     const cleanup = new Cleanup();
     await step(name, async () => {
-      const rig = await startRig(cleanup, serverUrl, name === "flashSale" ? undefined : stubsUrl);
+      const rig = await startRig(cleanup, serverUrl, WITH_SIMULATOR.includes(name) ? undefined : stubsUrl);
       Object.assign(figures, await benchmarks[name]({ cleanup, rig, fullRig, serverUrl, stubsUrl }));
       await rig.requireInvariants();
     }).finally(cleanup.run);

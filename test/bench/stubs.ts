@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { listen, sendJson } from "../../infra/local/http.ts";
+import { chargeOf } from "./stripe.ts";
 
 const BUS_LATENCY_MS = 30;
 const REFUND_LATENCY_MS = 500;
@@ -11,9 +12,10 @@ const publishDelaysMs = [];
 
 async function answer({ url, headers }, body) {
   if (url === "/v1/payment_intents") {
-    const [form, name] = [new URLSearchParams(body), randomBytes(12).toString("hex")];
+    const [form, id] = [new URLSearchParams(body), `pi_${randomBytes(12).toString("hex")}`];
+    const charge = form.has("expand[0]") ? chargeOf(id) : chargeOf(id).id;
     const money = { amount_received: Number(form.get("amount")), currency: form.get("currency") };
-    return { id: `pi_${name}`, latest_charge: `ch_${name}`, status: "succeeded", ...money };
+    return { id, latest_charge: charge, status: "succeeded", ...money };
   }
   if (url === "/v1/refunds") {
     const amount = Number(new URLSearchParams(body).get("amount"));
