@@ -227,4 +227,31 @@ describe("a chargeback's line and the inquiry that it names are one dispute", ()
 
     expect([await cuadre.reconcile(), await withheld(cuadre, payment)]).toEqual([[], 5_000]);
   });
+
+  test("so that the line of its reversal releases the money", async ({ cuadre }) => {
+    const { payment, inquire } = await lineWithNoDispute(cuadre);
+    await cuadre.reconcile();
+    await inquire();
+    const reversal = { reference: payment.pspReference, own: "D1", gross: 50, batch: 8, at: daysFromNow(1) };
+    await cuadre.upload(adyen(["ChargebackReversed", reversal]));
+    await cuadre.reconcile();
+
+    expect([await cuadre.reconcile(), await withheld(cuadre, payment)]).toEqual([[], 0]);
+  });
 });
+
+test.for(["CHARGEBACK", "REFUND"])(
+  "a %s line of a second charge under our id is a break, and books nothing",
+  async (type, { cuadre }) => {
+    const payment = await cuadre.captured({}, "adyen");
+    const second = { reference: "SECOND0000000001", ourId: payment.id };
+    const undoing = lineFor(payment, { ...second, type, ...(type === "REFUND" && { refundReference: "R1" }) });
+    await cuadre.upload(plain(lineFor(payment), lineFor(payment, second), undoing), "adyen/a.csv");
+    await cuadre.reconcile();
+
+    expect(await cuadre.reconcile()).toContainEqual(
+      expect.objectContaining({ reason: "MISSING_INTERNAL", kind: type }),
+    );
+    expect(await cuadre.adyenShop.eventTypes(payment)).toEqual(["PaymentCaptured"]);
+  },
+);

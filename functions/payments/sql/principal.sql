@@ -22,10 +22,11 @@ BEGIN
   IF holder = 'psp:' AND p_amount <> 0 THEN
     INSERT INTO awaited_records (record_id, psp_account, since, is_change)
     VALUES (p_record_id, p.psp_account, p_moved_at,
-            -- Any but the first move of what we asked for may have lines already.
+            -- The next run looks at a change again. Only the first move of what we asked for, before any line, is none.
             CASE WHEN p_record_id = p.id THEN p.reversed_charges IS NOT NULL
                  WHEN p_kind = 'refund'  THEN (SELECT setbacks > 0 OR origin = 'PSP' FROM refunds WHERE id = p_record_id)
-                 ELSE true END)
+                 ELSE true END
+            OR EXISTS (SELECT FROM line_matches WHERE subject_id = p_record_id))
     ON CONFLICT (record_id) DO UPDATE SET since = excluded.since, is_change = excluded.is_change;
     PERFORM undo_write_offs_about(p, p_record_id, CASE WHEN p_record_id = p.id THEN 'CHARGE' WHEN p_kind = 'dispute' THEN 'CHARGEBACK'
                                                        ELSE 'REFUND' END, p_amount);

@@ -20,6 +20,14 @@ BEGIN
     ELSE complete_refund(lock_refund(ours.id), b.own_reference) END;
 END $$;
 
+-- Not if a webhook has brought the line's record since it was matched; the next run pairs them. Nor if the line could
+-- never be matched to a record of this payment, as when it is about a second charge under the payment's id.
+CREATE FUNCTION may_make_record(l settlement_lines, p payments) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT NOT EXISTS (SELECT FROM records_named_by(l))
+     AND (payment_named(l.psp_account, l.psp_reference, l.charge_reference) = p.id
+          OR (sure_reference(l) IS NOT NULL AND NOT are_other_payments(p.psp_reference, l.psp_reference))) IS TRUE
+$$;
+
 -- A user's export is never repaired, as its breaks have no payment.
 CREATE FUNCTION repair_if_proven(p_run_id uuid, b breaks) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
@@ -33,8 +41,7 @@ BEGIN
   SELECT * INTO ours FROM our_records WHERE id = b.subject_id;
   IF payment.id IS NULL OR payment.decline_code = 'withdrawn' OR line.id IS NULL OR line.amount = 0
      OR (line.amount, line.currency) <> (coalesce(ours.amount, b.psp_amount), coalesce(ours.currency, payment.currency))
-     -- A webhook has brought its record since it was matched. The next run pairs them.
-     OR (ours.id IS NULL AND EXISTS (SELECT FROM records_named_by(line))) THEN
+     OR (ours.id IS NULL AND NOT may_make_record(line, payment)) THEN
     RETURN false;
   END IF;
 

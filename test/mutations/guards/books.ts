@@ -252,17 +252,17 @@ export const books = [
   },
   {
     name: "money that moves a third time is awaited as a change",
-    tests: "missing-money",
+    tests: "late-webhooks",
     edits: [[sql("payments", "principal"), "setbacks > 0 OR ", ""]],
   },
   {
     name: "a late dashboard refund meets the lines that came before it",
-    tests: "missing-money",
+    tests: "late-webhooks",
     edits: [[sql("payments", "principal"), " OR origin = 'PSP'", ""]],
   },
   {
     name: "a late dispute meets the lines that came before it",
-    tests: "missing-money",
+    tests: "late-webhooks",
     edits: [[sql("payments", "principal"), "ELSE true END", "ELSE p_amount > 0 END"]],
   },
   {
@@ -286,8 +286,34 @@ export const books = [
   {
     name: "no repair books a line whose record has come since",
     tests: "line-bookings",
+    edits: [[sql("reconciliation", "repair"), "NOT EXISTS (SELECT FROM records_named_by(l))", "true"]],
+  },
+  {
+    name: "no repair books a line about a second charge",
+    tests: "line-bookings",
+    edits: [[sql("reconciliation", "repair"), "l.psp_reference))) IS TRUE", "l.psp_reference)) OR true)"]],
+  },
+  {
+    name: "a guess is looked at again with its payment's other disputes",
+    tests: "line-bookings",
+    edits: [[sql("reconciliation", "run"), " || guess_ids", ""]],
+  },
+  {
+    name: "a late record meets the lines that are matched to it",
+    tests: "late-webhooks",
     edits: [
-      [sql("reconciliation", "repair"), "ours.id IS NULL AND EXISTS (SELECT FROM records_named_by(line))", "false"],
+      [sql("payments", "principal"), "EXISTS (SELECT FROM line_matches WHERE subject_id = p_record_id)", "false"],
+    ],
+  },
+  {
+    name: "only money that has moved back awaits a line for each move",
+    tests: "late-webhooks",
+    edits: [
+      [
+        sql("reconciliation", "compare"),
+        "SELECT records_moved_back(ARRAY(SELECT payment_id FROM changed))::uuid",
+        "SELECT record_id FROM changed",
+      ],
     ],
   },
 ];
