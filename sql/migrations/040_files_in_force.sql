@@ -92,3 +92,4 @@ GRANT UPDATE (is_amount_inferred) ON settlement_lines TO cuadre_app;
 GRANT DELETE ON disputes TO cuadre_app, cuadre_payments;
 GRANT INSERT (is_reported), UPDATE (is_reported, merchant_id, order_id) ON breaks TO cuadre_payments;
 GRANT SELECT (subject_id) ON line_matches TO cuadre_payments;
+GRANT SELECT (id, own_reference) ON settlement_lines TO cuadre_payments;

@@ -19,7 +19,7 @@ const BACK_OFFICE = [
   "UPDATE api_keys SET expires_at = NULL",
   "UPDATE merchants SET requests_per_second = 1",
   "UPDATE psp_accounts SET is_shared = true",
-  "SELECT FROM settlement_lines",
+  "SELECT amount FROM settlement_lines",
   "UPDATE settlement_files SET tries = 0",
   "UPDATE breaks SET assignee = 'me'",
   "INSERT INTO audit_log (actor, action, evidence) VALUES ('admin', 'noted', '{}')",

@@ -202,8 +202,8 @@ describe("a chargeback's line and the inquiry that it names are one dispute", ()
     const reference = payment.pspReference;
     const report = adyen(["Settled", { reference, gross: 1000 }], ["Chargeback", { reference, own: "D1", gross: -50 }]);
     await cuadre.upload(report);
-    const inquiry = { ...about(payment), eventCode: "REQUEST_FOR_INFORMATION", pspReference: "D1", amount: eur(5_000) };
-    return { payment, inquire: () => tell(cuadre, inquiry) };
+    const inquiry = { ...about(payment), eventCode: "REQUEST_FOR_INFORMATION", amount: eur(5_000) };
+    return { payment, inquire: (pspReference = "D1") => tell(cuadre, { ...inquiry, pspReference }) };
   }
   const withheld = async (cuadre, payment) => (await cuadre.adyenShop.payment(payment)).disputedAmount;
 
@@ -219,10 +219,11 @@ describe("a chargeback's line and the inquiry that it names are one dispute", ()
     expect(await disputesOf(cuadre.adyenShop, payment)).toEqual(["OPEN 5000"]);
   });
 
-  test("if the line is matched again after it has booked a dispute of its own", async ({ cuadre }) => {
+  test("if the two were stored apart, and the line is matched again", async ({ cuadre }) => {
     const { payment, inquire } = await lineWithNoDispute(cuadre);
     await cuadre.reconcile();
-    await inquire();
+    await inquire("D2");
+    await cuadre.sql("UPDATE disputes SET psp_reference = 'D1' WHERE psp_reference = 'D2'");
     await cuadre.sql("SELECT reexamine_subjects(gen_random_uuid(), ARRAY(SELECT id FROM disputes))");
 
     expect([await cuadre.reconcile(), await withheld(cuadre, payment)]).toEqual([[], 5_000]);
@@ -234,9 +235,8 @@ describe("a chargeback's line and the inquiry that it names are one dispute", ()
     await inquire();
     const reversal = { reference: payment.pspReference, own: "D1", gross: 50, batch: 8, at: daysFromNow(1) };
     await cuadre.upload(adyen(["ChargebackReversed", reversal]));
-    await cuadre.reconcile();
 
-    expect([await cuadre.reconcile(), await withheld(cuadre, payment)]).toEqual([[], 0]);
+    expect([await cuadre.reconcile(), await disputesOf(cuadre.adyenShop, payment)]).toEqual([[], ["WON 5000"]]);
   });
 });
 

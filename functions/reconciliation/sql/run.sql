@@ -67,11 +67,8 @@ DECLARE
     UNION  -- Money that went and came back has no break if both its lines came before its webhooks.
     (SELECT record_id FROM awaited_records WHERE is_change AND record_id > uuid_cursor(run) ORDER BY 1 LIMIT p_chunk)
     ORDER BY 1 LIMIT p_chunk);
-  -- The line behind a guess may name a dispute that has come since.
-  guess_ids uuid[] := ARRAY(SELECT id FROM disputes WHERE is_guess AND payment_id = ANY (ARRAY(
-                              SELECT payment_id FROM disputes WHERE id = ANY (subject_ids))));
 BEGIN
-  PERFORM reexamine_subjects(run.id, subject_ids || guess_ids || unmatched_about(ARRAY(
+  PERFORM reexamine_subjects(run.id, subject_ids || unmatched_about(ARRAY(
     SELECT (SELECT payment_id FROM our_records WHERE id = record_id LIMIT 1) FROM awaited_records
      WHERE is_change AND record_id = ANY (subject_ids))));
   RETURN subject_ids[p_chunk];

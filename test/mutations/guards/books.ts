@@ -294,9 +294,9 @@ export const books = [
     edits: [[sql("reconciliation", "repair"), "l.psp_reference))) IS TRUE", "l.psp_reference)) OR true)"]],
   },
   {
-    name: "a guess is looked at again with its payment's other disputes",
+    name: "an inquiry is the dispute of a line that names it",
     tests: "line-bookings",
-    edits: [[sql("reconciliation", "run"), " || guess_ids", ""]],
+    edits: [[sql("disputes", "disputes"), "WHERE id = booked_by_line", "WHERE false"]],
   },
   {
     name: "a late record meets the lines that are matched to it",
