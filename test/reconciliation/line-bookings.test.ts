@@ -202,10 +202,9 @@ describe("a chargeback's line and the inquiry that it names are one dispute", ()
     const reference = payment.pspReference;
     const report = adyen(["Settled", { reference, gross: 1000 }], ["Chargeback", { reference, own: "D1", gross: -50 }]);
     await cuadre.upload(report);
-    const inquiry = { ...about(payment), eventCode: "REQUEST_FOR_INFORMATION", amount: eur(5_000) };
-    return { payment, inquire: (pspReference = "D1") => tell(cuadre, { ...inquiry, pspReference }) };
+    const inquiry = { ...about(payment), eventCode: "REQUEST_FOR_INFORMATION", pspReference: "D1" };
+    return { payment, inquire: (value = 5_000) => tell(cuadre, { ...inquiry, amount: eur(value) }) };
   }
-  const withheld = async (cuadre, payment) => (await cuadre.adyenShop.payment(payment)).disputedAmount;
 
   test("if the inquiry comes between a run's matching and its repairs", async ({ cuadre }) => {
     const { payment, inquire } = await lineWithNoDispute(cuadre);
@@ -219,14 +218,17 @@ describe("a chargeback's line and the inquiry that it names are one dispute", ()
     expect(await disputesOf(cuadre.adyenShop, payment)).toEqual(["OPEN 5000"]);
   });
 
-  test("if the two were stored apart, and the line is matched again", async ({ cuadre }) => {
+  test("but not if their amounts differ, and then the line gives up its own dispute once it is matched again", async ({
+    cuadre,
+  }) => {
     const { payment, inquire } = await lineWithNoDispute(cuadre);
     await cuadre.reconcile();
-    await inquire("D2");
-    await cuadre.sql("UPDATE disputes SET psp_reference = 'D1' WHERE psp_reference = 'D2'");
+    await inquire(8_000);
+    expect(await disputesOf(cuadre.adyenShop, payment)).toEqual(["INQUIRY 8000", "OPEN 5000"]);
     await cuadre.sql("SELECT reexamine_subjects(gen_random_uuid(), ARRAY(SELECT id FROM disputes))");
 
-    expect([await cuadre.reconcile(), await withheld(cuadre, payment)]).toEqual([[], 5_000]);
+    expect(await cuadre.reconcile()).toMatchObject([{ reason: "STATUS_MISMATCH", pspAmount: 5_000 }]);
+    expect(await disputesOf(cuadre.adyenShop, payment)).toEqual(["INQUIRY 8000"]);
   });
 
   test("so that the line of its reversal releases the money", async ({ cuadre }) => {

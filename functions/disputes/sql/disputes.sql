@@ -70,10 +70,9 @@ BEGIN
   -- if that line names it.
   SELECT * INTO earlier FROM disputes
    WHERE payment_id = p_payment_id AND (psp_reference = told.psp_reference OR (
-           psp_reference IS NULL AND currency = told.currency AND CASE
-             WHEN is_guess AND is_inquiry(told.status)
-             THEN (SELECT own_reference FROM settlement_lines WHERE id = booked_by_line) = told.psp_reference
-             ELSE amount = told.amount END))
+           psp_reference IS NULL AND (amount, currency) = (told.amount, told.currency) AND (
+             NOT (is_guess AND is_inquiry(told.status))
+             OR (SELECT own_reference FROM settlement_lines WHERE id = booked_by_line) = told.psp_reference)))
    ORDER BY psp_reference LIMIT 1;
 
   -- A line that named no dispute was more likely this one's than that of another, of which no webhook has told.
