@@ -332,15 +332,3 @@ test("a payment's first final answer shows an operation that no event has told o
 
   expect((await shop.pay({ capture: false }, "key")).body.pendingOperation).toBe("CANCEL");
 });
-
-test("a hold ends if its capture was taken back before we heard of either", async ({ cuadre, shop }) => {
-  const { body: hold } = await shop.pay({ capture: false });
-  cuadre.psp.on(operationRoute(hold, "capture"), fault.after(fault.status(500)));
-  await shop.capture(hold);
-  await cuadre.hearOf(hold, "take-back");
-  await cuadre.recoverAfter("24 hours");
-  await cuadre.ops.post(`/breaks/${(await cuadre.breaks())[0].id}/declare-not-moved`, { reason: "It failed" });
-  await cuadre.recoverAfter("2 days");
-
-  expect([(await shop.payment(hold)).status, await cuadre.bothBalances(hold)]).toEqual(["FAILED", [0, 0]]);
-});

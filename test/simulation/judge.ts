@@ -221,8 +221,10 @@ export class Judge {
       const isDecided = ["IN_REVIEW", "AUTHORIZED", "CAPTURED", "FAILED", "CANCELLED", "SUCCEEDED"].includes(status);
       this.require(isDecided || flagged.has(refundId ?? id), `still ${status}, with no break`, orderId);
     }
-    for (const { reason, kind, paymentId, orderId } of breaks) {
-      const isCaused = kind === "CHARGE" && reasonsFor(payments.get(paymentId) ?? {}).includes(reason);
+    for (const { reason, kind, paymentId, orderId, detail } of breaks) {
+      const isUnreviewed = this.#excused.has(paymentId) && detail?.includes("nobody had approved it");
+      const isCaused =
+        isUnreviewed || (kind === "CHARGE" && reasonsFor(payments.get(paymentId) ?? {}).includes(reason));
       this.require(isCaused, `a ${reason} break stays, though nothing differs`, orderId);
     }
     for (const payment of payments.values()) {

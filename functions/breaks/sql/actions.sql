@@ -64,7 +64,8 @@ BEGIN
                      ELSE (SELECT first_attempt_at FROM refunds WHERE id = b.refund_id) END;
   IF b.psp_has_it OR first_sent > now() - unknown_outcome_limit() - interval '5 minutes' THEN
     RETURN 'may_still_move';
-  ELSIF payment.operation = 'CAPTURE' THEN
+  -- A capture that was taken back has used its hold up, even if we never heard that it was made.
+  ELSIF payment.operation = 'CAPTURE' AND payment.reversed_charges IS NULL THEN
     PERFORM record_refused_capture(payment, NULL, 'declared_not_captured');
   ELSIF b.refund_id IS NULL AND payment.is_unwanted THEN
     PERFORM cancel_payment(payment, payment.psp_reference);

@@ -65,6 +65,16 @@ CREATE FUNCTION flag_unexpected_hold(p payments, p_reference text) RETURNS effec
   SELECT 'flagged'::effect;
 $$;
 
+-- The PSP has ended it. That outranks any word of a hold, before or after, which came once we had ended it ourselves.
+CREATE FUNCTION record_cancellation(p payments, p_reference text) RETURNS effect LANGUAGE plpgsql AS $$
+BEGIN
+  IF NOT is_undecided(p) AND coalesce(p.psp_reference, p_reference) = p_reference THEN
+    UPDATE payments SET psp_reference = p_reference WHERE id = p.id AND psp_reference IS NULL;
+    PERFORM resolve_break('hold:' || p.id, 'STATUS_MISMATCH');
+  END IF;
+  RETURN cancel_payment(p, p_reference);
+END $$;
+
 -- Authentication can take several steps, each with an action of its own.
 CREATE FUNCTION record_required_action(p payments, o charge_outcome) RETURNS effect LANGUAGE plpgsql AS $$
 BEGIN
@@ -143,5 +153,5 @@ BEGIN
   ELSIF o."beatsAutomaticCapture" AND NOT p.is_hold THEN
     PERFORM reverse_charge(p, o);
   END IF;
-  RETURN cancel_payment(lock_payment(p.id), o."pspReference");
+  RETURN record_cancellation(lock_payment(p.id), o."pspReference");
 END $$;

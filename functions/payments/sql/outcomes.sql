@@ -48,7 +48,7 @@ BEGIN
     WHEN 'rejected'          THEN result := record_rejection(p, o);
     WHEN 'not_received'      THEN result := record_not_received(p);
     WHEN 'capture_refused'   THEN result := record_refused_capture(p, o."pspReference", o."pspCode");
-    WHEN 'cancelled'         THEN result := cancel_payment(p, o."pspReference");
+    WHEN 'cancelled'         THEN result := record_cancellation(p, o."pspReference");
     WHEN 'nothing_to_cancel' THEN result := record_nothing_to_cancel(p, o);
     WHEN 'released'          THEN result := record_release(p, o);
     WHEN 'pending', 'accepted', 'cancel_refused', 'unknown', 'not_found' THEN result := 'ignored';
