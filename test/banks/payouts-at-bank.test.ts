@@ -282,6 +282,17 @@ test.for([
   },
 );
 
+test("a statement can open at the balance of an earlier one that began days before", async ({ cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  await cuadre.upload(adyenPayout(1, 100));
+  const other = (amount) => ["2026-05-05", amount, "Other"];
+  const weekend = numbered(1, 500, other(-21)).replace("2026-05-05", "2026-05-03");
+  for (const content of [weekend, numbered(2, 479, other(21)), numbered(3, 500, PAID)])
+    expect((await toBank(cuadre, content)).rejection).toBe(null);
+
+  expect([await cuadre.openBreaks(), await cuadre.balance("bank:main")]).toEqual([[], 10_000]);
+});
+
 const inMay = (first, last, opening, day, amount) =>
   statement([`2026-05-${first}`, `2026-05-${last}`], opening, [`2026-05-${day}`, amount, "Other"]);
 

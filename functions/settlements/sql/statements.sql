@@ -20,7 +20,10 @@ CREATE FUNCTION refuse_if_statements_differ(f settlement_files) RETURNS void LAN
       OR (old_has_more AND booked_on > (own).first_day AND booked_on < (own).last_day)
       OR (own_has_more AND old_has_more AND ((own).opening = (old).opening
           -- Within a day, the balance can come back to where it was.
-          OR ((own).closing = (old).closing AND (own).first_day < (own).last_day AND (old).first_day < (old).last_day)) IS NOT FALSE)
+          OR ((own).closing = (old).closing AND (own).first_day < (own).last_day AND (old).first_day < (old).last_day)) IS NOT FALSE
+          -- Statements between the two may show that it did.
+          AND NOT EXISTS (SELECT FROM statement_chains()
+                           WHERE (file_id, number) IN ((f.id, (own).number), ((old).file_id, (old).number)) GROUP BY tip HAVING count(*) = 2))
    LIMIT 1
 $$;
 
