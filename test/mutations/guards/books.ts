@@ -316,4 +316,9 @@ export const books = [
       ],
     ],
   },
+  {
+    name: "statements in one chain do not contradict each other",
+    tests: "payouts-at-bank",
+    edits: [[sql("settlements", "statements"), "HAVING count(*) = 2", "HAVING false"]],
+  },
 ];

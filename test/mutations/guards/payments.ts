@@ -360,4 +360,25 @@ export const payments = [
       ],
     ],
   },
+  {
+    name: "a capture that was taken back leaves no hold",
+    tests: "late-news-of-holds",
+    edits: [[sql("breaks", "actions"), " AND payment.reversed_charges IS NULL", ""]],
+  },
+  {
+    name: "a hold whose capture was taken back can be declined",
+    tests: "late-news-of-holds",
+    edits: [[sql("payments", "outcomes"), " AND p.reversed_charges IS NULL", ""]],
+  },
+  {
+    name: "a hold that the PSP has ended is no break",
+    tests: "late-news-of-holds",
+    edits: [
+      [
+        sql("payments", "holds"),
+        "NOT is_undecided(p) AND coalesce(p.psp_reference, p_reference) = p_reference",
+        "false",
+      ],
+    ],
+  },
 ];
