@@ -157,7 +157,11 @@ export class Merchants {
       ours.every(({ status, awaits_review }) => status === (awaits_review ? "PROCESSING" : "ACTIVE")),
       "a saved method is still undecided",
     );
-    const untold = await column(owner, "SELECT id FROM payments WHERE method_brand IS NULL");
+    const untold = await column(
+      owner,
+      `SELECT id FROM payments WHERE method_brand IS NULL
+       UNION SELECT payment_id FROM audit_log WHERE (actor, action) = ('reconciliation', 'captured')`,
+    );
     for (const { name, vault, books } of psps.accounts) {
       const tokens = ours.filter(({ psp_account }) => psp_account === name).map(({ token }) => token);
       // Its token is never told if a hold ends before we hear of it, or if only a file tells of a charge.
