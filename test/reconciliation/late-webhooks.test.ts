@@ -4,15 +4,19 @@ import { about, eur, inSeconds, tell } from "../support/adyen.ts";
 import { daysFromNow, test } from "../support/cuadre.ts";
 import { lineFor, plain } from "../support/files.ts";
 
-test("a refund that was paid and returned is settled, although both its lines came before its webhooks", async ({
-  cuadre,
-}) => {
+async function returnedRefundKnownOnlyByLines(cuadre) {
   const payment = await cuadre.captured({ source: "tok_refundFail" }, "adyen");
   await cuadre.adyenShop.refund(payment);
   await cuadre.sendRefunds();
   await cuadre.webhook("REFUNDED_REVERSED");
   await cuadre.upload(await cuadre.pspReport("adyen"));
   await cuadre.reconcile();
+}
+
+test("a refund that was paid and returned is settled, although both its lines came before its webhooks", async ({
+  cuadre,
+}) => {
+  await returnedRefundKnownOnlyByLines(cuadre);
   await cuadre.hearAll();
 
   expect([await cuadre.reconcile(), (await cuadre.ops.get("/unsettled")).body.data]).toEqual([[], []]);
@@ -55,12 +59,7 @@ test.for([
 );
 
 test("a refund of our own that came back is a break at once too", async ({ cuadre }) => {
-  const payment = await cuadre.captured({ source: "tok_refundFail" }, "adyen");
-  await cuadre.adyenShop.refund(payment);
-  await cuadre.sendRefunds();
-  await cuadre.webhook("REFUNDED_REVERSED");
-  await cuadre.upload(await cuadre.pspReport("adyen"));
-  await cuadre.reconcile();
+  await returnedRefundKnownOnlyByLines(cuadre);
   await cuadre.deliver(await cuadre.webhook("REFUND"));
 
   expect(await cuadre.reconcile()).toMatchObject([{ reason: "STATUS_MISMATCH", kind: "REFUND" }]);
