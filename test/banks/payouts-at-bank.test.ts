@@ -293,6 +293,15 @@ test("a statement can open at the balance of an earlier one that began days befo
   expect([await cuadre.openBreaks(), await cuadre.balance("bank:main")]).toEqual([[], 10_000]);
 });
 
+test("without numbers, a swept day's corrected statement is refused", async ({ cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  const day = (opening, ...entries) => statement([PAID[0], PAID[0]], opening, ...entries);
+  await toBank(cuadre, day(0, PAID, [PAID[0], 5, "Other"]));
+  await toBank(cuadre, day(105, [PAID[0], -105, "Sweep"]));
+
+  expect((await toBank(cuadre, day(0, PAID, [PAID[0], 7, "Other"]))).rejection).toContain("--replaces");
+});
+
 const inMay = (first, last, opening, day, amount) =>
   statement([`2026-05-${first}`, `2026-05-${last}`], opening, [`2026-05-${day}`, amount, "Other"]);
 

@@ -65,7 +65,7 @@ CREATE FUNCTION flag_unexpected_hold(p payments, p_reference text) RETURNS effec
   SELECT 'flagged'::effect;
 $$;
 
--- The PSP has ended it. That outranks any word of a hold, before or after, which came once we had ended it ourselves.
+-- If we had ended it already, its reference is kept, so that older news of its hold opens no break.
 CREATE FUNCTION record_cancellation(p payments, p_reference text) RETURNS effect LANGUAGE plpgsql AS $$
 BEGIN
   IF NOT is_undecided(p) AND coalesce(p.psp_reference, p_reference) = p_reference THEN

@@ -1,5 +1,11 @@
 -- A bank statement is a file like a report, and is in force until it is withdrawn. It is read and admitted in one transaction.
 
+-- Statements in force lead from one to the other. Without numbers of their own, one could still be the other's correction.
+CREATE FUNCTION are_numbered_in_one_chain(a statements, b statements) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT a.serial <> b.serial AND EXISTS (
+    SELECT FROM statement_chains() WHERE (file_id, number) IN ((a.file_id, a.number), (b.file_id, b.number)) GROUP BY tip HAVING count(*) = 2)
+$$;
+
 -- Two statements of one day can be its morning's and its evening's, or a part and the whole. Any other difference is a contradiction.
 CREATE FUNCTION refuse_if_statements_differ(f settlement_files) RETURNS void LANGUAGE sql AS $$
   WITH shared AS MATERIALIZED (
@@ -21,9 +27,7 @@ CREATE FUNCTION refuse_if_statements_differ(f settlement_files) RETURNS void LAN
       OR (own_has_more AND old_has_more AND ((own).opening = (old).opening
           -- Within a day, the balance can come back to where it was.
           OR ((own).closing = (old).closing AND (own).first_day < (own).last_day AND (old).first_day < (old).last_day)) IS NOT FALSE
-          -- Statements between the two may show that it did.
-          AND NOT EXISTS (SELECT FROM statement_chains()
-                           WHERE (file_id, number) IN ((f.id, (own).number), ((old).file_id, (old).number)) GROUP BY tip HAVING count(*) = 2))
+          AND NOT are_numbered_in_one_chain(own, old))
    LIMIT 1
 $$;
 
