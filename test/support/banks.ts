@@ -41,6 +41,18 @@ export function statement([first, last], opening, ...entries) {
 
 export const MAY = ["2026-05-01", "2026-05-31"];
 
+export const WEEKS = {
+  first: statement(["2026-05-04", "2026-05-08"], 0, ["2026-05-05", 100, "TX1000XT"], ["2026-05-08", 70, "STRIPE"]),
+  overlap: statement(
+    ["2026-05-08", "2026-05-12"],
+    100,
+    ["2026-05-08", 70, "Stripe Payments"],
+    ["2026-05-11", 5, "Interest"],
+  ),
+  third: statement(["2026-05-13", "2026-05-15"], 175, ["2026-05-14", -20, "Fees"]),
+  fourth: statement(["2026-05-18", "2026-05-22"], 155, ["2026-05-19", 1, "Interest"]),
+};
+
 export const toBank = (cuadre, content, name = "statement.xml") => cuadre.upload(content, `bank/main/${name}`);
 
 export async function bankBalances(cuadre) {

@@ -166,7 +166,7 @@ export const books = [
   },
   {
     name: "an entry of overlapping statements counts once",
-    tests: "payouts-at-bank",
+    tests: "statement-order",
     edits: [[sql("banks", "entries"), "FROM ranked WHERE tip = fullest", "FROM ranked"]],
   },
   {
@@ -237,7 +237,7 @@ export const books = [
   },
   {
     name: "one statement leads up to another",
-    tests: "payouts-at-bank",
+    tests: "statement-order",
     edits: [[sql("banks", "entries"), "SELECT DISTINCT ON (later.place) later.place", "SELECT later.place"]],
   },
   {
@@ -247,7 +247,7 @@ export const books = [
   },
   {
     name: "a day's statements go by the bank's numbers",
-    tests: ["payouts-at-bank"],
+    tests: "statement-order",
     edits: [[sql("settlements", "statements"), "coalesce(serial, 0)", "0"]],
   },
   {
@@ -318,7 +318,7 @@ export const books = [
   },
   {
     name: "statements in one chain do not contradict each other",
-    tests: "payouts-at-bank",
+    tests: "statement-order",
     edits: [[sql("settlements", "statements"), "HAVING count(*) = 2", "HAVING false"]],
   },
 ];

@@ -1,0 +1,125 @@
+import { expect } from "vitest";
+import { adyenPayout, bankBalances, IBAN, link, statement, stripePayouts, toBank, WEEKS } from "../support/banks.ts";
+import { test } from "../support/cuadre.ts";
+
+test("a morning's statement, the month's so far and the evening's count an entry once", async ({ cuadre }) => {
+  await link(cuadre);
+  await cuadre.upload(adyenPayout(1, 500));
+  const [day, payout] = ["2026-05-05", ["2026-05-05", 500, "TX1000XT"]];
+  await toBank(cuadre, statement([day, day], 100, payout));
+  await toBank(cuadre, statement(["2026-05-01", day], 90, ["2026-05-04", 10, "Interest"], payout));
+  await toBank(cuadre, statement([day, day], 600, [day, -20, "Rent"]));
+
+  expect([await cuadre.openBreaks(), await bankBalances(cuadre)]).toEqual([[], { "bank:main EUR": 50_000 }]);
+});
+
+test("a day's statements can bring the balance back to where it was", async ({ cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  await cuadre.upload(adyenPayout(1, 50));
+  const day = "2026-05-05";
+  await toBank(cuadre, statement([day, day], 0, [day, 200, "Loan"]));
+  await toBank(cuadre, statement([day, day], 200, [day, -50, "Rent"]));
+  await toBank(cuadre, statement([day, day], 150, [day, 50, "TX1000XT"]));
+
+  expect([await cuadre.openBreaks(), await bankBalances(cuadre)]).toEqual([[], { "bank:main EUR": 5_000 }]);
+});
+
+const PAID = ["2026-05-05", 100, "TX1000XT"];
+const numbered = (serial, opening, ...entries) =>
+  statement([entries[0][0], entries[0][0]], opening, ...entries).replace(
+    "<CreDtTm>",
+    `<ElctrncSeqNb>${serial}</ElctrncSeqNb>$&`,
+  );
+const swept = (serial) =>
+  `:20:1\n:25:${IBAN}\n:28C:${serial}/1\n:60F:C260505EUR0,\n:61:2605050505C100,NTRFTX1000XT\n:61:2605050505D100,NTRFSWEEP\n:62F:C260505EUR0,\n-`;
+const [MORNING, NOON, EVENING] = [
+  numbered(5, 0, PAID),
+  numbered(6, 100, [PAID[0], -100, "Sweep"]),
+  numbered(7, 0, PAID),
+];
+
+test.for([
+  ["a payout that comes twice", [EVENING, MORNING, NOON, MORNING], 200, ["UNEXPECTED_DEPOSIT"]],
+  ["a payout that comes twice, and is swept each time", [swept(6), swept(5), swept(5)], 200, ["UNEXPECTED_DEPOSIT"]],
+  ["other entries", [MORNING, numbered(7, 0, [PAID[0], 30, "Other"]), NOON], 100, []],
+  ["a statement that is missing", [MORNING, EVENING], 100, ["STATEMENT_MISSING"]],
+  [
+    "a last statement that is missing",
+    [MORNING, NOON, numbered(8, 100, ["2026-05-06", 1, "Other"])],
+    100,
+    ["STATEMENT_MISSING"],
+  ],
+  ["a second download", [MORNING, numbered(6, 0, PAID)], 100, []],
+])(
+  "the bank's numbers tell a day's statements apart when its balance repeats: %s",
+  async ([, files, received, reasons], { cuadre }) => {
+    await link(cuadre, ["adyen"]);
+    await cuadre.upload(adyenPayout(1, 100));
+    for (const content of files) expect((await toBank(cuadre, content)).rejection).toBe(null);
+
+    expect((await cuadre.openBreaks()).map(({ reason }) => reason)).toEqual(reasons);
+    expect(await cuadre.balance("bank:main")).toBe(received * 100);
+  },
+);
+
+test("a statement can open at the balance of an earlier one that began days before", async ({ cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  await cuadre.upload(adyenPayout(1, 100));
+  const other = (amount) => ["2026-05-05", amount, "Other"];
+  const weekend = numbered(1, 500, other(-21)).replace("2026-05-05", "2026-05-03");
+  for (const content of [weekend, numbered(2, 479, other(21)), numbered(3, 500, PAID)])
+    expect((await toBank(cuadre, content)).rejection).toBe(null);
+
+  expect([await cuadre.openBreaks(), await cuadre.balance("bank:main")]).toEqual([[], 10_000]);
+});
+
+test("without numbers, a swept day's corrected statement is refused", async ({ cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  const day = (opening, ...entries) => statement([PAID[0], PAID[0]], opening, ...entries);
+  await toBank(cuadre, day(0, PAID, [PAID[0], 5, "Other"]));
+  await toBank(cuadre, day(105, [PAID[0], -105, "Sweep"]));
+
+  expect((await toBank(cuadre, day(0, PAID, [PAID[0], 7, "Other"]))).rejection).toContain("--replaces");
+});
+
+const inMay = (first, last, opening, day, amount) =>
+  statement([`2026-05-${first}`, `2026-05-${last}`], opening, [`2026-05-${day}`, amount, "Other"]);
+
+test.for([
+  ["an older closing balance", inMay(10, 12, 100, 11, 50), inMay(12, 15, 150, 14, 70), inMay(20, 25, 150, 22, 1)],
+  ["the balance before the last day", inMay(10, 11, 100, 11, 30), inMay(11, 20, 100, 12, 5)],
+  ["a balance that the one it overlaps never had", inMay(10, 20, 100, 12, 50), inMay(18, 30, 9_150, 25, 5)],
+])("a statement that opens at %s does not chain", async ([, ...statements], { cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  for (const content of statements) await toBank(cuadre, content);
+
+  expect(await cuadre.openBreaks()).toMatchObject([{ reason: "STATEMENT_MISSING" }]);
+});
+
+test.for([
+  ["adyen stripe first overlap third fourth"],
+  ["fourth overlap first third stripe adyen"],
+  ["overlap adyen fourth overlap first stripe third first"],
+])("the order %s gives the same books, with each entry once", async ([order], { cuadre }) => {
+  await link(cuadre);
+  const reports = { adyen: adyenPayout(1, 100), stripe: stripePayouts(["po_a", 70, "2026-05-07"]) };
+  for (const name of order.split(" ")) {
+    const file = await (reports[name] ? cuadre.upload(reports[name]) : toBank(cuadre, WEEKS[name]));
+    expect(file.rejection).toBe(null);
+    await cuadre.reconcile();
+  }
+
+  expect([await bankBalances(cuadre), await cuadre.reconcile()]).toEqual([{ "bank:main EUR": 17_000 }, []]);
+});
+
+test("a skipped statement is a break until it comes", async ({ cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  for (const name of ["first", "overlap", "fourth"]) await toBank(cuadre, WEEKS[name]);
+  await cuadre.upload(adyenPayout(1, 100));
+  expect(await cuadre.openBreaks()).toMatchObject([
+    { reason: "STATEMENT_MISSING", detail: "The EUR balances of main do not chain between 2026-05-12 and 2026-05-19." },
+  ]);
+
+  await toBank(cuadre, WEEKS.third);
+  expect(await cuadre.breaks()).toMatchObject([{ status: "RESOLVED", resolution: "EVIDENCE" }]);
+});
