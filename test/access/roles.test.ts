@@ -25,7 +25,11 @@ const BACK_OFFICE = [
   "INSERT INTO audit_log (actor, action, evidence) VALUES ('admin', 'noted', '{}')",
 ];
 const MARKING_SENT = ["UPDATE outbox SET feed_position = 1", "UPDATE relay_lease SET holder = NULL"];
-const MOVING_MONEY = ["SELECT FROM payments", "SELECT release.post_transfer('slip', 'a', 'b', 1, 'EUR')"];
+const MOVING_MONEY = [
+  "SELECT FROM payments",
+  "SELECT FROM settlement_lines",
+  "SELECT release.post_transfer('slip', 'a', 'b', 1, 'EUR')",
+];
 
 test("each role is refused the jobs of the others, and none can rewrite history", async ({ cuadre }) => {
   const forbidden = {
