@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { surprises } from "../../infra/local/psp/controls.ts";
 import { Chance } from "../simulation/chance.ts";
-import { ACCOUNTS, daysFromNow, test } from "../support/cuadre.ts";
+import { ACCOUNTS, test } from "../support/cuadre.ts";
 
 // For a longer search: CUADRE_CASES=300 CUADRE_SEED=2 npm test -- any-order
 const PAYMENTS = Number(process.env.CUADRE_CASES ?? 30);
@@ -101,13 +101,13 @@ async function misjudged(cuadre, cases) {
 
 describe.for(ACCOUNTS)("whatever the order of %s's files and webhooks", { timeout: 600_000 }, (account) => {
   test.for([
-    ["at once", 0, undefined],
-    ["once it is due, if files are also withdrawn and sent again", 0.3, daysFromNow(10)],
-  ])("money is right or has a break %s", async ([, withdrawalRate, asOf], { cuadre }) => {
+    ["if files stay", 0],
+    ["if files are also withdrawn and sent again", 0.3],
+  ])("money is right or has a break at once, %s", async ([, withdrawalRate], { cuadre }) => {
     const cases = await play(cuadre, account, withdrawalRate);
-    await cuadre.openBreaks(asOf);
+    await cuadre.openBreaks();
     const transfers = await cuadre.count("ledger_transfers");
-    await cuadre.reconcile(asOf);
+    await cuadre.reconcile();
 
     expect(await misjudged(cuadre, cases)).toEqual([]);
     expect(await cuadre.count("ledger_transfers")).toBe(transfers);

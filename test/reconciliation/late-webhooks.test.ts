@@ -126,3 +126,31 @@ test.for(THERE_AND_BACK_AND_THERE)(
     expect((await cuadre.ops.get("/unsettled")).body.data).toHaveLength(1);
   },
 );
+
+test.for([
+  ["a win", ["won"], [100_000, 100_000]],
+  ["a loss after a win", ["won", "lost"], [95_000, 95_000]],
+])(
+  "a file that booked a chargeback is withdrawn and sent again, and a line still books %s whose webhook is lost",
+  async ([, statuses, balances], { cuadre }) => {
+    const payment = await cuadre.captured({}, "adyen");
+    await cuadre.hearOf(payment, "dispute", { status: "warning_needs_response", amount: 5_000 });
+    const webhooks = [];
+    for (const status of ["needs_response", ...statuses.slice(0, -1)]) {
+      await setTimeout(1_000);
+      webhooks.push(await cuadre.surprise(payment, "move-dispute", { status }));
+    }
+    const report = await cuadre.pspReport("adyen");
+    if (webhooks.length > 1) await cuadre.deliver(webhooks.shift());
+    const file = await cuadre.upload(report);
+    await cuadre.reconcile();
+    await cuadre.withdraw(file);
+    await cuadre.deliver(webhooks[0]);
+    await cuadre.upload(report);
+    await setTimeout(1_000);
+    await cuadre.surprise(payment, "move-dispute", { status: statuses.at(-1) });
+    await cuadre.upload(await cuadre.pspReport("adyen"));
+
+    expect([await cuadre.reconcile(), await cuadre.bothBalances(payment)]).toEqual([[], balances]);
+  },
+);

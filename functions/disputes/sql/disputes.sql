@@ -18,6 +18,17 @@ CREATE FUNCTION as_reported(d disputes) RETURNS disputes LANGUAGE sql STABLE AS 
     'is_guess', false)) END
 $$;
 
+-- How often its money has moved, by the PSP's own word. A win is a chargeback and its reversal.
+CREATE FUNCTION reported_moves(d disputes) RETURNS int LANGUAGE sql STABLE AS $$
+  SELECT past_moves + CASE status WHEN 'WON' THEN 2 WHEN 'OPEN' THEN 1 WHEN 'LOST' THEN 1 ELSE 0 END FROM as_reported(d)
+$$;
+
+-- The status shows neither a win that was overturned, nor a part that came back.
+CREATE FUNCTION past_moves_after(known disputes, told disputes) RETURNS int LANGUAGE sql IMMUTABLE AS $$
+  SELECT coalesce(known.past_moves, 0) + CASE WHEN withheld_by(told) = 0 THEN 0 WHEN known.status = 'WON' THEN 2
+                                              ELSE (withheld_by(told) < withheld_by(known))::int END
+$$;
+
 -- Takes back what lines have said of it. One that only they knew of is closed, and then forgotten.
 CREATE FUNCTION restore_dispute(d disputes) RETURNS effect LANGUAGE plpgsql AS $$
 DECLARE
@@ -29,8 +40,8 @@ BEGIN
 
   -- The next run matches its lines anew, and drops this if nothing is awaited.
   INSERT INTO awaited_records (record_id, psp_account, since, is_change)
-  SELECT d.id, psp_account, CASE WHEN withheld_by(reported) > 0 OR reported.status = 'WON' THEN now() ELSE 'epoch' END,
-         coalesce(reported.status = 'WON', false) FROM payments WHERE id = d.payment_id
+  SELECT d.id, psp_account, CASE WHEN reported_moves(d) > 0 THEN now() ELSE 'epoch' END, reported_moves(d) > 1
+    FROM payments WHERE id = d.payment_id
   ON CONFLICT (record_id) DO UPDATE SET since = excluded.since, is_change = excluded.is_change;
   RETURN 'booking_undone';
 END $$;

@@ -33,10 +33,13 @@ CREATE VIEW our_records AS
 
 GRANT SELECT ON our_records TO cuadre_app, cuadre_payments;
 
--- These payments' charges that were reversed, refunds that came back and disputes that were won, whatever has happened since.
-CREATE FUNCTION records_moved_back(p_payment_ids uuid[]) RETURNS SETOF text LANGUAGE sql STABLE AS $$
-  SELECT record_id FROM psp_movements
-   WHERE payment_id = ANY (p_payment_ids) AND kind NOT LIKE 'extra%' AND (amount < 0) = (record_id = payment_id::text)
+-- These payments' charges that were reversed, refunds that came back and disputes that were won, whatever has happened
+-- since, and how many lines each should have. A dispute's transfers do not tell: some only undo a withdrawn line.
+CREATE FUNCTION records_moved_back(p_payment_ids uuid[]) RETURNS TABLE (record_id uuid, moves bigint) LANGUAGE sql STABLE AS $$
+  SELECT record_id::uuid, count(*) FROM psp_movements WHERE payment_id = ANY (p_payment_ids)
+   GROUP BY record_id HAVING bool_or(kind IN ('charge_reversed', 'refund_returned'))
+  UNION ALL
+  SELECT id, reported_moves(d) FROM disputes d WHERE payment_id = ANY (p_payment_ids) AND reported_moves(d) > 1
 $$;
 
 -- For records that have lost a line, or whose write-off was undone. Those that still have enough lines are dropped again.
@@ -46,7 +49,7 @@ CREATE FUNCTION await_again(p_record_ids uuid[]) RETURNS void LANGUAGE sql AS $$
   SELECT id, psp_account, CASE WHEN is_change OR kind = 'CHARGEBACK' THEN (
            SELECT coalesce(max(posted_at), moved_at) FROM psp_movements WHERE payment_id = r.payment_id AND record_id = r.id::text
          ) ELSE moved_at END, is_change
-    FROM (SELECT *, id::text IN (SELECT records_moved_back(ARRAY(SELECT payment_id FROM records))) AS is_change FROM records) r
+    FROM (SELECT *, id IN (SELECT record_id FROM records_moved_back(ARRAY(SELECT payment_id FROM records))) AS is_change FROM records) r
    WHERE (is_booked OR is_change) AND payment_id IS NOT NULL AND NOT predates_us
   ON CONFLICT DO NOTHING
 $$;

@@ -101,12 +101,13 @@ DECLARE
 BEGIN
   dispute.id := coalesce(earlier.id, gen_random_uuid());
   dispute.created_at := coalesce(earlier.created_at, now());
+  dispute.past_moves := past_moves_after(as_reported(earlier), as_reported(dispute));
   INSERT INTO disputes SELECT dispute.* ON CONFLICT (id) DO UPDATE
-     SET (status, amount, as_of, psp_reference, reason, booked_by_line, reported_status, reported_at, is_guess, respond_by,
-          is_answered, response_as_of, explanation, psp_url)
+     SET (status, amount, as_of, psp_reference, reason, booked_by_line, reported_status, reported_at, is_guess, past_moves,
+          respond_by, is_answered, response_as_of, explanation, psp_url)
        = (excluded.status, excluded.amount, excluded.as_of, excluded.psp_reference, excluded.reason, excluded.booked_by_line,
-          excluded.reported_status, excluded.reported_at, excluded.is_guess, excluded.respond_by, excluded.is_answered,
-          excluded.response_as_of, excluded.explanation, excluded.psp_url);
+          excluded.reported_status, excluded.reported_at, excluded.is_guess, excluded.past_moves, excluded.respond_by,
+          excluded.is_answered, excluded.response_as_of, excluded.explanation, excluded.psp_url);
   IF (dispute.status, dispute.amount) = (earlier.status, earlier.amount) THEN
     RETURN 'already_recorded';
   END IF;

@@ -82,10 +82,8 @@ CREATE FUNCTION records_ahead_of_their_lines(p_record_ids uuid[], p_as_of timest
   SELECT ARRAY(
     SELECT record_id FROM changed JOIN accounts USING (psp_account) WHERE since >= cutoff OR NOT covered @> since
     INTERSECT
-    SELECT records_moved_back(ARRAY(SELECT payment_id FROM changed))::uuid
-    INTERSECT
-    SELECT record_id::uuid FROM psp_movements WHERE payment_id = ANY (ARRAY(SELECT payment_id FROM changed))
-     GROUP BY record_id HAVING count(*) > (SELECT count(*) FROM line_matches WHERE subject_id = record_id::uuid))
+    SELECT record_id FROM records_moved_back(ARRAY(SELECT payment_id FROM changed))
+     WHERE moves > (SELECT count(*) FROM line_matches WHERE subject_id = record_id))
 $$;
 
 -- Brings the subjects' breaks up to date. p_run_id can also be that of a file whose lines were exchanged.

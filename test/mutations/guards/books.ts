@@ -310,11 +310,27 @@ export const books = [
     tests: "late-webhooks",
     edits: [
       [
-        sql("reconciliation", "compare"),
-        "SELECT records_moved_back(ARRAY(SELECT payment_id FROM changed))::uuid",
-        "SELECT record_id FROM changed",
+        sql("disputes", "disputes"),
+        "withheld_by(told) < withheld_by(known)",
+        "withheld_by(told) <> withheld_by(known)",
       ],
     ],
+  },
+  {
+    name: "a withdrawn line's booking and its undoing await no lines",
+    tests: "late-webhooks",
+    edits: [
+      [
+        sql("ledger", "records"),
+        "('charge_reversed', 'refund_returned')",
+        "('charge_reversed', 'refund_returned', 'dispute')",
+      ],
+    ],
+  },
+  {
+    name: "a win that was overturned still awaits its lines",
+    tests: "late-webhooks",
+    edits: [[sql("disputes", "disputes"), "WHEN known.status = 'WON' THEN 2", "WHEN known.status = 'WON' THEN 0"]],
   },
   {
     name: "statements in one chain do not contradict each other",
