@@ -46,3 +46,39 @@ test.for([
 
   expect((await cuadre.breaks()).filter(({ status }) => status !== "RESOLVED")).toHaveLength(open);
 });
+
+describe("a second hold under a payment's id", () => {
+  async function holdWithTwin(cuadre, shop) {
+    const { body: hold } = await shop.pay({ capture: false });
+    const tell = (type, changes) =>
+      cuadre.deliver(cuadre.signedWebhook(`payment_intent.${type}`, intentOf(hold, { ...changes, id: "pi_second" })));
+    await tell("amount_capturable_updated", {
+      status: "requires_capture",
+      amount_received: 0,
+      amount_capturable: hold.amount,
+    });
+    return [hold, tell];
+  }
+
+  test("leaves the first to be captured, although it is cancelled", async ({ cuadre, shop }) => {
+    const [hold, tell] = await holdWithTwin(cuadre, shop);
+    await tell("canceled", { status: "canceled", amount_received: 0 });
+    await shop.capture(hold);
+
+    expect([(await shop.payment(hold)).status, await cuadre.bothBalances(hold)]).toEqual([
+      "CAPTURED",
+      [100_000, 100_000],
+    ]);
+  });
+
+  test("is booked, with a break, if it is captured too", async ({ cuadre, shop }) => {
+    const [hold, tell] = await holdWithTwin(cuadre, shop);
+    await shop.capture(hold);
+    await tell("succeeded", { latest_charge: "ch_second" });
+
+    expect([(await cuadre.bothBalances(hold))[0], await cuadre.breaks()]).toMatchObject([
+      200_000,
+      [{ reason: "DUPLICATE_AT_PSP" }],
+    ]);
+  });
+});

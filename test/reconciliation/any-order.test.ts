@@ -24,6 +24,7 @@ const AT_EITHER = [
   [chargeback(), won, chargeback(7_000)],
   [chargeback(), inquiry(7_000), escalated, lost],
   [inquiry(), escalated, won],
+  [inquiry(), ["move-dispute", { status: "needs_response", amount: 3_000 }], won],
   [inquiry(), closed, chargeback()],
   [inquiry(), chargeback(7_000), won],
   [refund, chargeback(), won],

@@ -62,8 +62,8 @@ export const surprises = {
   "retry-refund": moveRefund("stalled", "succeeded"),
   dispute: ({ acquirer }, payment, { amount, status, secondsToRespond }) =>
     acquirer.openDispute(payment, amount, status, secondsToRespond),
-  "move-dispute"({ acquirer: { books } }, payment, { status }) {
+  "move-dispute"({ acquirer: { books } }, payment, { status, amount }) {
     const latest = payment.disputes.at(-1);
-    return latest && status && books.saveDispute(payment, { ...latest, status });
+    return latest && status && books.saveDispute(payment, { ...latest, status, amount: amount ?? latest.amount });
   },
 } satisfies Record<string, Surprise>;
