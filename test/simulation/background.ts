@@ -83,6 +83,7 @@ export class Background {
   async reconcile() {
     await this.#finance.uploadReports();
     await this.#finance.uploadStatements();
+    await this.#finance.resendRefusedStatements();
     await this.loadAndReconcile();
   }
 

@@ -6,6 +6,7 @@ import { stripeReport } from "../../infra/local/psp/stripe/reports.ts";
 export class Finance {
   #reports = [];
   #statements = [];
+  #unconfirmed = [];
   #toWithdraw = [];
   #isLinked = false;
 
@@ -47,7 +48,16 @@ export class Finance {
       chance.note("a bank statement");
       if (chance.strikes("statement withdrawn")) this.#toWithdraw.push(await this.#put(statement));
       if (chance.strikes("statement late")) this.#statements.push(statement);
-      else await this.#put(statement);
+      else this.#unconfirmed.push({ statement, version: await this.#put(statement) });
+    }
+  }
+
+  /** One that overtook another can look like a correction until the other has come. */
+  async resendRefusedStatements() {
+    for (const sent of this.world.chance.isCalm ? this.#unconfirmed.splice(0) : []) {
+      const { status } = (await this.#fileOf(sent.version)) ?? {};
+      if (status === "REJECTED") sent.version = await this.#put(sent.statement);
+      if (status !== "LOADED") this.#unconfirmed.push(sent);
     }
   }
 
@@ -69,12 +79,16 @@ export class Finance {
     const { chance } = this.world;
     for (const version of this.#toWithdraw.splice(0)) {
       const isNoticed = chance.isCalm || chance.fraction() < 0.5;
-      const file = isNoticed && (await this.operate("GET", `/settlement-files?version=${version}`))?.data?.[0];
+      const file = isNoticed && (await this.#fileOf(version));
       if (file?.status === "REJECTED") continue;
       if (file) chance.note(`finance withdraws ${file.key}`);
       const answer = file && (await this.operate("POST", `/settlement-files/${file.id}/withdraw`, { reason: "Wrong" }));
       if (!answer?.withdrawal) this.#toWithdraw.push(version);
     }
+  }
+
+  async #fileOf(version) {
+    return (await this.operate("GET", `/settlement-files?version=${version}`))?.data?.[0];
   }
 
   #put({ account, content }) {
