@@ -25,6 +25,8 @@ test("a day's statements can bring the balance back to where it was", async ({ c
 });
 
 const PAID = ["2026-05-05", 100, "TX1000XT"];
+const SWEEP = [PAID[0], -100, "Sweep"];
+const OTHER = [PAID[0], 7, "Other"];
 const numbered = (serial, opening, ...entries) =>
   statement([entries[0][0], entries[0][0]], opening, ...entries).replace(
     "<CreDtTm>",
@@ -32,11 +34,7 @@ const numbered = (serial, opening, ...entries) =>
   );
 const swept = (serial) =>
   `:20:1\n:25:${IBAN}\n:28C:${serial}/1\n:60F:C260505EUR0,\n:61:2605050505C100,NTRFTX1000XT\n:61:2605050505D100,NTRFSWEEP\n:62F:C260505EUR0,\n-`;
-const [MORNING, NOON, EVENING] = [
-  numbered(5, 0, PAID),
-  numbered(6, 100, [PAID[0], -100, "Sweep"]),
-  numbered(7, 0, PAID),
-];
+const [MORNING, NOON, EVENING] = [numbered(5, 0, PAID), numbered(6, 100, SWEEP), numbered(7, 0, PAID)];
 
 test.for([
   ["a payout that comes twice", [EVENING, MORNING, NOON, MORNING], 200, ["UNEXPECTED_DEPOSIT"]],
@@ -62,12 +60,29 @@ test.for([
   },
 );
 
-test("a statement can open at the balance of an earlier one that began days before", async ({ cuadre }) => {
+test("a statement can open at the balance of an earlier one that began days before, and came twice", async ({
+  cuadre,
+}) => {
   await link(cuadre, ["adyen"]);
   await cuadre.upload(adyenPayout(1, 100));
   const other = (amount) => ["2026-05-05", amount, "Other"];
   const weekend = numbered(1, 500, other(-21)).replace("2026-05-05", "2026-05-03");
-  for (const content of [weekend, numbered(2, 479, other(21)), numbered(3, 500, PAID)])
+  for (const content of [weekend, weekend, numbered(2, 479, other(21)), numbered(3, 500, PAID)])
+    expect((await toBank(cuadre, content)).rejection).toBe(null);
+
+  expect([await cuadre.openBreaks(), await cuadre.balance("bank:main")]).toEqual([[], 10_000]);
+});
+
+const unnumbered = (opening, ...entries) => statement([PAID[0], PAID[0]], opening, ...entries);
+
+test.for([
+  ["the whole day's statement", unnumbered(0, PAID, SWEEP)],
+  ["a fuller morning's", unnumbered(0, PAID, OTHER)],
+  ["the day's so far, and then its rest", unnumbered(0, PAID, SWEEP, OTHER), unnumbered(7, OTHER)],
+])("without numbers, a swept day's parts and %s count an entry once", async ([, ...later], { cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  await cuadre.upload(adyenPayout(1, 100));
+  for (const content of [unnumbered(0, PAID), unnumbered(100, SWEEP), ...later])
     expect((await toBank(cuadre, content)).rejection).toBe(null);
 
   expect([await cuadre.openBreaks(), await cuadre.balance("bank:main")]).toEqual([[], 10_000]);
@@ -75,11 +90,10 @@ test("a statement can open at the balance of an earlier one that began days befo
 
 test("without numbers, a swept day's corrected statement is refused", async ({ cuadre }) => {
   await link(cuadre, ["adyen"]);
-  const day = (opening, ...entries) => statement([PAID[0], PAID[0]], opening, ...entries);
-  await toBank(cuadre, day(0, PAID, [PAID[0], 5, "Other"]));
-  await toBank(cuadre, day(105, [PAID[0], -105, "Sweep"]));
+  await toBank(cuadre, unnumbered(0, PAID, [PAID[0], 5, "Other"]));
+  await toBank(cuadre, unnumbered(105, [PAID[0], -105, "Sweep"]));
 
-  expect((await toBank(cuadre, day(0, PAID, [PAID[0], 7, "Other"]))).rejection).toContain("--replaces");
+  expect((await toBank(cuadre, unnumbered(0, PAID, OTHER))).rejection).toContain("--replaces");
 });
 
 const inMay = (first, last, opening, day, amount) =>

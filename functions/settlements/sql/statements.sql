@@ -1,9 +1,12 @@
 -- A bank statement is a file like a report, and is in force until it is withdrawn. It is read and admitted in one transaction.
 
--- Statements in force lead from one to the other. Without numbers of their own, one could still be the other's correction.
+-- Statements in force lead from one to the other, or to a copy of it. With equal numbers or none, one could be the other's correction.
 CREATE FUNCTION are_numbered_in_one_chain(a statements, b statements) RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT a.serial <> b.serial AND EXISTS (
-    SELECT FROM statement_chains() WHERE (file_id, number) IN ((a.file_id, a.number), (b.file_id, b.number)) GROUP BY tip HAVING count(*) = 2)
+  SELECT EXISTS (
+    SELECT FROM statement_chains() JOIN statements USING (file_id, number, bank_account, currency)
+     WHERE (bank_account, currency) = (a.bank_account, a.currency)
+       AND (format, serial, first_day, opening) IN ((a.format, a.serial, a.first_day, a.opening), (b.format, b.serial, b.first_day, b.opening))
+     GROUP BY tip HAVING count(DISTINCT serial) = 2)
 $$;
 
 -- Two statements of one day can be its morning's and its evening's, or a part and the whole. Any other difference is a contradiction.
