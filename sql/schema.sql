@@ -372,7 +372,7 @@ CREATE TABLE disputes (
   reported_status dispute_status,
   reported_at timestamp with time zone,
   is_guess boolean,
-  past_moves integer NOT NULL DEFAULT 0,
+  past_moves integer,
   respond_by timestamp with time zone,
   is_answered boolean,
   response_as_of timestamp with time zone,

@@ -73,7 +73,7 @@ ALTER TABLE disputes
   ADD reported_status dispute_status,
   ADD reported_at     timestamptz,
   ADD is_guess        boolean,  -- The line did not name it, and no webhook has told of a chargeback.
-  ADD past_moves      int NOT NULL DEFAULT 0;  -- Those that the PSP has reported, and that its status no longer shows.
+  ADD past_moves      int;      -- Moves of its money that its status no longer shows.
 
 -- A webhook or a call showed it, so it stands whether or not a file shows it too.
 ALTER TABLE breaks ADD is_reported boolean NOT NULL DEFAULT false;

@@ -4,6 +4,11 @@ import { about, eur, inSeconds, tell } from "../support/adyen.ts";
 import { daysFromNow, test } from "../support/cuadre.ts";
 import { lineFor, plain } from "../support/files.ts";
 
+async function moveDispute(cuadre, payment, status) {
+  await setTimeout(1_000); // A report's times are whole seconds.
+  return cuadre.surprise(payment, "move-dispute", { status });
+}
+
 async function returnedRefundKnownOnlyByLines(cuadre) {
   const payment = await cuadre.captured({ source: "tok_refundFail" }, "adyen");
   await cuadre.adyenShop.refund(payment);
@@ -136,10 +141,8 @@ test.for([
     const payment = await cuadre.captured({}, "adyen");
     await cuadre.hearOf(payment, "dispute", { status: "warning_needs_response", amount: 5_000 });
     const webhooks = [];
-    for (const status of ["needs_response", ...statuses.slice(0, -1)]) {
-      await setTimeout(1_000);
-      webhooks.push(await cuadre.surprise(payment, "move-dispute", { status }));
-    }
+    for (const status of ["needs_response", ...statuses.slice(0, -1)])
+      webhooks.push(await moveDispute(cuadre, payment, status));
     const report = await cuadre.pspReport("adyen");
     if (webhooks.length > 1) await cuadre.deliver(webhooks.shift());
     const file = await cuadre.upload(report);
@@ -147,10 +150,33 @@ test.for([
     await cuadre.withdraw(file);
     await cuadre.deliver(webhooks[0]);
     await cuadre.upload(report);
-    await setTimeout(1_000);
-    await cuadre.surprise(payment, "move-dispute", { status: statuses.at(-1) });
+    await moveDispute(cuadre, payment, statuses.at(-1));
     await cuadre.upload(await cuadre.pspReport("adyen"));
 
     expect([await cuadre.reconcile(), await cuadre.bothBalances(payment)]).toEqual([[], balances]);
   },
 );
+
+test("a win that overtakes its chargeback is no break while its reversal's line is not due", async ({ cuadre }) => {
+  const payment = await cuadre.captured();
+  const late = await cuadre.surprise(payment, "dispute");
+  const report = await cuadre.pspReport();
+  await cuadre.deliver(await moveDispute(cuadre, payment, "won"));
+  await cuadre.deliver(late);
+  await cuadre.upload(report);
+
+  expect(await cuadre.reconcile()).toEqual([]);
+  expect(await cuadre.reconcile(daysFromNow(10))).toMatchObject([{ reason: "STATUS_MISMATCH" }]);
+});
+
+test("nor is a second chargeback, after a win of which only a line told", async ({ cuadre }) => {
+  const payment = await cuadre.captured({}, "adyen");
+  await cuadre.hearOf(payment, "dispute");
+  await moveDispute(cuadre, payment, "won");
+  await cuadre.upload(await cuadre.pspReport("adyen"));
+  await cuadre.reconcile();
+  await cuadre.deliver(await moveDispute(cuadre, payment, "lost"));
+
+  expect(await cuadre.reconcile()).toEqual([]);
+  expect((await cuadre.ops.get("/unsettled")).body.data).toHaveLength(1);
+});

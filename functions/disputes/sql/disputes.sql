@@ -20,13 +20,20 @@ $$;
 
 -- How often its money has moved, by the PSP's own word. A win is a chargeback and its reversal.
 CREATE FUNCTION reported_moves(d disputes) RETURNS int LANGUAGE sql STABLE AS $$
-  SELECT past_moves + CASE status WHEN 'WON' THEN 2 WHEN 'OPEN' THEN 1 WHEN 'LOST' THEN 1 ELSE 0 END FROM as_reported(d)
+  SELECT coalesce(past_moves, 0) + CASE WHEN status = 'WON' THEN 2 WHEN status IN ('OPEN', 'LOST') THEN 1 ELSE 0 END FROM as_reported(d)
 $$;
 
--- The status shows neither a win that was overturned, nor a part that came back.
-CREATE FUNCTION past_moves_after(known disputes, told disputes) RETURNS int LANGUAGE sql IMMUTABLE AS $$
-  SELECT coalesce(known.past_moves, 0) + CASE WHEN withheld_by(told) = 0 THEN 0 WHEN known.status = 'WON' THEN 2
-                                              ELSE (withheld_by(told) < withheld_by(known))::int END
+-- A status shows neither a win that was overturned, nor a part that came back.
+CREATE FUNCTION moves_hidden(known disputes, told disputes) RETURNS int LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE WHEN withheld_by(told) = 0 THEN 0 WHEN known.status = 'WON' THEN 2 ELSE (withheld_by(told) < withheld_by(known))::int END
+$$;
+
+-- The next run matches its lines anew, and drops this if nothing is awaited.
+CREATE FUNCTION await_reported_moves(d disputes) RETURNS void LANGUAGE sql AS $$
+  INSERT INTO awaited_records (record_id, psp_account, since, is_change)
+  SELECT d.id, psp_account, CASE WHEN reported_moves(d) > 0 THEN now() ELSE 'epoch' END, reported_moves(d) > 1
+    FROM payments WHERE id = d.payment_id
+  ON CONFLICT (record_id) DO UPDATE SET since = excluded.since, is_change = excluded.is_change
 $$;
 
 -- Takes back what lines have said of it. One that only they knew of is closed, and then forgotten.
@@ -37,12 +44,7 @@ BEGIN
   PERFORM move_dispute(d, jsonb_populate_record(reported, jsonb_build_object(
     'status', coalesce(reported.status, 'CLOSED'), 'as_of', coalesce(reported.as_of, d.as_of))));
   DELETE FROM disputes WHERE id = d.id AND reported.status IS NULL;
-
-  -- The next run matches its lines anew, and drops this if nothing is awaited.
-  INSERT INTO awaited_records (record_id, psp_account, since, is_change)
-  SELECT d.id, psp_account, CASE WHEN reported_moves(d) > 0 THEN now() ELSE 'epoch' END, reported_moves(d) > 1
-    FROM payments WHERE id = d.payment_id
-  ON CONFLICT (record_id) DO UPDATE SET since = excluded.since, is_change = excluded.is_change;
+  PERFORM await_reported_moves(d);
   RETURN 'booking_undone';
 END $$;
 
@@ -97,12 +99,14 @@ BEGIN
   IF outranks(told, earlier)
      AND (p_state ? 'opensOnce' AND earlier.psp_reference = told.psp_reference AND earlier.status IN ('WON', 'LOST')) IS NOT TRUE THEN
     dispute := told;
+    dispute.past_moves := coalesce(earlier.past_moves, 0) + moves_hidden(as_reported(earlier), earlier) + moves_hidden(earlier, told);
   ELSE
     dispute := earlier;
     IF earlier.booked_by_line IS NOT NULL AND outranks(told, as_reported(earlier)) THEN
       dispute := jsonb_populate_record(earlier, jsonb_build_object(
         'reported_status', told.status, 'reported_at', told.as_of, 'is_guess', earlier.is_guess AND is_inquiry(told.status),
-        'amount', CASE WHEN is_inquiry(told.status) THEN earlier.amount ELSE told.amount END));
+        'amount', CASE WHEN is_inquiry(told.status) THEN earlier.amount ELSE told.amount END,
+        'past_moves', coalesce(earlier.past_moves, 0) + moves_hidden(as_reported(earlier), told)));
     END IF;
   END IF;
   dispute.psp_reference := told.psp_reference;

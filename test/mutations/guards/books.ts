@@ -335,6 +335,16 @@ export const books = [
   {
     name: "statements in one chain do not contradict each other",
     tests: "statement-order",
-    edits: [[sql("settlements", "statements"), "HAVING count(*) = 2", "HAVING false"]],
+    edits: [[sql("settlements", "statements"), "HAVING count(DISTINCT serial) = 2", "HAVING false"]],
+  },
+  {
+    name: "a swept day that is told anew counts once",
+    tests: "statement-order",
+    edits: [[sql("banks", "entries"), "link.file_id <> own.file_id", "false"]],
+  },
+  {
+    name: "a win that overtakes its chargeback awaits its lines",
+    tests: "late-webhooks",
+    edits: [[sql("payments", "transitions"), "WHERE dispute.status = 'WON' AND", "WHERE false AND"]],
   },
 ];
