@@ -76,16 +76,34 @@ test("a statement can open at the balance of an earlier one that began days befo
 const unnumbered = (opening, ...entries) => statement([PAID[0], PAID[0]], opening, ...entries);
 
 test.for([
-  ["the whole day's statement", unnumbered(0, PAID, SWEEP)],
-  ["a fuller morning's", unnumbered(0, PAID, OTHER)],
-  ["the day's so far, and then its rest", unnumbered(0, PAID, SWEEP, OTHER), unnumbered(7, OTHER)],
-])("without numbers, a swept day's parts and %s count an entry once", async ([, ...later], { cuadre }) => {
+  ["the whole day's", [PAID, SWEEP], "one statement of the whole day"],
+  ["a fuller morning's, or the evening's", [PAID, OTHER], "one statement of the whole day"],
+  ["an empty one", [], null],
+])(
+  "without numbers, a swept day's entry counts once after its parts and %s",
+  async ([, entries, advice], { cuadre }) => {
+    await link(cuadre, ["adyen"]);
+    await cuadre.upload(adyenPayout(1, 100));
+    for (const content of [unnumbered(0, PAID), unnumbered(100, SWEEP)]) await toBank(cuadre, content);
+
+    expect((await toBank(cuadre, unnumbered(0, ...entries))).rejection).toEqual(
+      advice && expect.stringContaining(advice),
+    );
+    expect([await cuadre.openBreaks(), await cuadre.balance("bank:main")]).toEqual([[], 10_000]);
+  },
+);
+
+test("the whole day's statement takes the place of its parts", async ({ cuadre }) => {
   await link(cuadre, ["adyen"]);
   await cuadre.upload(adyenPayout(1, 100));
-  for (const content of [unnumbered(0, PAID), unnumbered(100, SWEEP), ...later])
-    expect((await toBank(cuadre, content)).rejection).toBe(null);
+  const parts = [await toBank(cuadre, unnumbered(0, PAID)), await toBank(cuadre, unnumbered(100, SWEEP))];
+  const whole = unnumbered(0, PAID, SWEEP, PAID);
+  await toBank(cuadre, whole);
+  for (const part of parts) await cuadre.withdraw(part);
+  await toBank(cuadre, whole);
 
-  expect([await cuadre.openBreaks(), await cuadre.balance("bank:main")]).toEqual([[], 10_000]);
+  expect(await cuadre.openBreaks()).toMatchObject([{ reason: "UNEXPECTED_DEPOSIT" }]);
+  expect(await cuadre.balance("bank:main")).toBe(20_000);
 });
 
 test("without numbers, a swept day's corrected statement is refused", async ({ cuadre }) => {

@@ -40,16 +40,8 @@ LANGUAGE sql STABLE AS $$
     SELECT place, place FROM distinct_statements
     UNION
     SELECT tip, before FROM chains JOIN steps USING (place)
-  ), retellings AS (
-    -- A swept account comes back to its balance. With no number to tell, a file that opens there again is the same time, told anew.
-    SELECT tip AS place FROM chains JOIN distinct_statements link USING (place) JOIN distinct_statements own ON own.place = tip
-     WHERE link.file_id <> own.file_id AND (link.serial, link.first_day, link.opening) = (own.serial, own.first_day, own.opening)
   )
-  SELECT tip, file_id, number, bank_account, currency FROM (
-    SELECT tip, place FROM chains
-    EXCEPT
-    SELECT c.tip, retold.place FROM chains c JOIN retellings USING (place) JOIN chains retold ON retold.tip = c.place WHERE retold.place <> c.place
-  ) links JOIN distinct_statements USING (place)
+  SELECT tip, file_id, number, bank_account, currency FROM chains JOIN distinct_statements USING (place)
 $$;
 
 -- The entries that count, among those of these days and amounts.

@@ -34,6 +34,16 @@ CREATE FUNCTION refuse_if_statements_differ(f settlement_files) RETURNS void LAN
    LIMIT 1
 $$;
 
+-- A swept account comes back to its balance. With no number to tell, a file that opens there again may go on, or may tell
+-- the same entries anew. One guess would count them twice, and the other hide a payout that came twice.
+CREATE FUNCTION refuse_if_order_is_unclear(f settlement_files) RETURNS void LANGUAGE sql AS $$
+  WITH links AS MATERIALIZED (SELECT * FROM statement_chains() JOIN statements USING (file_id, number, bank_account, currency))
+  SELECT refuse(format('On %s the balance comes back to where it was, and no numbers tell whether the day''s statements overlap. '
+                       'Withdraw those that are in force, and upload one statement of the whole day.', first_day))
+    FROM links WHERE sums_by_day <> '{}' AND tip IN (SELECT tip FROM links WHERE file_id = f.id)
+   GROUP BY tip, serial, first_day, opening HAVING count(DISTINCT file_id) > 1 LIMIT 1
+$$;
+
 -- p_statements are the file's Summaries of functions/settlements/store-statements.ts. Its entries are stored already.
 -- A file may hold several accounts' statements, of which only this account's are kept.
 CREATE FUNCTION admit_statements(p_file_id uuid, p_format text, p_statements jsonb) RETURNS void LANGUAGE plpgsql
@@ -70,7 +80,7 @@ BEGIN
          status = 'LOADED', stage = NULL, due_at = NULL, format = p_format, load_order = load
    WHERE id = f.id RETURNING * INTO f;
   PERFORM withdraw_replaced_file(f);
-  PERFORM refuse_if_statements_differ(f);
+  PERFORM refuse_if_statements_differ(f), refuse_if_order_is_unclear(f);
   PERFORM follow_payouts(cause_of('statement', f.id::text));
 END $$;
 
