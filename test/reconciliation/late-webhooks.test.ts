@@ -180,3 +180,17 @@ test("nor is a second chargeback, after a win of which only a line told", async 
   expect(await cuadre.reconcile()).toEqual([]);
   expect((await cuadre.ops.get("/unsettled")).body.data).toHaveLength(1);
 });
+
+test("nor is one that overtakes the win", async ({ cuadre }) => {
+  const payment = await cuadre.captured({}, "adyen");
+  await cuadre.hearOf(payment, "dispute");
+  await cuadre.upload(await cuadre.pspReport("adyen"));
+  await cuadre.reconcile();
+  const late = await moveDispute(cuadre, payment, "won");
+  const report = await cuadre.pspReport("adyen");
+  await cuadre.deliver(await moveDispute(cuadre, payment, "lost"));
+  await cuadre.deliver(late);
+  await cuadre.upload(report);
+
+  expect(await cuadre.reconcile()).toEqual([]);
+});

@@ -11,18 +11,6 @@ CREATE FUNCTION outranks(told disputes, known disputes) RETURNS boolean LANGUAGE
               ELSE (told.as_of, told.status) > (known.as_of, known.status) END
 $$;
 
--- Without what settlement lines have added. Its status is null if only they know of it.
-CREATE FUNCTION as_reported(d disputes) RETURNS disputes LANGUAGE sql STABLE AS $$
-  SELECT CASE WHEN d.booked_by_line IS NULL THEN d ELSE jsonb_populate_record(d, jsonb_build_object(
-    'status', d.reported_status, 'as_of', d.reported_at, 'booked_by_line', NULL, 'reported_status', NULL, 'reported_at', NULL,
-    'is_guess', false)) END
-$$;
-
--- How often its money has moved, by the PSP's own word. A win is a chargeback and its reversal.
-CREATE FUNCTION reported_moves(d disputes) RETURNS int LANGUAGE sql STABLE AS $$
-  SELECT coalesce(past_moves, 0) + CASE WHEN status = 'WON' THEN 2 WHEN status IN ('OPEN', 'LOST') THEN 1 ELSE 0 END FROM as_reported(d)
-$$;
-
 -- A status shows neither a win that was overturned, nor a part that came back.
 CREATE FUNCTION moves_hidden(known disputes, told disputes) RETURNS int LANGUAGE sql IMMUTABLE AS $$
   SELECT CASE WHEN withheld_by(told) = 0 THEN 0 WHEN known.status = 'WON' THEN 2 ELSE (withheld_by(told) < withheld_by(known))::int END
@@ -100,18 +88,22 @@ BEGIN
      AND (p_state ? 'opensOnce' AND earlier.psp_reference = told.psp_reference AND earlier.status IN ('WON', 'LOST')) IS NOT TRUE THEN
     dispute := told;
     dispute.past_moves := coalesce(earlier.past_moves, 0) + moves_hidden(as_reported(earlier), earlier) + moves_hidden(earlier, told);
+  ELSIF earlier.booked_by_line IS NOT NULL AND outranks(told, as_reported(earlier)) THEN
+    dispute := jsonb_populate_record(earlier, jsonb_build_object(
+      'reported_status', told.status, 'reported_at', told.as_of, 'is_guess', earlier.is_guess AND is_inquiry(told.status),
+      'amount', CASE WHEN is_inquiry(told.status) THEN earlier.amount ELSE told.amount END,
+      'past_moves', coalesce(earlier.past_moves, 0) + moves_hidden(as_reported(earlier), told)));
   ELSE
     dispute := earlier;
-    IF earlier.booked_by_line IS NOT NULL AND outranks(told, as_reported(earlier)) THEN
-      dispute := jsonb_populate_record(earlier, jsonb_build_object(
-        'reported_status', told.status, 'reported_at', told.as_of, 'is_guess', earlier.is_guess AND is_inquiry(told.status),
-        'amount', CASE WHEN is_inquiry(told.status) THEN earlier.amount ELSE told.amount END,
-        'past_moves', coalesce(earlier.past_moves, 0) + moves_hidden(as_reported(earlier), told)));
-    END IF;
+    dispute.past_moves := greatest(earlier.past_moves, moves_hidden(told, as_reported(earlier)));
   END IF;
+  dispute.id := coalesce(earlier.id, gen_random_uuid());
   dispute.psp_reference := told.psp_reference;
   dispute.reason := coalesce(earlier.reason, told.reason);
   dispute.currency := coalesce(earlier.currency, told.currency);
+
+  -- Money that went and came back between two webhooks posts nothing, and yet has lines to come.
+  PERFORM await_reported_moves(dispute) WHERE reported_moves(dispute) > greatest(reported_moves(earlier), 1);
   RETURN move_dispute(earlier, with_response(dispute, earlier, p_state));
 END $$;
 

@@ -4,6 +4,18 @@ CREATE FUNCTION withheld_by(d disputes) RETURNS bigint LANGUAGE sql IMMUTABLE AS
   SELECT CASE WHEN d.status IN ('OPEN', 'LOST') THEN d.amount ELSE 0 END
 $$;
 
+-- Without what settlement lines have added. Its status is null if only they know of it.
+CREATE FUNCTION as_reported(d disputes) RETURNS disputes LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN d.booked_by_line IS NULL THEN d ELSE jsonb_populate_record(d, jsonb_build_object(
+    'status', d.reported_status, 'as_of', d.reported_at, 'booked_by_line', NULL, 'reported_status', NULL, 'reported_at', NULL,
+    'is_guess', false)) END
+$$;
+
+-- How often its money has moved, by the PSP's own word. A win is a chargeback and its reversal.
+CREATE FUNCTION reported_moves(d disputes) RETURNS int LANGUAGE sql STABLE AS $$
+  SELECT coalesce(past_moves, 0) + CASE WHEN status = 'WON' THEN 2 WHEN status IN ('OPEN', 'LOST') THEN 1 ELSE 0 END FROM as_reported(d)
+$$;
+
 -- `succeeded` is what we say of it. `is_booked` also holds for a charge that surfaced on a failed payment.
 CREATE VIEW our_records AS
   SELECT id, 'CHARGE' AS kind, psp_account, merchant_id, id AS payment_id, NULL::uuid AS refund_id, order_id,

@@ -99,7 +99,7 @@ DECLARE
   payment payments;
   event   event_type;
 BEGIN
-  dispute.id := coalesce(earlier.id, gen_random_uuid());
+  dispute.id := coalesce(dispute.id, gen_random_uuid());
   dispute.created_at := coalesce(earlier.created_at, now());
   INSERT INTO disputes SELECT dispute.* ON CONFLICT (id) DO UPDATE
      SET (status, amount, as_of, psp_reference, reason, booked_by_line, reported_status, reported_at, is_guess, past_moves,
@@ -127,8 +127,6 @@ BEGIN
 
   PERFORM post_principal('dispute', dispute.id, payment.last_sequence::text, payment,
                          withheld_by(earlier) - withheld_by(dispute), dispute.currency);
-  -- A win that overtakes its chargeback posts nothing, and yet has two lines to come.
-  PERFORM await_reported_moves(dispute) WHERE dispute.status = 'WON' AND dispute.booked_by_line IS NULL;
   PERFORM review_unwanted_charge(dispute.payment_id);
   RETURN 'disputed';
 END $$;

@@ -338,13 +338,13 @@ export const books = [
     edits: [[sql("settlements", "statements"), "HAVING count(DISTINCT serial) = 2", "HAVING false"]],
   },
   {
-    name: "a swept day that is told anew counts once",
+    name: "a swept day's statements of unclear order are refused",
     tests: "statement-order",
-    edits: [[sql("banks", "entries"), "link.file_id <> own.file_id", "false"]],
+    edits: [[sql("settlements", "statements"), "count(DISTINCT file_id) > 1", "false"]],
   },
   {
     name: "a win that overtakes its chargeback awaits its lines",
     tests: "late-webhooks",
-    edits: [[sql("payments", "transitions"), "WHERE dispute.status = 'WON' AND", "WHERE false AND"]],
+    edits: [[sql("disputes", "disputes"), "> greatest(reported_moves(earlier), 1)", "< 0"]],
   },
 ];
