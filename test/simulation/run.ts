@@ -90,7 +90,7 @@ export async function run(world, operations, onProgress) {
 }
 
 /** Once the faults have stopped. */
-export async function settleAndJudge(world, { merchants, background, surprises, risk }) {
+export async function settleAndJudge(world, { merchants, background, surprises, risk }, otherSchedules = []) {
   const { judge, advance, shop, endpoint } = world;
   surprises.finishAnnouncedRetries();
   for (const wait of SETTLING_WAITS) {
@@ -103,6 +103,7 @@ export async function settleAndJudge(world, { merchants, background, surprises, 
     await shop.work();
     await background.workOnRefunds(Number.POSITIVE_INFINITY);
     await background.settleDoubts();
+    for (const name of otherSchedules) await world.invoke(name, {});
     await background.reconcile();
   }
   await drainOutbox(world, background);

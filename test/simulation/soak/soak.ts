@@ -35,7 +35,7 @@ function upheavalsOf({ chance, fleet, network, owner, logins, settings, killValk
 
 /** Many callers at once, beside the real schedules, queues and webhooks. Throws a Violation if the world ever shows one. */
 export async function soak(world, seconds, onProgress) {
-  const { chance, judge, shop, fleet, network, psps } = world;
+  const { chance, judge, shop, fleet, network, psps, settings } = world;
   const cast = await castOf(world);
   const { background, surprises, risk } = cast;
   const [trade, triggers, endsAt] = [tradeOf(cast), new Cleanup(), Date.now() + seconds * 1000];
@@ -66,11 +66,14 @@ export async function soak(world, seconds, onProgress) {
     repeat(1_000, () => shop.cancel()),
     repeat(5_000, () => background.workBreaks("CANCELLED_ORDER_CHARGED", "refund")),
     repeat(30_000, () => background.reconcile()),
+    repeat(90_000, () =>
+      fetch(`${settings.pspUrl}/_sim/reports/${chance.oneOf(psps.accounts).name}/publish`, { method: "POST" }),
+    ),
   ]).finally(triggers.run);
 
   chance.isCalm = true;
   network.downUntil = 0;
   for (const { webhooks } of psps.accounts) webhooks.url = undefined;
   await Promise.all([fleet.killAll(), sleep(2 * TOO_LATE_MS)]);
-  return { operations, ...(await settleAndJudge(world, cast)) };
+  return { operations, ...(await settleAndJudge(world, cast, ["fetch-reports"])) };
 }

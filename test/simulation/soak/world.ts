@@ -33,6 +33,7 @@ export async function createSoakWorld(cleanup, serverUrl, seed) {
   const owner = openDatabase({ url: databaseUrl, poolSize: 1 });
   cleanup.add(owner.close);
   await replaceNow(owner, "interval '0' AS ahead", "pg_catalog.now() + ahead");
+  cleanup.add(() => setClockAhead(0));
 
   const network = { downUntil: 0, downAccounts: [] };
   const wiretap = new Wiretap(cleanup, (call, send) => {
@@ -50,6 +51,14 @@ export async function createSoakWorld(cleanup, serverUrl, seed) {
   const system = await startSystem(cleanup, { home, databaseUrl, port: 0, environment, detour: wiretap.start });
   const psps = new Psps(system.psp);
   const judge = new Judge(psps);
+  // A PSP also closes a batch by itself, as at midnight.
+  for (const { name, dialect } of psps.accounts) {
+    const publish = dialect.publish.bind(dialect);
+    dialect.publish = (batch) => {
+      judge.sawBatch(name, batch);
+      publish(batch);
+    };
+  }
 
   let valkey = await startRedis();
   cleanup.add(() => valkey.kill());
