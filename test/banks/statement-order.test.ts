@@ -74,6 +74,7 @@ test("a statement can open at the balance of an earlier one that began days befo
 });
 
 const unnumbered = (opening, ...entries) => statement([PAID[0], PAID[0]], opening, ...entries);
+const ROUND_TRIP = [unnumbered(0, PAID), unnumbered(100, SWEEP)];
 
 test.for([
   ["the whole day's", [PAID, SWEEP], "one statement of the whole day"],
@@ -84,12 +85,44 @@ test.for([
   async ([, entries, advice], { cuadre }) => {
     await link(cuadre, ["adyen"]);
     await cuadre.upload(adyenPayout(1, 100));
-    for (const content of [unnumbered(0, PAID), unnumbered(100, SWEEP)]) await toBank(cuadre, content);
+    for (const content of ROUND_TRIP) await toBank(cuadre, content);
 
     expect((await toBank(cuadre, unnumbered(0, ...entries))).rejection).toEqual(
       advice && expect.stringContaining(advice),
     );
     expect([await cuadre.openBreaks(), await cuadre.balance("bank:main")]).toEqual([[], 10_000]);
+  },
+);
+
+const firstPart = (opening) => unnumbered(opening, PAID, [PAID[0], -opening - 100, "Sweep"]);
+
+test.for([
+  ["comes first, and opens high", [firstPart(500), ...ROUND_TRIP]],
+  ["comes first, and opens low", [firstPart(50), ...ROUND_TRIP]],
+  ["comes last", [...ROUND_TRIP, unnumbered(50, [PAID[0], -50, "Sweep"], PAID, SWEEP)]],
+])(
+  "a day is unclear if a file shares an amount with parts that return to its closing balance, and %s",
+  async ([, files], { cuadre }) => {
+    await link(cuadre, ["adyen"]);
+    const rejections = [];
+    for (const content of files) rejections.push((await toBank(cuadre, content)).rejection);
+
+    expect(rejections).toEqual([null, null, expect.stringContaining("one statement of the whole day")]);
+  },
+);
+
+test.for([50, 500])(
+  "within one file such parts go by its order, from an opening balance of %i",
+  async (opening, { cuadre }) => {
+    await link(cuadre, ["adyen"]);
+    await cuadre.upload(adyenPayout(1, 100));
+    const part = (from, to, ...lines) =>
+      `:20:1\n:25:${IBAN}\n:28C:0\n:60F:C260505EUR${from},\n${lines.map((line) => `:61:2605050505${line}\n`).join("")}:62F:C260505EUR${to},\n-\n`;
+    const [paid, sweep] = ["C100,NTRFTX1000XT", (amount) => `D${amount},NTRFSWEEP`];
+    await toBank(cuadre, part(opening, 0, paid, sweep(opening + 100)) + part(0, 100, paid) + part(100, 0, sweep(100)));
+
+    expect(await cuadre.openBreaks()).toMatchObject([{ reason: "UNEXPECTED_DEPOSIT" }]);
+    expect(await cuadre.balance("bank:main")).toBe(20_000);
   },
 );
 

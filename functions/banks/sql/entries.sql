@@ -32,10 +32,11 @@ LANGUAGE sql STABLE AS $$
                                   ORDER BY load_order DESC, number DESC) AS copy FROM statements s) copies
      WHERE copy = 1 OR (opening <> closing) IS NOT TRUE
   ), steps AS MATERIALIZED (
-    -- Two that end at one balance show the same entries, so only one of them leads on.
+    -- Two that end at one balance show the same entries, so only one of them leads on. A file's own order comes first.
     SELECT DISTINCT ON (later.place) later.place, earlier.place AS before
       FROM distinct_statements later JOIN distinct_statements earlier ON continues(earlier.s, later.s)
-     ORDER BY later.place, earlier.serial DESC, earlier.first_day, earlier.opening
+     ORDER BY later.place, earlier.serial DESC, (earlier.file_id, earlier.number + 1) <> (later.file_id, later.number),
+              earlier.first_day, earlier.opening
   ), chains (tip, place) AS (
     SELECT place, place FROM distinct_statements
     UNION

@@ -343,6 +343,16 @@ export const books = [
     edits: [[sql("settlements", "statements"), "count(DISTINCT file_id) > 1", "false"]],
   },
   {
+    name: "a file that may repeat a day's round trip is refused",
+    tests: "statement-order",
+    edits: [[sql("settlements", "statements"), "part.file_id <> s.file_id", "false"]],
+  },
+  {
+    name: "a file's own order tells which statement leads on",
+    tests: "statement-order",
+    edits: [[sql("banks", "entries"), "(earlier.file_id, earlier.number + 1) <> (later.file_id, later.number),", ""]],
+  },
+  {
     name: "a win that overtakes its chargeback awaits its lines",
     tests: "late-webhooks",
     edits: [[sql("disputes", "disputes"), "> greatest(reported_moves(earlier), 1)", "< 0"]],
