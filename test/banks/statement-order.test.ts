@@ -111,20 +111,47 @@ test.for([
   },
 );
 
-test.for([50, 500])(
-  "within one file such parts go by its order, from an opening balance of %i",
-  async (opening, { cuadre }) => {
-    await link(cuadre, ["adyen"]);
-    await cuadre.upload(adyenPayout(1, 100));
-    const part = (from, to, ...lines) =>
-      `:20:1\n:25:${IBAN}\n:28C:0\n:60F:C260505EUR${from},\n${lines.map((line) => `:61:2605050505${line}\n`).join("")}:62F:C260505EUR${to},\n-\n`;
-    const [paid, sweep] = ["C100,NTRFTX1000XT", (amount) => `D${amount},NTRFSWEEP`];
-    await toBank(cuadre, part(opening, 0, paid, sweep(opening + 100)) + part(0, 100, paid) + part(100, 0, sweep(100)));
+const mt940Part = (opening, ...amounts) =>
+  [
+    `:20:1\n:25:${IBAN}\n:28C:0\n:60F:C260505EUR${opening},`,
+    ...amounts.map((amount) => `:61:2605050505${amount > 0 ? `C${amount},NTRFTX1000XT` : `D${-amount},NTRFSWEEP`}`),
+    `:62F:C260505EUR${amounts.reduce((sum, amount) => sum + amount, opening)},\n-\n`,
+  ].join("\n");
+const [THERE, BACK] = [mt940Part(0, 100), mt940Part(100, -100)];
 
-    expect(await cuadre.openBreaks()).toMatchObject([{ reason: "UNEXPECTED_DEPOSIT" }]);
-    expect(await cuadre.balance("bank:main")).toBe(20_000);
-  },
-);
+test.for([
+  ["the newest first", [BACK, THERE, mt940Part(50, 100, -150)]],
+  ["the whole day, and then its parts", [mt940Part(500, -500, 100, -100), THERE, BACK]],
+  ["a part with the balances of the first", [THERE, BACK, THERE]],
+])("such a day is as unclear within one file, which may have %s", async ([, parts], { cuadre }) => {
+  await link(cuadre, ["adyen"]);
+
+  expect((await toBank(cuadre, parts.join(""))).rejection).toContain("one statement of the whole day");
+});
+
+test.for([
+  ["come twice", [THERE + BACK, THERE + BACK, THERE]],
+  ["share no amount", [mt940Part(500, -500), THERE, BACK]],
+])("a swept day's parts are accepted if they %s", async ([, files], { cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  await cuadre.upload(adyenPayout(1, 100));
+  for (const content of files) expect((await toBank(cuadre, content)).rejection).toBe(null);
+
+  expect([await cuadre.openBreaks(), await cuadre.balance("bank:main")]).toEqual([[], 10_000]);
+});
+
+test.for([
+  ["the next period's", statement([PAID[0], "2026-05-08"], 0, PAID, SWEEP, ["2026-05-08", 7, "Other"])],
+  ["the day's own", unnumbered(0, PAID, SWEEP)],
+  ["the morning's", unnumbered(0, PAID)],
+])("a swept day that ends a period counts once, though %s statement has it too", async ([, other], { cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  await cuadre.upload(adyenPayout(1, 100));
+  const period = statement(["2026-05-01", PAID[0]], 50, ["2026-05-04", -50, "Sweep"], PAID, SWEEP);
+  for (const content of [period, other]) expect((await toBank(cuadre, content)).rejection).toBe(null);
+
+  expect([await cuadre.openBreaks(), await cuadre.balance("bank:main")]).toEqual([[], 10_000]);
+});
 
 test("the whole day's statement takes the place of its parts", async ({ cuadre }) => {
   await link(cuadre, ["adyen"]);

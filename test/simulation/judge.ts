@@ -225,7 +225,7 @@ export class Judge {
       const isUnreviewed = this.#excused.has(paymentId) && detail?.includes("nobody had approved it");
       const isCaused =
         isUnreviewed || (kind === "CHARGE" && reasonsFor(payments.get(paymentId) ?? {}).includes(reason));
-      this.require(isCaused, `a ${reason} break stays, though nothing differs`, orderId);
+      this.require(isCaused, `a ${reason} break stays, though nothing differs: ${detail}`, orderId);
     }
     for (const payment of payments.values()) {
       const reasons = reasonsFor(payment);

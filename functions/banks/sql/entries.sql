@@ -8,6 +8,10 @@ CREATE TYPE counted_entry AS (
   payers text[], clues bigint[], narrative text, place int
 );
 
+CREATE FUNCTION balance_before(s statements, p_day date) RETURNS bigint LANGUAGE sql STABLE AS $$
+  SELECT s.opening + coalesce(sum(value::bigint), 0) FROM jsonb_each_text(s.sums_by_day) WHERE key::date < p_day
+$$;
+
 -- By the bank's numbers, `later` begins on the day that `earlier` ends, and shares no entry with it. The very next number at
 -- another balance is a second download.
 CREATE FUNCTION comes_after(earlier statements, later statements) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
@@ -15,11 +19,12 @@ CREATE FUNCTION comes_after(earlier statements, later statements) RETURNS boolea
      AND (earlier.closing = later.opening OR (later.serial > earlier.serial + 1 AND earlier.first_day = later.last_day)) IS TRUE
 $$;
 
--- `later` goes on within the day from where `earlier` ends. With no numbers to tell, one that ends where it began may be a copy.
-CREATE FUNCTION continues(earlier statements, later statements) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+-- `later` goes on within the day from where `earlier` ends. With no numbers to tell, one that opens at the balance with
+-- which the day began tells that day anew.
+CREATE FUNCTION continues(earlier statements, later statements) RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT (earlier.bank_account, earlier.currency, earlier.format, earlier.last_day, earlier.closing)
        = (later.bank_account, later.currency, later.format, later.first_day, later.opening)
-     AND (comes_after(earlier, later) OR (earlier.serial = later.serial AND earlier.opening <> earlier.closing))
+     AND (comes_after(earlier, later) OR (earlier.serial = later.serial AND balance_before(earlier, earlier.last_day) <> later.opening))
 $$;
 
 -- Each statement with itself, and with those that lead up to it on its first day: a bank may send several in a day.
@@ -32,11 +37,10 @@ LANGUAGE sql STABLE AS $$
                                   ORDER BY load_order DESC, number DESC) AS copy FROM statements s) copies
      WHERE copy = 1 OR (opening <> closing) IS NOT TRUE
   ), steps AS MATERIALIZED (
-    -- Two that end at one balance show the same entries, so only one of them leads on. A file's own order comes first.
+    -- Two that end at one balance show the same entries, so only one of them leads on.
     SELECT DISTINCT ON (later.place) later.place, earlier.place AS before
       FROM distinct_statements later JOIN distinct_statements earlier ON continues(earlier.s, later.s)
-     ORDER BY later.place, earlier.serial DESC, (earlier.file_id, earlier.number + 1) <> (later.file_id, later.number),
-              earlier.first_day, earlier.opening
+     ORDER BY later.place, earlier.serial DESC, earlier.first_day, earlier.opening
   ), chains (tip, place) AS (
     SELECT place, place FROM distinct_statements
     UNION
@@ -64,10 +68,6 @@ SET enable_nestloop = off SET jit = off AS $$
            ORDER BY payers IS NULL, (SELECT line_base FROM settlement_files WHERE id = file_id), place, part))::text)::uuid,
          bank_account, currency, file_id, booked_on, entry_amount, amount, names_payout, payers, clues, narrative, place
     FROM ranked WHERE tip = fullest
-$$;
-
-CREATE FUNCTION balance_before(s statements, p_day date) RETURNS bigint LANGUAGE sql STABLE AS $$
-  SELECT s.opening + coalesce(sum(value::bigint), 0) FROM jsonb_each_text(s.sums_by_day) WHERE key::date < p_day
 $$;
 
 -- `s` opens at a balance that `other` has reached by then. Either may begin or end in the middle of a day.

@@ -34,37 +34,40 @@ CREATE FUNCTION refuse_if_statements_differ(f settlement_files) RETURNS void LAN
    LIMIT 1
 $$;
 
--- The parts of a day with which the balance leaves where `s` closes, and those with which it returns there. With no number
--- to tell, `s` may come before them, or tell them anew.
-CREATE FUNCTION round_trip_after(s statements) RETURNS SETOF statements LANGUAGE sql STABLE AS $$
-  WITH RECURSIVE later (part) AS (
-    SELECT next FROM statements next WHERE next.serial = s.serial AND continues(s, next)
+-- Each statement with all that can follow it on its last day, where only their balances tell. Equal numbers tell no more than none.
+CREATE FUNCTION sequels_by_balance(p_account text) RETURNS TABLE (earlier statements, later statements) LANGUAGE sql STABLE
+SET enable_nestloop = off SET jit = off AS $$
+  WITH RECURSIVE steps AS MATERIALIZED (
+    SELECT earlier, later FROM statements earlier JOIN statements later USING (bank_account, serial)
+     WHERE bank_account = p_account AND continues(earlier, later)
+  ), sequels AS (
+    TABLE steps
     UNION
-    SELECT next FROM later JOIN statements next ON next.serial = s.serial AND next.first_day = s.last_day AND continues(part, next)
-  ), others AS (
-    SELECT part FROM later WHERE ((part).first_day, (part).opening) <> (s.first_day, s.opening)
+    SELECT s.earlier, step.later FROM sequels s JOIN steps step ON step.earlier = s.later AND (step.later).first_day = (s.earlier).last_day
   )
-  SELECT (part).* FROM others WHERE EXISTS (SELECT FROM others WHERE ((part).last_day, (part).closing) = (s.last_day, s.closing))
+  -- Neither a statement itself nor another file's copy of it follows it.
+  SELECT * FROM sequels
+   WHERE ((earlier).first_day, (earlier).last_day, (earlier).opening, (earlier).closing)
+      <> ((later).first_day, (later).last_day, (later).opening, (later).closing)
+      OR ((earlier).file_id = (later).file_id AND (earlier).number <> (later).number)
 $$;
 
--- A swept account comes back to its balance. With no number to tell, a file that opens or closes there again may be another
--- part of the day, or tell the same entries anew. One guess would count them twice, and the other hide a payout that came twice.
+-- A swept account comes back to its balance. A statement that opens or closes there again may be another part of the day,
+-- or tell the same entries anew. One guess would count them twice, and the other hide a payout that came twice.
 CREATE FUNCTION refuse_if_order_is_unclear(f settlement_files) RETURNS void LANGUAGE sql AS $$
-  WITH links AS MATERIALIZED (SELECT * FROM statement_chains() JOIN statements USING (file_id, number, bank_account, currency)),
-  opened_twice AS (
-    SELECT first_day FROM links WHERE sums_by_day <> '{}' AND tip IN (SELECT tip FROM links WHERE file_id = f.id)
-     GROUP BY tip, serial, first_day, opening HAVING count(DISTINCT file_id) > 1
-  ), closed_twice AS (
-    SELECT s.last_day FROM statements s, round_trip_after(s) part
-     WHERE (s.bank_account, s.currency, s.serial, s.last_day) IN (
-             SELECT bank_account, currency, serial, unnest(ARRAY[first_day, last_day]) FROM statements WHERE file_id = f.id)
-       AND part.file_id <> s.file_id AND EXISTS (
-         SELECT FROM bank_entries own JOIN bank_entries other USING (booked_on, entry_amount)
-          WHERE (own.file_id, own.statement, other.file_id, other.statement) = (s.file_id, s.number, part.file_id, part.number))
+  WITH days AS (
+    SELECT earlier, later, (earlier).last_day AS day, bool_or(f.id IN ((earlier).file_id, (later).file_id)) OVER day AS is_new,
+           bool_or(balance_before(earlier, (earlier).last_day) = (later).opening
+                   OR balance_before(later, (earlier).last_day + 1) = (earlier).closing) OVER day AS repeats_balance
+      FROM sequels_by_balance(f.bank_account) WINDOW day AS (PARTITION BY (earlier).currency, (earlier).format, (earlier).last_day)
   )
   SELECT refuse(format('On %s the balance comes back to where it was, and no numbers tell whether the day''s statements overlap. '
-                       'Withdraw those that are in force, and upload one statement of the whole day.', first_day))
-    FROM (TABLE opened_twice UNION ALL TABLE closed_twice) unclear LIMIT 1
+                       'Withdraw the files with a part of that day, and upload one statement of the whole day.', day))
+    FROM days WHERE is_new AND repeats_balance AND EXISTS (
+      SELECT FROM bank_entries one JOIN bank_entries other USING (booked_on, entry_amount)
+       WHERE (booked_on, one.file_id, one.statement, other.file_id, other.statement)
+           = (day, (earlier).file_id, (earlier).number, (later).file_id, (later).number) OFFSET 0)
+   LIMIT 1
 $$;
 
 -- p_statements are the file's Summaries of functions/settlements/store-statements.ts. Its entries are stored already.

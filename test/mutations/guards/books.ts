@@ -338,19 +338,29 @@ export const books = [
     edits: [[sql("settlements", "statements"), "HAVING count(DISTINCT serial) = 2", "HAVING false"]],
   },
   {
-    name: "a swept day's statements of unclear order are refused",
+    name: "a swept day is refused if two of its statements open alike",
     tests: "statement-order",
-    edits: [[sql("settlements", "statements"), "count(DISTINCT file_id) > 1", "false"]],
+    edits: [
+      [sql("settlements", "statements"), "balance_before(earlier, (earlier).last_day) = (later).opening", "false"],
+    ],
   },
   {
-    name: "a file that may repeat a day's round trip is refused",
+    name: "a swept day is refused if two of its statements close alike",
     tests: "statement-order",
-    edits: [[sql("settlements", "statements"), "part.file_id <> s.file_id", "false"]],
+    edits: [
+      [sql("settlements", "statements"), "balance_before(later, (earlier).last_day + 1) = (earlier).closing", "false"],
+    ],
   },
   {
-    name: "a file's own order tells which statement leads on",
+    name: "a swept day that ends one period and begins the next counts once",
     tests: "statement-order",
-    edits: [[sql("banks", "entries"), "(earlier.file_id, earlier.number + 1) <> (later.file_id, later.number),", ""]],
+    edits: [
+      [
+        sql("banks", "entries"),
+        "balance_before(earlier, earlier.last_day) <> later.opening",
+        "earlier.opening <> later.opening",
+      ],
+    ],
   },
   {
     name: "a win that overtakes its chargeback awaits its lines",
