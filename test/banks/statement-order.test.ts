@@ -132,13 +132,16 @@ test.for([
 test.for([
   ["come twice", [THERE + BACK, THERE + BACK, THERE]],
   ["share no amount", [mt940Part(500, -500), THERE, BACK]],
-])("a swept day's parts are accepted if they %s", async ([, files], { cuadre }) => {
+  ["share a fee, and one is empty", [mt940Part(500, 100, -5) + mt940Part(595) + mt940Part(595, -5)]],
+])("a day's parts are accepted though its balance repeats, if they %s", async ([, files], { cuadre }) => {
   await link(cuadre, ["adyen"]);
   await cuadre.upload(adyenPayout(1, 100));
   for (const content of files) expect((await toBank(cuadre, content)).rejection).toBe(null);
 
   expect([await cuadre.openBreaks(), await cuadre.balance("bank:main")]).toEqual([[], 10_000]);
 });
+
+const PERIOD = statement(["2026-05-01", PAID[0]], 50, ["2026-05-04", -50, "Sweep"], PAID, SWEEP);
 
 test.for([
   ["the next period's", statement([PAID[0], "2026-05-08"], 0, PAID, SWEEP, ["2026-05-08", 7, "Other"])],
@@ -147,10 +150,16 @@ test.for([
 ])("a swept day that ends a period counts once, though %s statement has it too", async ([, other], { cuadre }) => {
   await link(cuadre, ["adyen"]);
   await cuadre.upload(adyenPayout(1, 100));
-  const period = statement(["2026-05-01", PAID[0]], 50, ["2026-05-04", -50, "Sweep"], PAID, SWEEP);
-  for (const content of [period, other]) expect((await toBank(cuadre, content)).rejection).toBe(null);
+  for (const content of [PERIOD, other]) expect((await toBank(cuadre, content)).rejection).toBe(null);
 
   expect([await cuadre.openBreaks(), await cuadre.balance("bank:main")]).toEqual([[], 10_000]);
+});
+
+test("a statement that opens such a day with other entries is refused", async ({ cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  await toBank(cuadre, PERIOD);
+
+  expect((await toBank(cuadre, unnumbered(0, PAID, OTHER))).rejection).toContain("entries of 2026-05-05 differ");
 });
 
 test("the whole day's statement takes the place of its parts", async ({ cuadre }) => {

@@ -27,7 +27,7 @@ CREATE FUNCTION refuse_if_statements_differ(f settlement_files) RETURNS void LAN
       ) amounts GROUP BY booked_on) days
    WHERE (own_has_more AND booked_on > (old).first_day AND booked_on < (old).last_day)
       OR (old_has_more AND booked_on > (own).first_day AND booked_on < (own).last_day)
-      OR (own_has_more AND old_has_more AND ((own).opening = (old).opening
+      OR (own_has_more AND old_has_more AND (balance_before(own, booked_on) = balance_before(old, booked_on)
           -- Within a day, the balance can come back to where it was.
           OR ((own).closing = (old).closing AND (own).first_day < (own).last_day AND (old).first_day < (old).last_day)) IS NOT FALSE
           AND NOT are_numbered_in_one_chain(own, old))
@@ -55,15 +55,20 @@ $$;
 -- A swept account comes back to its balance. A statement that opens or closes there again may be another part of the day,
 -- or tell the same entries anew. One guess would count them twice, and the other hide a payout that came twice.
 CREATE FUNCTION refuse_if_order_is_unclear(f settlement_files) RETURNS void LANGUAGE sql AS $$
-  WITH days AS (
-    SELECT earlier, later, (earlier).last_day AS day, bool_or(f.id IN ((earlier).file_id, (later).file_id)) OVER day AS is_new,
-           bool_or(balance_before(earlier, (earlier).last_day) = (later).opening
-                   OR balance_before(later, (earlier).last_day + 1) = (earlier).closing) OVER day AS repeats_balance
-      FROM sequels_by_balance(f.bank_account) WINDOW day AS (PARTITION BY (earlier).currency, (earlier).format, (earlier).last_day)
+  WITH pairs AS (
+    SELECT earlier, later, day, (later).opening = day_opening OR day_closing = (earlier).closing AS repeats_balance,
+           day_closing <> (later).opening AS leads_on
+      FROM sequels_by_balance(f.bank_account), coalesce((earlier).last_day) AS day,
+           balance_before(earlier, day) AS day_opening, balance_before(later, day + 1) AS day_closing
+  ), days AS (
+    -- A part that leaves the balance as it was has no bearing on the order of the others.
+    SELECT *, bool_or(repeats_balance AND leads_on) OVER same_day AS has_loop,
+           bool_or(f.id IN ((earlier).file_id, (later).file_id)) OVER same_day AS is_new
+      FROM pairs WINDOW same_day AS (PARTITION BY (earlier).currency, (earlier).format, day)
   )
   SELECT refuse(format('On %s the balance comes back to where it was, and no numbers tell whether the day''s statements overlap. '
-                       'Withdraw the files with a part of that day, and upload one statement of the whole day.', day))
-    FROM days WHERE is_new AND repeats_balance AND EXISTS (
+                       'Upload one statement of the whole day, after withdrawing any part of it that is in force.', day))
+    FROM days WHERE is_new AND (repeats_balance OR has_loop) AND EXISTS (
       SELECT FROM bank_entries one JOIN bank_entries other USING (booked_on, entry_amount)
        WHERE (booked_on, one.file_id, one.statement, other.file_id, other.statement)
            = (day, (earlier).file_id, (earlier).number, (later).file_id, (later).number) OFFSET 0)

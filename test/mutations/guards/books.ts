@@ -340,16 +340,12 @@ export const books = [
   {
     name: "a swept day is refused if two of its statements open alike",
     tests: "statement-order",
-    edits: [
-      [sql("settlements", "statements"), "balance_before(earlier, (earlier).last_day) = (later).opening", "false"],
-    ],
+    edits: [[sql("settlements", "statements"), "(later).opening = day_opening", "false"]],
   },
   {
     name: "a swept day is refused if two of its statements close alike",
     tests: "statement-order",
-    edits: [
-      [sql("settlements", "statements"), "balance_before(later, (earlier).last_day + 1) = (earlier).closing", "false"],
-    ],
+    edits: [[sql("settlements", "statements"), "day_closing = (earlier).closing", "false"]],
   },
   {
     name: "a swept day that ends one period and begins the next counts once",
@@ -359,6 +355,17 @@ export const books = [
         sql("banks", "entries"),
         "balance_before(earlier, earlier.last_day) <> later.opening",
         "earlier.opening <> later.opening",
+      ],
+    ],
+  },
+  {
+    name: "a swept day that is told anew must agree with the period that it ends",
+    tests: "statement-order",
+    edits: [
+      [
+        sql("settlements", "statements"),
+        "balance_before(own, booked_on) = balance_before(old, booked_on)",
+        "(own).opening = (old).opening",
       ],
     ],
   },
