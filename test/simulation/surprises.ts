@@ -46,8 +46,12 @@ export function surprisesOf({ chance, judge, psps }) {
       "dispute",
       (payment) => {
         const amount = share(payment, 12);
+        // That card's own dispute may be yet to come.
+        const planned = payment.card === "createDispute" ? [payment.captured, payment.amount] : [];
         // Adyen's later events need not tell two of one amount apart, which then takes a person.
-        const isAmbiguous = psps.isAtAdyen(payment.ourId) && payment.disputes.some((other) => other.amount === amount);
+        const isAmbiguous =
+          psps.isAtAdyen(payment.ourId) &&
+          [...payment.disputes.map((other) => other.amount), ...planned].includes(amount);
         return (
           payment.captured &&
           !isAmbiguous && {
