@@ -159,13 +159,13 @@ export class Merchants {
     );
     const untold = await column(
       owner,
-      `SELECT id FROM payments WHERE method_brand IS NULL OR (is_hold AND decline_code = 'authentication_failed')
+      `SELECT id FROM payments WHERE method_brand IS NULL OR (is_hold AND hold_expires_at IS NULL)
        UNION SELECT payment_id FROM audit_log WHERE (actor, action) = ('reconciliation', 'captured')`,
     );
     for (const { name, vault, books } of psps.accounts) {
       const tokens = ours.filter(({ psp_account }) => psp_account === name).map(({ token }) => token);
       // Its token is never told if a hold ends before we hear of it, or if only a file tells of a charge.
-      // Its card may be known all the same, from a try that failed.
+      // Its card may be known all the same, from a try that failed or from the hold's end.
       const ended = judge.charged
         .flatMap((id) => books.paymentsWith(id))
         .filter(
