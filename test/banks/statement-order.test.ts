@@ -130,6 +130,18 @@ test.for([
 });
 
 test.for([
+  ["the part comes first", [mt940Part(30, 100, -130), mt940Part(0, 30, 100, -130, 1)]],
+  ["the whole day comes first", [mt940Part(50, -50, 100, -100), THERE]],
+])("a part from the middle of a day does not add to the whole day, if %s", async ([, [first, second]], { cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  await cuadre.upload(adyenPayout(1, 100));
+  await toBank(cuadre, first);
+
+  expect((await toBank(cuadre, second)).rejection).toContain("one statement of the whole day");
+  expect(await cuadre.balance("bank:main")).toBe(10_000);
+});
+
+test.for([
   ["come twice", [THERE + BACK, THERE + BACK, THERE]],
   ["share no amount", [mt940Part(500, -500), THERE, BACK]],
   ["share a fee, and one is empty", [mt940Part(500, 100, -5) + mt940Part(595) + mt940Part(595, -5)]],

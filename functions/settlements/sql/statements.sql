@@ -52,6 +52,14 @@ SET enable_nestloop = off SET jit = off AS $$
       OR ((earlier).file_id = (later).file_id AND (earlier).number <> (later).number)
 $$;
 
+-- Each with the balance after it, by the order in which they stand.
+CREATE FUNCTION entries_on(s statements, p_day date) RETURNS TABLE (amount bigint, balance bigint) LANGUAGE sql STABLE AS $$
+  SELECT entry_amount, day_opening + sum(entry_amount) OVER (ORDER BY place)
+    -- By the day's index, since the file may be long and has no statistics yet.
+    FROM (SELECT * FROM bank_entries WHERE booked_on = p_day OFFSET 0) of_day, balance_before(s, p_day) AS day_opening
+   WHERE (file_id, statement, part) = (s.file_id, s.number, 1)
+$$;
+
 -- A swept account comes back to its balance. A statement that opens or closes there again may be another part of the day,
 -- or tell the same entries anew. One guess would count them twice, and the other hide a payout that came twice.
 CREATE FUNCTION refuse_if_order_is_unclear(f settlement_files) RETURNS void LANGUAGE sql AS $$
@@ -68,10 +76,12 @@ CREATE FUNCTION refuse_if_order_is_unclear(f settlement_files) RETURNS void LANG
   )
   SELECT refuse(format('On %s the balance comes back to where it was, and no numbers tell whether the day''s statements overlap. '
                        'Upload one statement of the whole day, after withdrawing any part of it that is in force.', day))
-    FROM days WHERE is_new AND (repeats_balance OR has_loop) AND EXISTS (
-      SELECT FROM bank_entries one JOIN bank_entries other USING (booked_on, entry_amount)
-       WHERE (booked_on, one.file_id, one.statement, other.file_id, other.statement)
-           = (day, (earlier).file_id, (earlier).number, (later).file_id, (later).number) OFFSET 0)
+    FROM days, coalesce(repeats_balance OR has_loop) AS is_any_amount_in_doubt
+   -- Otherwise the balance may still repeat within one of them, and then an entry that both have leaves the same balance.
+   WHERE is_new AND EXISTS (
+     SELECT amount, CASE WHEN NOT is_any_amount_in_doubt THEN balance END FROM entries_on(earlier, day)
+     INTERSECT
+     SELECT amount, CASE WHEN NOT is_any_amount_in_doubt THEN balance END FROM entries_on(later, day))
    LIMIT 1
 $$;
 

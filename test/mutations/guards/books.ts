@@ -348,6 +348,17 @@ export const books = [
     edits: [[sql("settlements", "statements"), "day_closing = (earlier).closing", "false"]],
   },
   {
+    name: "a swept day is refused if two of its statements have an entry at one balance",
+    tests: "statement-order",
+    edits: [
+      [
+        sql("settlements", "statements"),
+        "WHERE is_new AND EXISTS",
+        "WHERE is_new AND is_any_amount_in_doubt AND EXISTS",
+      ],
+    ],
+  },
+  {
     name: "a swept day that ends one period and begins the next counts once",
     tests: "statement-order",
     edits: [
