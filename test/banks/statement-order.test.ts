@@ -32,8 +32,13 @@ const numbered = (serial, opening, ...entries) =>
     "<CreDtTm>",
     `<ElctrncSeqNb>${serial}</ElctrncSeqNb>$&`,
   );
-const swept = (serial) =>
-  `:20:1\n:25:${IBAN}\n:28C:${serial}/1\n:60F:C260505EUR0,\n:61:2605050505C100,NTRFTX1000XT\n:61:2605050505D100,NTRFSWEEP\n:62F:C260505EUR0,\n-`;
+const mt940Part = (opening, ...amounts) =>
+  [
+    `:20:1\n:25:${IBAN}\n:28C:0\n:60F:C260505EUR${opening},`,
+    ...amounts.map((amount) => `:61:2605050505${amount > 0 ? `C${amount},NTRFTX1000XT` : `D${-amount},NTRFSWEEP`}`),
+    `:62F:C260505EUR${amounts.reduce((sum, amount) => sum + amount, opening)},\n-\n`,
+  ].join("\n");
+const swept = (serial) => mt940Part(0, 100, -100).replace(":28C:0", `:28C:${serial}/1`);
 const [MORNING, NOON, EVENING] = [numbered(5, 0, PAID), numbered(6, 100, SWEEP), numbered(7, 0, PAID)];
 
 test.for([
@@ -111,12 +116,6 @@ test.for([
   },
 );
 
-const mt940Part = (opening, ...amounts) =>
-  [
-    `:20:1\n:25:${IBAN}\n:28C:0\n:60F:C260505EUR${opening},`,
-    ...amounts.map((amount) => `:61:2605050505${amount > 0 ? `C${amount},NTRFTX1000XT` : `D${-amount},NTRFSWEEP`}`),
-    `:62F:C260505EUR${amounts.reduce((sum, amount) => sum + amount, opening)},\n-\n`,
-  ].join("\n");
 const [THERE, BACK] = [mt940Part(0, 100), mt940Part(100, -100)];
 
 test.for([
