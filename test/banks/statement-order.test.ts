@@ -84,6 +84,7 @@ const ROUND_TRIP = [unnumbered(0, PAID), unnumbered(100, SWEEP)];
 test.for([
   ["the whole day's", [PAID, SWEEP], "one statement of the whole day"],
   ["a fuller morning's, or the evening's", [PAID, OTHER], "one statement of the whole day"],
+  ["such a one in another order", [OTHER, PAID], "one statement of the whole day"],
   ["an empty one", [], null],
 ])(
   "without numbers, a swept day's entry counts once after its parts and %s",
