@@ -1000,6 +1000,7 @@ CREATE TABLE statements (
   serial bigint NOT NULL,
   CONSTRAINT statements_pkey PRIMARY KEY (file_id, number)
 );
+CREATE INDEX statements_by_days ON statements USING gist (daterange(first_day, last_day, '[]'::text));
 CREATE INDEX statements_by_last_day ON statements USING btree (bank_account, currency, last_day);
 
 CREATE TABLE tries (

@@ -66,6 +66,7 @@ CREATE TABLE statements (
 );
 
 CREATE INDEX statements_by_last_day ON statements (bank_account, currency, last_day);
+CREATE INDEX statements_by_days ON statements USING gist (daterange(first_day, last_day, '[]'));
 
 -- A row for each part of an entry. Most are other people's business, so only a PSP's deposit keeps its narrative.
 CREATE TABLE bank_entries (

@@ -27,6 +27,7 @@ test("a day's statements can bring the balance back to where it was", async ({ c
 const PAID = ["2026-05-05", 100, "TX1000XT"];
 const SWEEP = [PAID[0], -100, "Sweep"];
 const OTHER = [PAID[0], 7, "Other"];
+const FEE = [PAID[0], -5, "Fee 20260505"];
 const numbered = (serial, opening, ...entries) =>
   statement([entries[0][0], entries[0][0]], opening, ...entries).replace(
     "<CreDtTm>",
@@ -100,12 +101,15 @@ test.for([
   },
 );
 
-const firstPart = (opening) => unnumbered(opening, PAID, [PAID[0], -opening - 100, "Sweep"]);
+// It has no reference and names no PSP, so only amounts and balances tell.
+const CASH = [PAID[0], 100, "Cash"];
+const CASH_TRIP = [unnumbered(0, CASH), unnumbered(100, SWEEP)];
+const firstPart = (opening) => unnumbered(opening, CASH, [PAID[0], -opening - 100, "Sweep"]);
 
 test.for([
-  ["comes first, and opens high", [firstPart(500), ...ROUND_TRIP]],
-  ["comes first, and opens low", [firstPart(50), ...ROUND_TRIP]],
-  ["comes last", [...ROUND_TRIP, unnumbered(50, [PAID[0], -50, "Sweep"], PAID, SWEEP)]],
+  ["comes first, and opens high", [firstPart(500), ...CASH_TRIP]],
+  ["comes first, and opens low", [firstPart(50), ...CASH_TRIP]],
+  ["comes last", [...CASH_TRIP, unnumbered(50, [PAID[0], -50, "Sweep"], CASH, SWEEP)]],
 ])(
   "a day is unclear if a file shares an amount with parts that return to its closing balance, and %s",
   async ([, files], { cuadre }) => {
@@ -132,6 +136,10 @@ test.for([
 test.for([
   ["the part comes first", [mt940Part(30, 100, -130), mt940Part(0, 30, 100, -130, 1)]],
   ["the whole day comes first", [mt940Part(50, -50, 100, -100), THERE]],
+  [
+    "it is worded anew",
+    [unnumbered(50, [PAID[0], -50, "Sweep"], PAID, SWEEP), unnumbered(0, [PAID[0], 100, "TX1000XT 2026"])],
+  ],
 ])("a part from the middle of a day does not add to the whole day, if %s", async ([, [first, second]], { cuadre }) => {
   await link(cuadre, ["adyen"]);
   await cuadre.upload(adyenPayout(1, 100));
@@ -142,8 +150,32 @@ test.for([
 });
 
 test.for([
+  ["newest first", [mt940Part(30, -130, 100), mt940Part(0, 1, -130, 100, 30)]],
+  ["with credits first", [mt940Part(50, 100, -50, -100), THERE]],
+  ["with credits first, in two statements", [mt940Part(50, 100, -50, -3), mt940Part(97, -97), THERE]],
+])("nor does it if the bank lists the entries %s", async ([, files], { cuadre }) => {
+  await link(cuadre, ["adyen"]);
+  await cuadre.upload(adyenPayout(1, 100));
+  for (const content of files.slice(0, -1)) await toBank(cuadre, content);
+
+  expect((await toBank(cuadre, files.at(-1))).rejection).toContain("one statement of the whole day");
+  expect(await cuadre.balance("bank:main")).toBe(10_000);
+});
+
+test("without numbers, a payout that comes twice is found if too little left the account to bring its balance back", async ({
+  cuadre,
+}) => {
+  await link(cuadre, ["adyen"]);
+  await cuadre.upload(adyenPayout(1, 100));
+  await toBank(cuadre, mt940Part(0, 100, -99) + mt940Part(1, 100));
+
+  expect(await cuadre.openBreaks()).toMatchObject([{ reason: "UNEXPECTED_DEPOSIT" }]);
+});
+
+test.for([
   ["come twice", [THERE + BACK, THERE + BACK, THERE]],
   ["share no amount", [mt940Part(500, -500), THERE, BACK]],
+  ["share a fee with its reference", [unnumbered(0, PAID, FEE), unnumbered(95, FEE)]],
   ["share a fee, and one is empty", [mt940Part(500, 100, -5) + mt940Part(595) + mt940Part(595, -5)]],
 ])("a day's parts are accepted though its balance repeats, if they %s", async ([, files], { cuadre }) => {
   await link(cuadre, ["adyen"]);

@@ -1,5 +1,14 @@
 -- A bank statement is a file like a report, and is in force until it is withdrawn. It is read and admitted in one transaction.
 
+-- These two go by the index of days, whatever the caller asks besides: its file may be long, and has no statistics yet.
+CREATE FUNCTION statements_during(p_first date, p_last date) RETURNS SETOF statements LANGUAGE sql STABLE AS $$
+  SELECT * FROM statements WHERE daterange(first_day, last_day, '[]') && daterange(p_first, p_last, '[]') OFFSET 0
+$$;
+
+CREATE FUNCTION entries_during(p_first date, p_last date) RETURNS SETOF bank_entries LANGUAGE sql STABLE AS $$
+  SELECT * FROM bank_entries WHERE booked_on BETWEEN p_first AND p_last OFFSET 0
+$$;
+
 -- Statements in force lead from one to the other, or to a copy of it. With equal numbers or none, one could be the other's correction.
 CREATE FUNCTION are_numbered_in_one_chain(a statements, b statements) RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT EXISTS (
@@ -13,17 +22,16 @@ $$;
 CREATE FUNCTION refuse_if_statements_differ(f settlement_files) RETURNS void LANGUAGE sql AS $$
   WITH shared AS MATERIALIZED (
     SELECT own, old, greatest(own.first_day, old.first_day) AS first_day, least(own.last_day, old.last_day) AS last_day
-      FROM statements own JOIN statements old USING (bank_account, currency)
-     WHERE own.file_id = f.id AND old.file_id <> f.id AND old.last_day >= own.first_day AND old.first_day <= own.last_day
+      FROM statements own, statements_during(own.first_day, own.last_day) old
+     WHERE own.file_id = f.id AND old.file_id <> f.id AND (old.bank_account, old.currency) = (own.bank_account, own.currency)
        AND NOT (comes_after(own, old) OR comes_after(old, own))
   )
   SELECT refuse(format('Its entries of %s differ from those of %s, which is in force. If that file is the wrong one, replace it: cuadre upload FILE --replaces %s',
                        booked_on, (SELECT object_key FROM settlement_files WHERE id = (old).file_id), (old).file_id))
     FROM shared, LATERAL (
       SELECT booked_on, bool_or(surplus > 0) AS own_has_more, bool_or(surplus < 0) AS old_has_more FROM (
-        SELECT booked_on, sum(CASE file_id WHEN f.id THEN 1 ELSE -1 END) AS surplus FROM bank_entries
-         WHERE booked_on BETWEEN shared.first_day AND shared.last_day AND part = 1
-           AND (file_id, statement) IN ((f.id, (own).number), ((old).file_id, (old).number)) GROUP BY booked_on, entry_amount
+        SELECT booked_on, sum(CASE file_id WHEN f.id THEN 1 ELSE -1 END) AS surplus FROM entries_during(shared.first_day, shared.last_day)
+         WHERE part = 1 AND (file_id, statement) IN ((f.id, (own).number), ((old).file_id, (old).number)) GROUP BY booked_on, entry_amount
       ) amounts GROUP BY booked_on) days
    WHERE (own_has_more AND booked_on > (old).first_day AND booked_on < (old).last_day)
       OR (old_has_more AND booked_on > (own).first_day AND booked_on < (own).last_day)
@@ -52,12 +60,22 @@ SET enable_nestloop = off SET jit = off AS $$
       OR ((earlier).file_id = (later).file_id AND (earlier).number <> (later).number)
 $$;
 
--- Each with the balance after it, by the order in which they stand.
-CREATE FUNCTION entries_on(s statements, p_day date) RETURNS TABLE (amount bigint, balance bigint) LANGUAGE sql STABLE AS $$
-  SELECT entry_amount, day_opening + sum(entry_amount) OVER (ORDER BY place)
-    -- By the day's index, since the file may be long and has no statistics yet.
-    FROM (SELECT * FROM bank_entries WHERE booked_on = p_day OFFSET 0) of_day, balance_before(s, p_day) AS day_opening
-   WHERE (file_id, statement, part) = (s.file_id, s.number, 1)
+-- What an entry would have in common with itself in another statement. The balance after it goes by the order in which
+-- entries stand, which a bank may change. So one that could be a payout, or its return, is also known by its traces.
+CREATE FUNCTION marks_on(s statements, p_day date) RETURNS TABLE (amount bigint, kind text, mark text) LANGUAGE sql STABLE AS $$
+  SELECT entry_amount, kind, mark FROM (
+    SELECT *, day_opening + sum(amount) OVER (ORDER BY place) AS balance
+      FROM entries_during(p_day, p_day), balance_before(s, p_day) AS day_opening
+     WHERE (file_id, statement) = (s.file_id, s.number)
+  ) entries, LATERAL (VALUES
+    ('amount', entry_amount::text), ('balance', balance::text), ('traces', CASE WHEN amount > 0 OR payers IS NOT NULL THEN nullif(concat(payers, clues), '') END)
+  ) marks (kind, mark) WHERE mark IS NOT NULL
+$$;
+
+-- Enough went the other way that day to bring the account's balance back.
+CREATE FUNCTION can_be_undone(p_amount bigint, s statements, p_day date) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT sum(abs(amount)) >= abs(p_amount) FROM entries_during(p_day, p_day) e JOIN statements_during(p_day, p_day) other USING (file_id)
+   WHERE (other.number, other.bank_account, other.currency) = (e.statement, s.bank_account, s.currency) AND sign(amount) <> sign(p_amount)
 $$;
 
 -- A swept account comes back to its balance. A statement that opens or closes there again may be another part of the day,
@@ -74,14 +92,12 @@ CREATE FUNCTION refuse_if_order_is_unclear(f settlement_files) RETURNS void LANG
            bool_or(f.id IN ((earlier).file_id, (later).file_id)) OVER same_day AS is_new
       FROM pairs WINDOW same_day AS (PARTITION BY (earlier).currency, (earlier).format, day)
   )
-  SELECT refuse(format('On %s the balance comes back to where it was, and no numbers tell whether the day''s statements overlap. '
+  SELECT refuse(format('On %s the balance may come back to where it was, and no numbers tell whether the day''s statements overlap. '
                        'Upload one statement of the whole day, after withdrawing any part of it that is in force.', day))
-    FROM days, coalesce(repeats_balance OR has_loop) AS is_any_amount_in_doubt
-   -- Otherwise the balance may still repeat within one of them, and then an entry that both have leaves the same balance.
-   WHERE is_new AND EXISTS (
-     SELECT amount, CASE WHEN NOT is_any_amount_in_doubt THEN balance END FROM entries_on(earlier, day)
-     INTERSECT
-     SELECT amount, CASE WHEN NOT is_any_amount_in_doubt THEN balance END FROM entries_on(later, day))
+    FROM days WHERE is_new AND EXISTS (
+      SELECT FROM (SELECT * FROM marks_on(earlier, day) INTERSECT SELECT * FROM marks_on(later, day)) shared
+       -- The balance can also repeat within a statement, where its opening and closing balances do not show it.
+       WHERE CASE kind WHEN 'amount' THEN repeats_balance OR has_loop WHEN 'balance' THEN true WHEN 'traces' THEN can_be_undone(amount, earlier, day) END)
    LIMIT 1
 $$;
 

@@ -350,13 +350,12 @@ export const books = [
   {
     name: "a swept day is refused if two of its statements have an entry at one balance",
     tests: "statement-order",
-    edits: [
-      [
-        sql("settlements", "statements"),
-        "WHERE is_new AND EXISTS",
-        "WHERE is_new AND is_any_amount_in_doubt AND EXISTS",
-      ],
-    ],
+    edits: [[sql("settlements", "statements"), "WHEN 'balance' THEN true", "WHEN 'balance' THEN false"]],
+  },
+  {
+    name: "a swept day is refused if two of its statements have a deposit with the same traces",
+    tests: "statement-order",
+    edits: [[sql("settlements", "statements"), "THEN can_be_undone(amount, earlier, day)", "THEN false"]],
   },
   {
     name: "a swept day that ends one period and begins the next counts once",
