@@ -212,7 +212,9 @@ test("a bot's thousandth try reads no more rows than its tenth", async ({ cuadre
     await rowsReadBy(tries(order, 9));
     const tenth = await rowsReadBy(tries(order, 1));
     await rowsReadBy(tries(order, 990));
-    expect([tenth > 0, await rowsReadBy(tries(order, 1))]).toEqual([true, tenth]);
+    expect(tenth).toBeGreaterThan(0);
+    // It may read fewer: the first declines' dead rows stay in the indexes while any older transaction is open.
+    expect(await rowsReadBy(tries(order, 1))).toBeLessThanOrEqual(tenth);
   }
   expect(await cuadre.count("payments WHERE decline_code = 'blocked'")).toBe(2_002);
 });
