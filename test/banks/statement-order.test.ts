@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { adyenPayout, bankBalances, IBAN, link, statement, stripePayouts, toBank, WEEKS } from "../support/banks.ts";
 import { test } from "../support/cuadre.ts";
+import { camt, camtBalance, camtEntry } from "../support/statements.ts";
 
 test("a morning's statement, the month's so far and the evening's count an entry once", async ({ cuadre }) => {
   await link(cuadre);
@@ -27,7 +28,7 @@ test("a day's statements can bring the balance back to where it was", async ({ c
 const PAID = ["2026-05-05", 100, "TX1000XT"];
 const SWEEP = [PAID[0], -100, "Sweep"];
 const OTHER = [PAID[0], 7, "Other"];
-const FEE = [PAID[0], -5, "Fee 20260505"];
+const SALE = [PAID[0], 25, "PayPal sale 20260505"];
 const numbered = (serial, opening, ...entries) =>
   statement([entries[0][0], entries[0][0]], opening, ...entries).replace(
     "<CreDtTm>",
@@ -109,6 +110,7 @@ const firstPart = (opening) => unnumbered(opening, CASH, [PAID[0], -opening - 10
 test.for([
   ["comes first, and opens high", [firstPart(500), ...CASH_TRIP]],
   ["comes first, and opens low", [firstPart(50), ...CASH_TRIP]],
+  ["comes last, and opens alike", [...CASH_TRIP, unnumbered(0, OTHER, CASH)]],
   ["comes last", [...CASH_TRIP, unnumbered(50, [PAID[0], -50, "Sweep"], CASH, SWEEP)]],
 ])(
   "a day is unclear if a file shares an amount with parts that return to its closing balance, and %s",
@@ -137,8 +139,11 @@ test.for([
   ["the part comes first", [mt940Part(30, 100, -130), mt940Part(0, 30, 100, -130, 1)]],
   ["the whole day comes first", [mt940Part(50, -50, 100, -100), THERE]],
   [
-    "it is worded anew",
-    [unnumbered(50, [PAID[0], -50, "Sweep"], PAID, SWEEP), unnumbered(0, [PAID[0], 100, "TX1000XT 2026"])],
+    "it names no PSP",
+    [
+      unnumbered(50, [PAID[0], -50, "Sweep"], CASH, SWEEP, [PAID[0], -1, "Fee"], PAID, SWEEP, [PAID[0], 1, "Other"]),
+      unnumbered(0, CASH),
+    ],
   ],
 ])("a part from the middle of a day does not add to the whole day, if %s", async ([, [first, second]], { cuadre }) => {
   await link(cuadre, ["adyen"]);
@@ -149,8 +154,23 @@ test.for([
   expect(await cuadre.balance("bank:main")).toBe(10_000);
 });
 
+const detail = (amount, text) =>
+  `<TxDtls><AmtDtls><TxAmt><Amt Ccy="EUR">${amount}</Amt></TxAmt></AmtDtls><RmtInf><Ustrd>${text}</Ustrd></RmtInf></TxDtls>`;
+const BATCHED = camt([
+  camtBalance("OPBD", "50.00", PAID[0]),
+  camtBalance("CLBD", "0.00", PAID[0]),
+  camtEntry("107.00", `<NtryDtls>${detail("100.00", PAID[2])}${detail("7.00", "Other")}</NtryDtls>`),
+  camtEntry("-157.00", ""),
+]);
+
 test.for([
+  ["in a batch, and then singly", [BATCHED, unnumbered(0, PAID, OTHER)]],
+  ["in a batch, and then as its sum", [BATCHED, unnumbered(0, [PAID[0], 107, PAID[2]])]],
   ["newest first", [mt940Part(30, -130, 100), mt940Part(0, 1, -130, 100, 30)]],
+  [
+    "in other words",
+    [unnumbered(50, PAID, [PAID[0], -50, "Sweep"], SWEEP), unnumbered(0, [PAID[0], 100, "Adyen 20260505"])],
+  ],
   ["with credits first", [mt940Part(50, 100, -50, -100), THERE]],
   ["with credits first, in two statements", [mt940Part(50, 100, -50, -3), mt940Part(97, -97), THERE]],
 ])("nor does it if the bank lists the entries %s", async ([, files], { cuadre }) => {
@@ -167,7 +187,8 @@ test("without numbers, a payout that comes twice is found if too little left the
 }) => {
   await link(cuadre, ["adyen"]);
   await cuadre.upload(adyenPayout(1, 100));
-  await toBank(cuadre, mt940Part(0, 100, -99) + mt940Part(1, 100));
+  for (const content of [mt940Part(0, 100, -99), mt940Part(0, 100, -99), mt940Part(1, 100)])
+    await toBank(cuadre, content);
 
   expect(await cuadre.openBreaks()).toMatchObject([{ reason: "UNEXPECTED_DEPOSIT" }]);
 });
@@ -175,7 +196,7 @@ test("without numbers, a payout that comes twice is found if too little left the
 test.for([
   ["come twice", [THERE + BACK, THERE + BACK, THERE]],
   ["share no amount", [mt940Part(500, -500), THERE, BACK]],
-  ["share a fee with its reference", [unnumbered(0, PAID, FEE), unnumbered(95, FEE)]],
+  ["share a customer's amount and words", [unnumbered(500, SALE, SWEEP), unnumbered(425, SALE, PAID)]],
   ["share a fee, and one is empty", [mt940Part(500, 100, -5) + mt940Part(595) + mt940Part(595, -5)]],
 ])("a day's parts are accepted though its balance repeats, if they %s", async ([, files], { cuadre }) => {
   await link(cuadre, ["adyen"]);

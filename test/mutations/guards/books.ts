@@ -335,27 +335,27 @@ export const books = [
   {
     name: "statements in one chain do not contradict each other",
     tests: "statement-order",
-    edits: [[sql("settlements", "statements"), "HAVING count(DISTINCT serial) = 2", "HAVING false"]],
+    edits: [[sql("settlements", "statement-conflicts"), "HAVING count(DISTINCT serial) = 2", "HAVING false"]],
   },
   {
     name: "a swept day is refused if two of its statements open alike",
     tests: "statement-order",
-    edits: [[sql("settlements", "statements"), "(later).opening = day_opening", "false"]],
+    edits: [[sql("settlements", "statement-conflicts"), "(later).opening = day_opening", "false"]],
   },
   {
     name: "a swept day is refused if two of its statements close alike",
     tests: "statement-order",
-    edits: [[sql("settlements", "statements"), "day_closing = (earlier).closing", "false"]],
+    edits: [[sql("settlements", "statement-conflicts"), "day_closing = (earlier).closing", "false"]],
   },
   {
     name: "a swept day is refused if two of its statements have an entry at one balance",
     tests: "statement-order",
-    edits: [[sql("settlements", "statements"), "WHEN 'balance' THEN true", "WHEN 'balance' THEN false"]],
+    edits: [[sql("settlements", "statement-conflicts"), "WHEN 'balance' THEN true", "WHEN 'balance' THEN false"]],
   },
   {
-    name: "a swept day is refused if two of its statements have a deposit with the same traces",
+    name: "a swept day is refused if two of its statements have a PSP's entry of one amount",
     tests: "statement-order",
-    edits: [[sql("settlements", "statements"), "THEN can_be_undone(amount, earlier, day)", "THEN false"]],
+    edits: [[sql("settlements", "statement-conflicts"), "THEN can_be_undone(amount, earlier, day)", "THEN false"]],
   },
   {
     name: "a swept day that ends one period and begins the next counts once",
@@ -373,7 +373,7 @@ export const books = [
     tests: "statement-order",
     edits: [
       [
-        sql("settlements", "statements"),
+        sql("settlements", "statement-conflicts"),
         "balance_before(own, booked_on) = balance_before(old, booked_on)",
         "(own).opening = (old).opening",
       ],
