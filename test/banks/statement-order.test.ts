@@ -28,7 +28,9 @@ test("a day's statements can bring the balance back to where it was", async ({ c
 const PAID = ["2026-05-05", 100, "TX1000XT"];
 const SWEEP = [PAID[0], -100, "Sweep"];
 const OTHER = [PAID[0], 7, "Other"];
+const WIRE = [PAID[0], 100, "REF778899"];
 const SALE = [PAID[0], 25, "PayPal sale 20260505"];
+const sale = (order, amount) => [PAID[0], amount, `Order 1000${order}`];
 const numbered = (serial, opening, ...entries) =>
   statement([entries[0][0], entries[0][0]], opening, ...entries).replace(
     "<CreDtTm>",
@@ -141,8 +143,8 @@ test.for([
   [
     "it names no PSP",
     [
-      unnumbered(50, [PAID[0], -50, "Sweep"], CASH, SWEEP, [PAID[0], -1, "Fee"], PAID, SWEEP, [PAID[0], 1, "Other"]),
-      unnumbered(0, CASH),
+      unnumbered(50, [PAID[0], -50, "Sweep"], WIRE, SWEEP, [PAID[0], -1, "Fee"], PAID, SWEEP, [PAID[0], 1, "Other"]),
+      unnumbered(0, WIRE),
     ],
   ],
 ])("a part from the middle of a day does not add to the whole day, if %s", async ([, [first, second]], { cuadre }) => {
@@ -182,6 +184,15 @@ test.for([
   expect(await cuadre.balance("bank:main")).toBe(10_000);
 });
 
+test("without numbers, two PSPs can pay one amount on one day", async ({ cuadre }) => {
+  await link(cuadre);
+  for (const report of [adyenPayout(1, 100), stripePayouts(["po_a", 100, PAID[0]])]) await cuadre.upload(report);
+  await toBank(cuadre, unnumbered(1_000, PAID, [PAID[0], -300, "Rent"]));
+  await toBank(cuadre, unnumbered(800, [PAID[0], 100, "STRIPE"]));
+
+  expect([await cuadre.openBreaks(), await cuadre.balance("bank:main")]).toEqual([[], 20_000]);
+});
+
 test("without numbers, a payout that comes twice is found if too little left the account to bring its balance back", async ({
   cuadre,
 }) => {
@@ -197,6 +208,10 @@ test.for([
   ["come twice", [THERE + BACK, THERE + BACK, THERE]],
   ["share no amount", [mt940Part(500, -500), THERE, BACK]],
   ["share a customer's amount and words", [unnumbered(500, SALE, SWEEP), unnumbered(425, SALE, PAID)]],
+  [
+    "share a price, and a refund takes the balance back",
+    [unnumbered(500, sale(1, 25), sale(2, 25)), unnumbered(550, sale(1, -25), sale(3, 25), PAID)],
+  ],
   ["share a fee, and one is empty", [mt940Part(500, 100, -5) + mt940Part(595) + mt940Part(595, -5)]],
 ])("a day's parts are accepted though its balance repeats, if they %s", async ([, files], { cuadre }) => {
   await link(cuadre, ["adyen"]);

@@ -60,16 +60,20 @@ SET enable_nestloop = off SET jit = off AS $$
       OR ((earlier).file_id = (later).file_id AND (earlier).number <> (later).number)
 $$;
 
--- What an entry would have in common with itself in another statement. The balance after it goes by the order in which entries
--- stand, which a bank may change. So a linked PSP's entry is also known by its amount alone, as a whole or as part of a batch.
-CREATE FUNCTION marks_on(s statements, p_day date, p_psps text[]) RETURNS TABLE (kind text, amount bigint, balance numeric)
-LANGUAGE sql STABLE AS $$
-  SELECT DISTINCT mark.* FROM (
+-- What an entry would have in common with itself in another statement. Customers often pay equal amounts, so beyond the amount
+-- it takes the same traces at the same balance. That goes by the order in which entries stand, which a bank may change, so a
+-- PSP's entry is also known by its payer alone, as a whole or as part of a batch.
+CREATE FUNCTION marks_on(s statements, p_day date, p_psps text[]) RETURNS TABLE (kind text, amount bigint, mark text) LANGUAGE sql STABLE AS $$
+  WITH entries AS (
     SELECT *, day_opening + sum(amount) OVER (ORDER BY place) AS balance
       FROM entries_during(p_day, p_day), balance_before(s, p_day) AS day_opening
      WHERE (file_id, statement) = (s.file_id, s.number)
-  ) e, LATERAL (VALUES ('amount', entry_amount, 0), ('balance', entry_amount, balance), ('psp', entry_amount, 0), ('psp', amount, 0)) mark (kind)
-   WHERE kind <> 'psp' OR payers && p_psps
+  )
+  SELECT 'amount', entry_amount, '' FROM entries
+  UNION
+  SELECT 'balance', entry_amount, (balance, payers, clues)::text FROM entries WHERE payers IS NOT NULL OR clues IS NOT NULL
+  UNION
+  SELECT 'psp', unnest(ARRAY[entry_amount, amount]), payer FROM entries, unnest(payers) AS payer WHERE payer = ANY (p_psps) OR names_payout
 $$;
 
 -- Enough went the other way that day to bring the account's balance back. Copies of a statement count once.
@@ -97,10 +101,10 @@ CREATE FUNCTION refuse_if_order_is_unclear(f settlement_files) RETURNS void LANG
   ), linked AS MATERIALIZED (
     SELECT ARRAY(SELECT unnest(payers_of(a)) FROM bank_links k JOIN psp_accounts a ON a.name = k.psp_account WHERE k.bank_account = f.bank_account) AS psps
   ), marks AS MATERIALIZED (
-    SELECT (s).file_id, (s).number, day, mark.*
-      FROM (SELECT earlier, day FROM days WHERE is_new UNION SELECT later, day FROM days WHERE is_new) parts (s), linked, marks_on(s, day, psps) mark
+    SELECT (s).file_id, (s).number, day, kind, amount, mark
+      FROM (SELECT earlier, day FROM days WHERE is_new UNION SELECT later, day FROM days WHERE is_new) parts (s), linked, marks_on(s, day, psps)
   ), shared AS MATERIALIZED (
-    SELECT days.*, kind, amount FROM marks a JOIN marks b USING (day, kind, amount, balance) JOIN days USING (day)
+    SELECT days.*, kind, amount FROM marks a JOIN marks b USING (day, kind, amount, mark) JOIN days USING (day)
      WHERE (a.file_id, a.number, b.file_id, b.number) = ((earlier).file_id, (earlier).number, (later).file_id, (later).number)
   )
   SELECT refuse(format('On %s the balance may come back to where it was, and no numbers tell whether the day''s statements overlap (in %s). '
