@@ -236,8 +236,11 @@ export class Merchants {
     await this.world.request({ url, headers, body: JSON.stringify(body) }, (answer) => {
       chance.note(`  ${label} got ${answer.status} ${answer.body.code ?? answer.body.status}`);
       judge.sawAnswer(request, answer);
+      // A late answer tells of a capture that the PSP has since taken back and declined.
+      const isExplained =
+        OWN_REFUSALS.includes(answer.body.declineCode) || judge.amountTakenBack(answer.body.paymentId);
       judge.require(
-        !(body.offSession && answer.status === 402) || OWN_REFUSALS.includes(answer.body.declineCode),
+        !(body.offSession && answer.status === 402) || isExplained,
         "a good saved card was declined",
         orderId,
       );
