@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { adyenPayout, bankBalances, IBAN, link, statement, stripePayouts, toBank, WEEKS } from "../support/banks.ts";
 import { test } from "../support/cuadre.ts";
-import { camt, camtBalance, camtEntry } from "../support/statements.ts";
+import { camt, camtBalance, camtEntry, details, remittance } from "../support/statements.ts";
 
 test("a morning's statement, the month's so far and the evening's count an entry once", async ({ cuadre }) => {
   await link(cuadre);
@@ -156,12 +156,11 @@ test.for([
   expect(await cuadre.balance("bank:main")).toBe(10_000);
 });
 
-const detail = (amount, text) =>
-  `<TxDtls><AmtDtls><TxAmt><Amt Ccy="EUR">${amount}</Amt></TxAmt></AmtDtls><RmtInf><Ustrd>${text}</Ustrd></RmtInf></TxDtls>`;
+const share = (amount, text) => `<AmtDtls><TxAmt><Amt Ccy="EUR">${amount}</Amt></TxAmt></AmtDtls>${remittance(text)}`;
 const BATCHED = camt([
   camtBalance("OPBD", "50.00", PAID[0]),
   camtBalance("CLBD", "0.00", PAID[0]),
-  camtEntry("107.00", `<NtryDtls>${detail("100.00", PAID[2])}${detail("7.00", "Other")}</NtryDtls>`),
+  camtEntry("107.00", details(share("100.00", PAID[2]), share("7.00", "Other"))),
   camtEntry("-157.00", ""),
 ]);
 

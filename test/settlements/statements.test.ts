@@ -12,7 +12,9 @@ import {
   camtAmount,
   camtBalance,
   camtEntry,
+  details,
   itemsOf,
+  remittance,
   statementRefusal,
   statementTotals,
 } from "../support/statements.ts";
@@ -24,8 +26,6 @@ const narrativeOf = async (content, options) => (await entriesOf(content, option
 const summaryOf = async (content, options) => (await itemsOf(content, options)).at(-1);
 
 const BALANCES = [camtBalance("PRCD", "100.00", "2026-05-04"), camtBalance("CLBD", "119.99", "2026-05-05")];
-const details = (...list) => `<NtryDtls>${list.map((xml) => `<TxDtls>${xml}</TxDtls>`).join("")}</NtryDtls>`;
-const remittance = (...lines) => `<RmtInf>${lines.map((line) => `<Ustrd>${line}</Ustrd>`).join("")}</RmtInf>`;
 const CAMT = camt([...BALANCES, camtEntry("19.99", details(remittance("Müller &amp; Co")))]);
 
 const mt940 = (...lines) =>

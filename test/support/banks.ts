@@ -1,5 +1,5 @@
 import { adyen, csv } from "./files.ts";
-import { camt, camtBalance, camtEntry } from "./statements.ts";
+import { camt, camtBalance, camtEntry, details, remittance } from "./statements.ts";
 
 export const IBAN = "DE02120300000000202051";
 
@@ -31,11 +31,10 @@ export function stripePayouts(...payouts) {
 /** Each entry is [day, amount in major units, narrative]. */
 export function statement([first, last], opening, ...entries) {
   const closing = entries.reduce((sum, [, amount]) => sum + amount, opening);
-  const told = (text) => `<NtryDtls><TxDtls><RmtInf><Ustrd>${text}</Ustrd></RmtInf></TxDtls></NtryDtls>`;
   return camt([
     camtBalance("OPBD", opening.toFixed(2), first),
     camtBalance("CLBD", closing.toFixed(2), last),
-    ...entries.map(([day, amount, text]) => camtEntry(amount.toFixed(2), told(text), { day })),
+    ...entries.map(([day, amount, text]) => camtEntry(amount.toFixed(2), details(remittance(text)), { day })),
   ]);
 }
 

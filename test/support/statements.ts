@@ -37,6 +37,10 @@ export const camtBalance = (type, amount, day) =>
 export const camtEntry = (amount, rest = "", { status = "BOOK", day = "2026-05-05" } = {}) =>
   `<Ntry>${camtAmount(amount)}<Sts>${status}</Sts><BookgDt><Dt>${day}</Dt></BookgDt>${rest}</Ntry>`;
 
+export const details = (...list) => `<NtryDtls>${list.map((xml) => `<TxDtls>${xml}</TxDtls>`).join("")}</NtryDtls>`;
+
+export const remittance = (...lines) => `<RmtInf>${lines.map((line) => `<Ustrd>${line}</Ustrd>`).join("")}</RmtInf>`;
+
 /** Each statement is the XML of its balances and entries. */
 export function camt(...statements) {
   const account = "<Acct><Id><IBAN>DE02120300000000202051</IBAN></Id><Ccy>EUR</Ccy></Acct>";
